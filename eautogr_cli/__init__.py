@@ -1,0 +1,1 @@
+"""The `eautogr` command: one module per subcommand, and what they show."""

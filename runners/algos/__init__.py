@@ -1,0 +1,1 @@
+"""Algorithms. Each is a class from `runners.algos.base` and a YAML in `conf/algo/`."""

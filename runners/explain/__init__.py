@@ -1,0 +1,1 @@
+"""What mattered in a study: importance, effects and transfer."""

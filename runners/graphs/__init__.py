@@ -1,0 +1,1 @@
+"""Graph containers, readers, named data sets, sampling and graph features."""

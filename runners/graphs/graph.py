@@ -1,0 +1,69 @@
+"""An undirected graph, held as CSR arrays."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from runners.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Nodes are 0 … n−1. A graph hashes by identity, so it can key a weak cache.
+
+    adjacency: symmetric, float32, int32 sorted indices, no loops; all ones when unweighted.
+    features: n × f, float32.
+    sides: in a two-sided graph, False for the nodes of the first side and True for the second.
+    """
+
+    adjacency: csr_array
+    features: csr_array | None = None
+    sides: Array | None = None
+
+    @property
+    def nodes(self) -> int:
+        return int(self.adjacency.shape[0])
+
+    @property
+    def edges(self) -> int:
+        return int(self.adjacency.nnz) // 2
+
+    @property
+    def degrees(self) -> Array:
+        return np.diff(self.adjacency.indptr)
+
+    @property
+    def weighted(self) -> bool:
+        return bool((self.adjacency.data != 1).any())
+
+    def edge_list(self) -> tuple[Array, Array]:
+        """Each edge once, as E × 2 pairs (u < v) in sorted order, and the E weights."""
+        rows = np.repeat(np.arange(self.nodes, dtype=np.int32), self.degrees)
+        upper = rows < self.adjacency.indices
+        pairs = np.column_stack([rows[upper], self.adjacency.indices[upper]])
+        return pairs, self.adjacency.data[upper]
+
+    def with_edges(self, pairs: Array, weights: Array | None = None) -> "Graph":
+        """The same nodes, joined by other edges."""
+        return replace(self, adjacency=symmetric_adjacency(self.nodes, pairs, weights))
+
+    def subgraph(self, nodes: Array) -> "Graph":
+        """The graph induced by `nodes`, renumbered in their order."""
+        adjacency = self.adjacency[nodes][:, nodes]
+        adjacency.sort_indices()
+        return Graph(
+            adjacency,
+            None if self.features is None else self.features[nodes],
+            None if self.sides is None else self.sides[nodes],
+        )
+
+
+def symmetric_adjacency(nodes: int, pairs: Array, weights: Array | None = None) -> csr_array:
+    """The adjacency matrix of E × 2 `pairs`, which are distinct as unordered pairs and no loops."""
+    values = np.ones(len(pairs), np.float32) if weights is None else weights.astype(np.float32)
+    ends = pairs.astype(np.int32, copy=False)
+    half = csr_array((values, (ends[:, 0], ends[:, 1])), shape=(nodes, nodes))
+    adjacency = (half + half.T).tocsr()
+    adjacency.sort_indices()
+    return adjacency

@@ -1,0 +1,1 @@
+"""Tasks: splits, scoring, simple baselines and exported predictions."""

@@ -1,0 +1,36 @@
+"""The record of one trial: a row of `trials.csv`."""
+
+from dataclasses import dataclass
+
+from runners.arrays import Params
+from runners.tuners.base import Observation
+
+OK = "ok"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """
+    status: ok, failed (it raised or scored NaN), crashed, timeout or out_of_memory.
+    seconds: of the trial itself. `choose_seconds` is the tuner's time to choose it.
+    predicted, uncertainty, reason: what the tuner said when it chose the trial.
+    note: why it failed, or a choice made on validation data.
+    """
+
+    trial: int
+    graph: str
+    status: str
+    params: Params
+    val: float | None = None
+    test: float | None = None
+    seconds: float = 0.0
+    val_se: float | None = None
+    choose_seconds: float = 0.0
+    predicted: float | None = None
+    uncertainty: float | None = None
+    reason: str = ""
+    note: str = ""
+
+    @property
+    def observation(self) -> Observation:
+        return Observation(self.graph, self.params, self.val, self.val_se)
