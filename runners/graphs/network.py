@@ -1,14 +1,17 @@
 """A data set of one graph: the graph, and what is known of its nodes and edges."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
+from runners.graphs.wording import counted, examples, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,4 +73,38 @@ class Network:
 
     def describe(self) -> list[str]:
         """What was read, a line for each fact."""
-        return self.notes
+        return [*_graph_facts(self), *_node_facts(self), *self.notes]
+
+
+def numbered(count: int, first: int = 0) -> Array:
+    """The ids of nodes that a file knows by their position alone."""
+    return np.arange(first, first + count).astype(str).astype(object)
+
+
+def _graph_facts(network: Network) -> Iterator[str]:
+    graph = network.graph
+    kind = "weighted undirected edge" if graph.weighted else "undirected edge"
+    yield f"{counted(graph.nodes, 'node')}, {counted(graph.edges, kind)}"
+    if graph.sides is not None:
+        first, second = map(quoted, network.side_names)
+        yield f"Two sides: {(~graph.sides).sum():,} in {first}, {graph.sides.sum():,} in {second}"
+    # In a symmetric matrix the strong components are the components, and need no transpose.
+    count, component = connected_components(graph.adjacency, connection="strong")
+    largest = f" (the largest has {counted(np.bincount(component).max(), 'node')})"
+    isolated = counted(int((graph.degrees == 0).sum()), "isolated node")
+    yield f"{counted(count, 'component')}{largest if count > 1 else ''}, {isolated}"
+
+
+def _node_facts(network: Network) -> Iterator[str]:
+    labels, features = network.labels, network.graph.features
+    if labels is None:
+        yield "No labels"
+    else:
+        classes = counted(len(labels.names), "class", "classes")
+        several = ", several to a node" if labels.multi_label else ""
+        labelled = len(labels.labelled)
+        yield (
+            f"{classes} ({examples(labels.names)}){several}; {counted(labelled, 'labelled node')}, "
+            f"{network.graph.nodes - labelled:,} unlabelled"
+        )
+    yield "No features" if features is None else counted(features.shape[1], "feature")

@@ -1,0 +1,43 @@
+"""The data sets of one graph that are known by name. Each lives in `data_dir/NAME`."""
+
+from pathlib import Path
+
+from scipy.io import loadmat
+from scipy.sparse import coo_array, csr_array
+
+from runners.errors import unknown
+from runners.graphs.download import Remote, fetch
+from runners.graphs.graph import Graph
+from runners.graphs.named.demo import generate_demo
+from runners.graphs.named.planetoid import SHA256, load_planetoid
+from runners.graphs.network import Labels, Network, numbered
+from runners.graphs.readers.merge import merge_rows
+
+MATLAB = {
+    "blogcatalog": Remote(
+        "https://github.com/phanein/deepwalk/raw/master/example_graphs/blogcatalog.mat",
+        sha256="d4f4fb89ce1ccd4b7e2a183386c000773cc9362cc61f1be5b246a6d9c259da8f",
+    ),
+    "ppi": Remote("https://snap.stanford.edu/node2vec/Homo_sapiens.mat", magic=b"MATLAB"),
+    "wikipedia": Remote("https://snap.stanford.edu/node2vec/POS.mat", magic=b"MATLAB"),
+}
+
+
+def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -> Network:
+    """Read a data set, downloading what is missing. Only Wikipedia has weights to ask for."""
+    folder = Path(data_dir).expanduser() / name
+    if name == "demo":
+        return generate_demo()
+    if name in SHA256:
+        return load_planetoid(name, folder)
+    if name not in MATLAB:
+        raise unknown("data set", name, ["demo", *SHA256, *MATLAB])
+    (path,) = fetch(folder, [MATLAB[name]])
+    content = loadmat(path)
+    arcs, groups = coo_array(content["network"]), csr_array(content["group"] != 0)
+    merged = merge_rows(arcs.shape[0], arcs.row, arcs.col, arcs.data if weighted else None)
+    labels = Labels(groups, list(numbered(groups.shape[1])))
+    graph = Graph(merged.adjacency)
+    return Network(
+        name, graph, numbered(graph.nodes), labels, files={"edges": path}, notes=merged.notes
+    )

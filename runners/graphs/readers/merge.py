@@ -1,0 +1,107 @@
+"""Turn rows of node pairs, with their loops, repeats and directions, into a simple graph."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from runners.arrays import Array
+from runners.graphs.graph import symmetric_adjacency
+from runners.graphs.network import FirstSeen
+from runners.graphs.wording import counted
+
+# Weights are held as float32. These bounds leave room for the sums and roots taken of them.
+LIGHTEST, HEAVIEST = 1e-30, 1e30
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    adjacency: csr_array
+    first_seen: FirstSeen | None
+    notes: list[str]
+
+
+def merge_rows(
+    nodes: int,
+    sources: Array,
+    targets: Array,
+    weights: Array | None = None,
+    times: Array | None = None,
+) -> Merged:
+    """One undirected edge for each pair of nodes that some row joins.
+
+    The weights of a pair's rows add up. But where every edge is listed in both directions with
+    the same weight, the rows are a symmetric matrix, and the edge keeps that weight.
+    """
+    rows, notes = _usable_rows(sources, targets, weights)
+    keys = _keys(nodes, sources[rows], targets[rows])
+    if weights is None and times is None:
+        keys.sort()
+    else:
+        order = np.argsort(keys)
+        keys, rows = keys[order], np.flatnonzero(rows)[order]
+        weights = None if weights is None else np.maximum(weights[rows], LIGHTEST)
+        times = None if times is None else times[rows]
+    arcs, edges = _run_starts(keys), _run_starts(keys >> 1)
+    mirrored = len(arcs) == 2 * len(edges) > 0
+    if weights is not None and mirrored:
+        mirrored = np.allclose(*np.add.reduceat(weights, arcs).reshape(-1, 2).T, atol=0)
+        weights = weights / 2 if mirrored else weights
+    notes += _merge_notes(len(keys), len(arcs), len(edges), mirrored, weights is not None)
+    pairs = np.empty((len(edges), 2), np.int32)
+    np.divmod(keys[edges] >> 1, max(nodes, 1), out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
+    del keys, arcs
+    totals = None if weights is None else np.add.reduceat(weights, edges)
+    first_seen = None if times is None else _first_seen(edges, times, weights)
+    return Merged(symmetric_adjacency(nodes, pairs, totals), first_seen, notes)
+
+
+def _usable_rows(sources: Array, targets: Array, weights: Array | None) -> tuple[Array, list[str]]:
+    usable = sources != targets
+    notes = []
+    if loops := int((~usable).sum()):
+        notes.append(f"Set aside {counted(loops, 'loop')}.")
+    if weights is not None:
+        if zeros := int((usable & (weights == 0)).sum()):
+            notes.append(f"Set aside {counted(zeros, 'edge')} of weight 0.")
+        usable &= weights > 0
+        if light := int((usable & (weights < LIGHTEST)).sum()):
+            notes.append(f"Raised {counted(light, 'weight')} to {LIGHTEST:g}, the least allowed.")
+    return usable, notes
+
+
+def _keys(nodes: int, sources: Array, targets: Array) -> Array:
+    """A number for each row that sorts by pair; its last bit is the row's direction."""
+    keys = np.minimum(sources, targets).astype(np.int64)
+    keys *= nodes
+    keys += np.maximum(sources, targets)
+    keys <<= 1
+    keys += sources > targets
+    return keys
+
+
+def _run_starts(values: Array) -> Array:
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return np.flatnonzero(starts)
+
+
+def _first_seen(edges: Array, times: Array, weights: Array | None) -> FirstSeen:
+    earliest = np.minimum.reduceat(times, edges)
+    if weights is None:
+        return FirstSeen(earliest, np.ones(len(edges), np.float32))
+    at_first = times == np.repeat(earliest, np.diff(edges, append=len(times)))
+    return FirstSeen(earliest, np.add.reduceat(weights * at_first, edges).astype(np.float32))
+
+
+def _merge_notes(rows: int, arcs: int, edges: int, mirrored: bool, weighted: bool) -> list[str]:
+    added = ", adding up the weights" if weighted else ""
+    reverse = counted(arcs - edges, "reverse edge")
+    notes = [f"Merged {counted(rows - arcs, 'duplicate edge')}{added}."] if rows > arcs else []
+    if mirrored:
+        notes.append(f"Merged {reverse}: every edge is listed in both directions.")
+    elif arcs > edges:
+        notes.append(f"Made the directed input undirected: merged {reverse}{added}.")
+    else:
+        notes.append("Read every edge as undirected, whichever way it points.")
+    return notes
