@@ -1,0 +1,12 @@
+# e-AutoGR as published (Wang et al., ICML 2021).
+name: eautogr
+_target_: runners.tuners.eautogr.EAutoGR
+subgraphs: 5
+subgraph_trials: 25  # in all
+smallest: 0.05  # a subgraph's share of the nodes
+largest: 0.2
+allocation: similarity  # most trials to the most similar subgraph; `distance` is Eq. 2 as printed
+# HyperDeco's penalties, which stand for the constraints of Eq. 8
+sparsity: 0.003  # on the network's absolute weights
+decorrelation: 1.0  # on the correlation that the sample weights leave
+evenness: 0.3  # on the sample weights' variance

@@ -1,0 +1,51 @@
+"""Finding the best point of the unit cube that has not had its trial on the full graph."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from runners.arrays import Array, Params, random_stream
+from runners.tuners.base import Observation, Search
+from runners.tuners.history import full_trials, identity
+from runners.tuners.space import Space
+
+CANDIDATES = 1000
+OVERHANG = 0.15  # draws reach this far past the box and are clipped, which fills its faces
+REFINEMENT_STEPS = (0.15, 0.05)
+REFINED, NEIGHBOURS = 8, 32
+MOST_DRAWS = 100_000
+
+
+def first_untried(
+    search: Search, history: Sequence[Observation], points: Iterable[Array] = ()
+) -> Params:
+    """The first of `points` that is new to the full graph, or else a random such configuration."""
+    space, earlier = search.space, full_trials(history)
+    tried = {identity(space, trial.params) for trial in earlier}
+    random = random_stream(search.seed, "random trial", len(earlier))
+    draws = (random.random(len(space.dimensions)) for _ in range(MOST_DRAWS))
+    for point in chain(points, draws):
+        params = space.decode(point)
+        if identity(space, params) not in tried:
+            break
+    return params
+
+
+def box_points(space: Space, count: int, random: np.random.Generator) -> Array:
+    """Random points, many of them on the faces of the box, where the best often lies."""
+    points = random.uniform(-OVERHANG, 1 + OVERHANG, (count, len(space.dimensions)))
+    return space.snap(points.clip(0, 1))
+
+
+def ranked_points(
+    space: Space, merit: Callable[[Array], Array], known: Array, random: np.random.Generator
+) -> Array:
+    """Points by falling merit: `known` and random ones, then ever closer ones around the best."""
+    points = np.vstack([box_points(space, CANDIDATES, random), known])
+    merits = merit(points)
+    for step in REFINEMENT_STEPS:
+        leaders = np.repeat(points[np.argsort(-merits, kind="stable")[:REFINED]], NEIGHBOURS, 0)
+        nearby = space.snap((leaders + random.normal(0, step, leaders.shape)).clip(0, 1))
+        points, merits = np.vstack([points, nearby]), np.append(merits, merit(nearby))
+    return points[np.argsort(-merits, kind="stable")]
