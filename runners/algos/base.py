@@ -30,6 +30,9 @@ class TrainedModel:
     settings: dict[str, Any]
     weights: dict[str, Array]
 
+    def adding(self, **settings: Any) -> "TrainedModel":
+        return TrainedModel(self.settings | settings, self.weights)
+
 
 @dataclass(frozen=True, eq=False)
 class Embedding:

@@ -1,0 +1,56 @@
+"""NetLSD signatures (Tsitsulin et al., KDD 2018): the heat trace of the normalised Laplacian."""
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ive
+
+from runners.arrays import Array, random_stream
+from runners.graphs.graph import Graph
+
+TIMES = np.logspace(-2, 2, 10)
+EXACT_NODES = 400
+CHEBYSHEV_STEPS = 26  # two moments a step; the terms left out are below 1e-6 at t = 100
+
+
+def heat_signature(graph: Graph) -> Array:
+    """tr exp(−tL) / nodes at each of `TIMES`, then the number of nodes."""
+    adjacency = graph.adjacency
+    strengths = adjacency.sum(axis=1)
+    scale = diags_array(1 / np.sqrt(np.where(strengths > 0, strengths, 1)))
+    normalised = (scale @ adjacency @ scale).tocsr()
+    if graph.nodes <= EXACT_NODES:
+        laplacian = np.diag(strengths > 0) - normalised.toarray().astype(np.float64)
+        trace = np.exp(-np.outer(TIMES, np.linalg.eigvalsh(laplacian))).sum(axis=1)
+    else:
+        trace = _estimate_trace(normalised, strengths)
+    return np.append(trace / graph.nodes, graph.nodes)
+
+
+def _estimate_trace(normalised: csr_array, strengths: Array) -> Array:
+    """Hutchinson's estimate on a Chebyshev series, with the zero eigenvalues counted exactly.
+
+    Those dominate at large t, where random probes alone would be far off.
+    """
+    nodes = len(strengths)
+    count, component = connected_components(normalised, directed=False)
+    mass = np.where(strengths > 0, strengths, 1)
+    entries = np.sqrt(mass / np.bincount(component, mass)[component]).astype(np.float32)
+    kernel = csr_array((entries, (np.arange(nodes), component)), shape=(nodes, count))
+
+    probe_count = int(np.clip(400_000 // nodes, 4, 64))  # a larger graph averages by itself
+    probes = random_stream(0, "heat trace").choice(np.float32([-1, 1]), (nodes, probe_count))
+    probes -= kernel @ (kernel.T @ probes)
+
+    def inner(left: Array, right: Array) -> float:
+        return float((left * right).sum(dtype=np.float64)) / probe_count
+
+    previous, current = probes, normalised @ probes
+    moments = [inner(previous, previous), inner(previous, current)]
+    for _ in range(CHEBYSHEV_STEPS):
+        previous, current = current, 2 * (normalised @ current) - previous
+        moments.append(2 * inner(previous, previous) - moments[0])
+        moments.append(2 * inner(previous, current) - moments[1])
+    coefficients = 2 * ive(np.arange(len(moments)), TIMES[:, None])
+    coefficients[:, 0] /= 2
+    return count + np.maximum(coefficients @ moments, 0)

@@ -1,0 +1,91 @@
+"""Write embeddings and tables under the user's own ids."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from runners.arrays import Array
+from runners.errors import InputError, unknown
+from runners.files import replacing
+from runners.graphs.network import Network
+from runners.spreadsheet import escape
+
+SUFFIXES = {"csv": "csv", "word2vec": "word2vec.txt", "npz": "npz"}
+
+
+def node_columns(network: Network, nodes: Array | slice = slice(None)) -> dict[str, Array]:
+    """The columns that identify nodes: the id, and in a two-sided graph its side."""
+    columns = {"node": network.node_ids[nodes]}
+    if network.graph.sides is not None:
+        sides = network.graph.sides[nodes].astype(int)
+        columns["side"] = np.array(network.side_names, object)[sides]
+    return columns
+
+
+def check_formats(formats: Sequence[str], ids: Mapping[str, Array]) -> None:
+    """Refuse what could not be written, so that a study can do so before its first trial."""
+    for name in formats:
+        if name not in SUFFIXES:
+            raise unknown("export format", name, SUFFIXES)
+    if "word2vec" in formats:
+        spaced = next((word for word in _words(ids) if re.search(r"\s", word)), None)
+        if spaced is not None:
+            raise InputError(
+                f"The word2vec format ends an id at a space, so it cannot hold {spaced!r}. "
+                "Export csv or npz instead."
+            )
+
+
+def write_embeddings(
+    folder: Path,
+    ids: Mapping[str, Array],
+    vectors: Array,
+    formats: Sequence[str],
+    stem: str = "embeddings",
+) -> None:
+    check_formats(formats, ids)
+    vectors = vectors.astype(np.float32, copy=False)
+    dimensions = {f"dim{index}": column for index, column in enumerate(vectors.T)}
+    for name in formats:
+        path = folder / f"{stem}.{SUFFIXES[name]}"
+        if name == "csv":
+            write_table(path, {**ids, **dimensions})
+            continue
+        with replacing(path) as stream:
+            if name == "npz":
+                exact = {column: values.astype(str) for column, values in ids.items()}
+                np.savez(stream, allow_pickle=False, vectors=vectors, **exact)
+            else:
+                _write_word2vec(stream, _words(ids), vectors)
+
+
+def write_table(path: Path, columns: Mapping[str, Array]) -> None:
+    """A UTF-8 CSV in which no text is a formula."""
+    table = pa.table({escape(name): _cells(np.asarray(values)) for name, values in columns.items()})
+    with replacing(path) as stream:
+        pyarrow.csv.write_csv(table, stream)
+
+
+def _cells(values: Array) -> pa.Array:
+    if values.dtype.kind not in "OU":
+        return pa.array(values)
+    coded = pa.array(values, pa.large_string()).dictionary_encode()
+    distinct = [escape(text) for text in coded.dictionary.to_pylist()]
+    return pa.array(distinct, pa.large_string()).take(coded.indices)
+
+
+def _words(ids: Mapping[str, Array]) -> list[str]:
+    """One word for each row; in a two-sided graph `side:id`."""
+    return [":".join(map(str, reversed(parts))) for parts in zip(*ids.values(), strict=True)]
+
+
+def _write_word2vec(stream: BinaryIO, words: Sequence[str], vectors: Array) -> None:
+    stream.write(f"{len(words)} {vectors.shape[1]}\n".encode())
+    line = "%s" + " %.9g" * vectors.shape[1] + "\n"
+    for word, vector in zip(words, vectors, strict=True):
+        stream.write((line % (word, *vector.tolist())).encode())

@@ -1,0 +1,59 @@
+"""Draw the non-edges that held-out edges are ranked against."""
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.graphs.graph import Graph
+
+FIRST_WINDOW = 4
+MOST_ROUNDS = 500
+
+
+def draw_negatives(
+    graph: Graph, positives: Array, rng: np.random.Generator, degrees: Array | None = None
+) -> Array | None:
+    """One non-edge of `graph` for each of `positives`, all distinct. None if too few exist.
+
+    Each end is drawn from the side of the positive's end: uniformly, or with `degrees` from
+    the nodes of most similar degree, in a window that widens until a non-edge is found.
+    """
+    nodes = graph.nodes
+    sides = np.zeros(nodes, bool) if graph.sides is None else graph.sides
+    boundary = nodes - int(sides.sum())
+    pair_count = nodes * (nodes - 1) // 2 if graph.sides is None else boundary * (nodes - boundary)
+    if pair_count - graph.edges < 2 * len(positives):
+        return None
+
+    order = np.lexsort((rng.random(nodes), np.zeros(nodes) if degrees is None else degrees, sides))
+    ranks = np.argsort(order)[positives]
+    side_start = np.where(sides[positives], boundary, 0)
+    side_stop = np.where(sides[positives], nodes, boundary)
+    window = nodes if degrees is None else FIRST_WINDOW
+    edge_keys = _keys(graph.edge_list()[0], nodes)
+
+    negatives = np.empty_like(positives)
+    drawn = np.empty(0, np.int64)
+    pending = np.arange(len(positives))
+    for _ in range(MOST_ROUNDS):
+        low = np.maximum(ranks[pending] - window, side_start[pending])
+        high = np.minimum(ranks[pending] + window + 1, side_stop[pending])
+        pairs = order[rng.integers(low, high)]
+        keys, first = np.unique(_keys(pairs, nodes), return_index=True)
+        fresh = pairs[first, 0] != pairs[first, 1]
+        fresh &= ~_among(keys, edge_keys) & ~_among(keys, drawn)
+        negatives[pending[first[fresh]]] = pairs[first[fresh]]
+        pending = np.delete(pending, first[fresh])
+        if not len(pending):
+            return negatives
+        drawn = np.sort(np.concatenate([drawn, keys[fresh]]), kind="stable")
+        window = min(window + window // 2, nodes)
+    return None
+
+
+def _keys(pairs: Array, nodes: int) -> Array:
+    first, second = pairs.T
+    return np.minimum(first, second).astype(np.int64) * nodes + np.maximum(first, second)
+
+
+def _among(keys: Array, sorted_keys: Array) -> Array:
+    return np.searchsorted(sorted_keys, keys, "right") > np.searchsorted(sorted_keys, keys)

@@ -1,0 +1,94 @@
+"""What node classification and link prediction share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from runners.algos.base import Embedding, NodeAlgorithm, NodeData
+from runners.arrays import Params
+from runners.errors import InputError
+from runners.graphs.graph import Graph
+from runners.graphs.graph_profile import GraphProfile
+from runners.graphs.network import Network
+from runners.tasks.base import Scores
+
+
+def require_node_inputs(task: str, data: Any, algorithm: Any) -> None:
+    name = type(algorithm).__name__
+    if not isinstance(data, Network):
+        raise InputError(
+            f"task={task} needs one graph, but {data.name} is a collection of graphs. "
+            "Use task=graph_classification."
+        )
+    if not isinstance(algorithm, NodeAlgorithm):
+        raise InputError(
+            f"{name} classifies whole graphs, but {data.name} is one graph. "
+            "Choose algo=deepwalk, arope or gcn, or a collection such as dataset=mutag."
+        )
+    if algorithm.needs_features and data.graph.features is None:
+        raise InputError(
+            f"{name} needs node features, and {data.name} has none. Choose algo=deepwalk or "
+            "arope, or data with features (pubmed, cora, citeseer, demo, dataset.features=FILE)."
+        )
+
+
+def checked_fit(
+    algorithm: NodeAlgorithm, data: NodeData, params: Params, seed: int, threads: int
+) -> Embedding:
+    """Fit, and refuse output that would otherwise be scored as if it meant something."""
+    embedding = algorithm.fit(data, dict(params), seed, threads)
+    if not isinstance(embedding, Embedding):
+        raise TypeError(f"fit returned {type(embedding).__name__}, not an Embedding")
+    for name in ("vectors", "context", "class_logits"):
+        values = getattr(embedding, name)
+        if values is None and name != "vectors":
+            continue
+        if not isinstance(values, np.ndarray) or values.shape[:-1] != (data.graph.nodes,):
+            raise ValueError(f"Embedding.{name} must be a numpy matrix with a row for each node")
+        if not np.isfinite(values).all():
+            raise ValueError(f"Embedding.{name} holds NaN or infinite values")
+    return embedding
+
+
+@dataclass(frozen=True)
+class Fit:
+    params: Params
+    seed: int
+    embedding: Embedding
+    scores: Scores
+
+
+class NodeProblem:
+    """Keeps the best fit so far, so that exporting the winner need not repeat it."""
+
+    def __init__(self, data: NodeData, metric: str) -> None:
+        self.data, self.metric = data, metric
+        self._best: Fit | None = None
+
+    @property
+    def graph(self) -> Graph:
+        return self.data.graph
+
+    @cached_property
+    def profile(self) -> GraphProfile:
+        return GraphProfile(self.graph)
+
+    def score(self, embedding: Embedding) -> Scores:
+        raise NotImplementedError
+
+    def evaluate(self, algorithm: NodeAlgorithm, params: Params, seed: int, threads: int) -> Scores:
+        fit = self._fit(algorithm, params, seed, threads)
+        if self._best is None or fit.scores.val > self._best.scores.val:
+            self._best = fit
+        return fit.scores
+
+    def winner(self, algorithm: NodeAlgorithm, params: Params, seed: int, threads: int) -> Fit:
+        if self._best is not None and (self._best.params, self._best.seed) == (params, seed):
+            return self._best
+        return self._fit(algorithm, params, seed, threads)
+
+    def _fit(self, algorithm: NodeAlgorithm, params: Params, seed: int, threads: int) -> Fit:
+        embedding = checked_fit(algorithm, self.data, params, seed, threads)
+        return Fit(params, seed, embedding, self.score(embedding))

@@ -1,0 +1,93 @@
+"""Divide labelled nodes or edges into training, validation and test parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.errors import InputError
+
+TRAIN, VAL, TEST, UNLISTED = 0, 1, 2, -1
+FEWEST_ITEMS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Sorted positions. `origin` tells the user how they were chosen."""
+
+    train: Array
+    val: Array
+    test: Array
+    origin: str = "at random"
+
+    def describe(self, items: str) -> str:
+        sizes = f"{len(self.train):,} training, {len(self.val):,} validation, {len(self.test):,}"
+        return f"{sizes} test {items}, {self.origin}"
+
+    def require_all_parts(self, items: str) -> None:
+        parts = {"training": self.train, "validation": self.val, "test": self.test}
+        for name, part in parts.items():
+            if not len(part):
+                raise InputError(f"The split leaves no {name} {items}: {self.describe(items)}.")
+
+
+@dataclass(frozen=True)
+class Shares:
+    val: float
+    test: float
+
+    def __post_init__(self) -> None:
+        numbers = all(type(share) in (int, float) for share in (self.val, self.test))
+        if not (numbers and self.val > 0 and self.test > 0 and self.val + self.test < 1):
+            raise InputError(
+                "task.val_share and task.test_share must be above 0 and sum to less than 1, "
+                f"not {self.val!r} and {self.test!r}."
+            )
+
+
+def require_enough(count: int, items: str) -> None:
+    if count < FEWEST_ITEMS:
+        raise InputError(
+            f"The graph is too small to split: it has {count} {items}, and training, validation "
+            f"and test need {FEWEST_ITEMS} between them."
+        )
+
+
+def random_split(
+    items: Array, val_share: float, test_share: float, rng: np.random.Generator
+) -> Split:
+    """It looks at no label, so test labels cannot move it, and a class of one cannot break it."""
+    test_end = round(test_share * len(items))
+    val_end = test_end + round(val_share * len(items))
+    test, val, train = np.split(rng.permutation(items), [test_end, val_end])
+    return Split(np.sort(train), np.sort(val), np.sort(test))
+
+
+def newest_split(times: Array, shares: Shares) -> Split:
+    """The newest items are the test part. Items of equal time stay together."""
+    moments, counts = np.unique(times, return_counts=True)
+    if len(moments) < 3:
+        raise InputError(
+            f"task.time_column has {len(moments)} distinct value(s); training, validation and "
+            "test edges need at least three."
+        )
+    before = np.cumsum(counts) / len(times)
+    val_end = int(np.clip(np.abs(before - (1 - shares.test)).argmin(), 1, len(moments) - 2))
+    train_end = min(int(np.abs(before - (1 - shares.test - shares.val)).argmin()), val_end - 1)
+    part = np.searchsorted(moments[[train_end, val_end]], times)
+    train, val, test = (np.flatnonzero(part == code) for code in (TRAIN, VAL, TEST))
+    return Split(train, val, test, "oldest to newest")
+
+
+def given_split(items: Array, parts: Array, shares: Shares, rng: np.random.Generator) -> Split:
+    """The user's own split; `parts[i]` is the part of `items[i]`."""
+    train, val, test, unlisted = (items[parts == code] for code in (TRAIN, VAL, TEST, UNLISTED))
+    origin = "from the split file"
+    if not len(train):
+        train, origin = unlisted, origin + "; those it does not list are for training"
+    elif len(unlisted):
+        origin += f"; {len(unlisted):,} that it does not list are not used"
+    if not len(val):
+        drawn = random_split(train, shares.val / (1 - shares.test), 0, rng)
+        train, val, origin = drawn.train, drawn.val, origin + "; validation drawn from training"
+    return Split(train, val, test, origin)
