@@ -22,7 +22,7 @@ from runners.tuners.space import Space
 from runners.tuners.walk_transfer import min_max
 
 HIDDEN = 5
-ROUNDS, WEIGHT_STEPS, NETWORK_STEPS = 4, 15, 50
+ROUNDS, WEIGHT_STEPS, NETWORK_STEPS = 3, 15, 90
 TOLERANCE = 1e-3
 SMOOTHING = 1e-4  # |θ| is √(θ² + SMOOTHING), which has a gradient at 0
 
@@ -32,8 +32,8 @@ class Penalties:
     """The multipliers that stand for the constraints of Eq. 8."""
 
     sparsity: float = 0.003
-    decorrelation: float = 1.0
-    evenness: float = 0.3
+    decorrelation: float = 30.0
+    evenness: float = 10.0
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -1,0 +1,1 @@
+"""The tuner benchmark: `python -m benchmarks.tuners`. See docs/tuners.md."""

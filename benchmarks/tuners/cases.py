@@ -1,0 +1,64 @@
+"""The benchmark's cases. The held-out ones were fixed before eautogr_plus was designed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+TABLES = Path(__file__).parent / "tables"
+NODES, LINKS = "classification", "link_prediction"
+
+
+@dataclass(frozen=True)
+class Case:
+    """
+    shared: configurations run on the full graph and on every subgraph.
+    uniform: further, evenly spread configurations, run on the full graph alone.
+    """
+
+    dataset: str
+    algo: str
+    task: str
+    shared: int
+    uniform: int = 0
+    held_out: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset}-{self.algo}-{self.task}"
+
+    @property
+    def trials_file(self) -> Path:
+        return TABLES / f"{self.name}.csv"
+
+    @property
+    def graphs_file(self) -> Path:
+        return TABLES / f"{self.name}.graphs.csv"
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        from eautogr_cli.config import compose_job
+
+        return compose_job([f"dataset={self.dataset}", f"algo={self.algo}", f"task={self.task}"])
+
+
+CASES = [
+    Case("blogcatalog", "deepwalk", NODES, 56),
+    Case("wikipedia", "deepwalk", NODES, 56),
+    Case("cora", "deepwalk", NODES, 56),
+    Case("ppi", "deepwalk", LINKS, 56),
+    Case("pubmed", "arope", LINKS, 64, 200),
+    Case("blogcatalog", "arope", LINKS, 64),
+    Case("wikipedia", "arope", NODES, 64),
+    Case("cora", "arope", NODES, 64),
+    Case("pubmed", "gcn", NODES, 64),
+    Case("cora", "gcn", NODES, 64, 200),
+    Case("cora", "gcn", LINKS, 64),
+    Case("citeseer", "gcn", NODES, 64, held_out=True),
+    Case("citeseer", "gcn", LINKS, 64, held_out=True),
+    Case("ppi", "deepwalk", NODES, 56, held_out=True),
+    Case("wikipedia", "deepwalk", LINKS, 56, held_out=True),
+    Case("blogcatalog", "arope", NODES, 64, held_out=True),
+    Case("ppi", "arope", LINKS, 64, held_out=True),
+]
+BY_NAME = {case.name: case for case in CASES}
