@@ -6,6 +6,10 @@ from runners.arrays import Params
 from runners.tuners.base import Observation
 
 OK = "ok"
+FAILED = "failed"
+CRASHED = "crashed"
+TIMEOUT = "timeout"
+OUT_OF_MEMORY = "out_of_memory"
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,9 @@ class Algorithm:
     def check(self, params: Params) -> None:
         """Raise `InputError` for impossible values. Called on the ends of every range."""
 
+    def warm_up(self) -> None:
+        """Import and compile what `fit` needs. Each worker calls it once, off the trial clock."""
+
     def work(self, params: Params, nodes: int, edges: int) -> float:
         """An estimate of one fit's cost, in any unit. Only ratios between estimates are used."""
         return float(nodes + edges)

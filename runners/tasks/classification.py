@@ -116,7 +116,7 @@ class LabelledGraph(NodeProblem):
 
 
 class NetworkClassification(LabelledGraph):
-    """The full graph. With `refit`, the classifier behind a test score also learns from validation."""
+    """The full graph. With `refit`, a test score's classifier learns from validation too."""
 
     def __init__(
         self, network: Network, labels: Labels, split: Split, metric: str, refit: bool

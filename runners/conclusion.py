@@ -1,0 +1,105 @@
+"""End a study: name the winner, export it, score the baselines and explain the search."""
+
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from runners.errors import InputError
+from runners.explain.explanation import explain
+from runners.explain.files import write_explanation
+from runners.graphs.profile import FULL
+from runners.identity import study_hash
+from runners.plan import Budget, Progress
+from runners.store import FORMAT, SUMMARY_FILE, read_summary
+from runners.study import TrialLoop
+from runners.trial import OK, Trial
+from runners.tuners.space import Space
+from runners.workers.bench import Order
+from runners.workers.worker import Limits
+
+PACKAGES = ("eautogr", "numpy", "scipy", "numba", "torch", "torch-geometric")
+
+
+def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] | None:
+    """The stored summary, if the study in `folder` has already done all that `budget` asks."""
+    if not (folder / SUMMARY_FILE).exists():
+        return None
+    summary = read_summary(folder)
+    enough = summary["trials"] >= min(budget.trials, space.count)
+    whole = all((folder / name).exists() for name in summary["files"])
+    return summary if enough and whole and summary["export"] == _export_settings(budget) else None
+
+
+def conclude(loop: TrialLoop) -> dict[str, Any]:
+    """Write the results, and return the summary that `RunFolder.end` is to store."""
+    study, folder = loop.study, loop.folder
+    best = _best_trial(loop)
+    loop.observe(Progress("export"))
+    with folder.timing("export"):
+        _export(loop, best)
+    loop.observe(Progress("explaining"))
+    with folder.timing("baselines"):
+        baselines = study.problem.baselines()
+    with folder.timing("explaining"):
+        graphs = loop.search.graphs
+        write_explanation(folder.path, explain(study.space, graphs, folder.trials, study.seed))
+    return {
+        "format": FORMAT,
+        "study": study_hash(study.settings),
+        "dataset": study.data.name,
+        **{group: study.settings[group]["name"] for group in ("algo", "task", "tuner")},
+        "metric": study.problem.metric,
+        "seed": study.seed,
+        "trials": len(loop.full_trials),
+        "graph": study.data.size,
+        "best": {"trial": best.trial, "params": best.params, "val": best.val, "test": best.test},
+        "baselines": baselines,
+        "seconds": round(folder.seconds, 3),
+        "phases": folder.phases,
+        "data": study.data.describe(),
+        "split": study.problem.describe(),
+        "subgraphs": {
+            name: {"nodes": graphs[name].nodes, "edges": graphs[name].edges}
+            for name in loop.search.subgraphs
+        },
+        "notes": loop.notes + folder.exported["notes"],
+        "export": _export_settings(loop.budget),
+        "files": folder.exported["files"],
+        "settings": study.settings,
+        "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+    }
+
+
+def _best_trial(loop: TrialLoop) -> Trial:
+    """By validation score; of equals, the first."""
+    good = [trial for trial in loop.full_trials if trial.status == OK]
+    if not good:
+        last = loop.full_trials[-1]
+        raise InputError(
+            f"None of the {len(loop.full_trials)} full trials succeeded. The last: {last.status}, "
+            f"{last.note}. All are in {loop.folder.path / 'trials.csv'}; to try them anew, "
+            "remove that folder."
+        )
+    return max(good, key=lambda trial: trial.val or 0.0)
+
+
+def _export(loop: TrialLoop, best: Trial) -> None:
+    folder, request = loop.folder, {"trial": best.trial} | _export_settings(loop.budget)
+    whole = all((folder.path / name).exists() for name in folder.exported["files"])
+    if whole and folder.exported["request"] == request:
+        return
+    with folder.staging() as staged:
+        target = staged.absolute(), loop.budget.export
+        order = Order(FULL, best.params, loop.study.seed, loop.full_threads, target)
+        (outcome,) = loop.crew.run([order], Limits())
+        if outcome.status != OK:
+            raise InputError(
+                f"The trials are saved in {folder.path}, but the winner could not be exported: "
+                f"{outcome.reason}. The same command tries again."
+            )
+        folder.publish(staged, request, outcome.value)
+
+
+def _export_settings(budget: Budget) -> dict[str, Any]:
+    return {"formats": sorted(budget.export.formats), "top_links": budget.export.top_links}

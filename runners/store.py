@@ -1,0 +1,171 @@
+"""A run's folder: who may write it, which study it belongs to, and how far that study is."""
+
+import json
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from runners.errors import InputError
+from runners.files import write_atomically
+from runners.identity import differences, study_hash
+from runners.trial import Trial
+from runners.trials_file import append_trial, open_trials, read_trials
+
+__all__ = ["FORMAT", "RunFolder", "claim_folder", "read_summary", "read_trials"]
+
+FORMAT = 1
+STUDY_FILE = "study.json"
+SUMMARY_FILE = "summary.json"
+RESULT_FILES = (
+    *("trials.csv", "summary.json", "config.yaml", "best.yaml", "report.html", "model.npz"),
+    *("importance.csv", "explanation.json", "predictions.csv", "embeddings.*", "context.*"),
+    *("critical.*", "critical_edges.csv"),
+)
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    if not (folder / SUMMARY_FILE).is_file():
+        if (folder / STUDY_FILE).is_file():
+            raise InputError(f"The study in {folder} has not ended. Run its command again.")
+        raise InputError(f"{folder} is not a run's folder: it has no {SUMMARY_FILE}.")
+    return _read_record(folder / SUMMARY_FILE)
+
+
+def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
+    """Refuse a folder in which this study would mix with, or overwrite, anything else."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"out={folder} is a file, not a folder.")
+    if (folder / STUDY_FILE).exists():
+        stored = _read_record(folder / STUDY_FILE)["settings"]
+        if study_hash(stored) != study_hash(settings):
+            raise InputError(
+                f"{folder} holds another study: {'; '.join(differences(stored, settings))}. "
+                "Give another out=, or none."
+            )
+    elif taken := [path.name for pattern in RESULT_FILES for path in folder.glob(pattern)]:
+        raise InputError(
+            f"{folder} already has {', '.join(taken)}, which a run would overwrite. "
+            "Give another out=, or none."
+        )
+
+
+@contextmanager
+def claim_folder(
+    folder: Path, settings: Mapping[str, Any], param_names: Sequence[str], started: float
+) -> Iterator["RunFolder"]:
+    """The folder, for this process alone. `started` is the run's start on the monotonic clock."""
+    require_same_study(folder, settings)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Another run is writing {folder}. Wait for it to end, or give another out=."
+        ) from None
+    try:
+        require_same_study(folder, settings)  # another run may have come and gone meanwhile
+        yield RunFolder(folder, settings, param_names, started)
+    finally:
+        lock.release()
+
+
+class RunFolder:
+    """`study.json` holds what a later run needs: the identity, the clocks and the last export."""
+
+    def __init__(
+        self, path: Path, settings: Mapping[str, Any], param_names: Sequence[str], started: float
+    ) -> None:
+        self.path = path
+        self._state: dict[str, Any]
+        if (path / STUDY_FILE).exists():
+            self._state = _read_record(path / STUDY_FILE)
+        else:
+            self._state = {"format": FORMAT, "settings": settings, "seconds": 0.0, "phases": {}}
+        self._started = started - self._state["seconds"]
+        self._save()
+        self.trials = open_trials(path, param_names)
+        # The summary marks a study as ended, so it must not stand beside newer trials.
+        (path / SUMMARY_FILE).unlink(missing_ok=True)
+
+    @property
+    def seconds(self) -> float:
+        """Wall time of this run and of all earlier ones on this study."""
+        return float(time.monotonic() - self._started)
+
+    @property
+    def phases(self) -> dict[str, float]:
+        return {name: round(seconds, 3) for name, seconds in self._state["phases"].items()}
+
+    def charge(self, phase: str, seconds: float) -> None:
+        self._state["phases"][phase] = self._state["phases"].get(phase, 0.0) + seconds
+
+    @contextmanager
+    def timing(self, phase: str) -> Iterator[Callable[[], float]]:
+        """Charge the block's time to a phase. Afterwards, what it yields gives that time."""
+        start = stop = time.monotonic()
+        try:
+            yield lambda: stop - start
+        finally:
+            stop = time.monotonic()
+            self.charge(phase, stop - start)
+
+    def record(self, trial: Trial) -> None:
+        append_trial(self.path, trial)
+        self.trials.append(trial)
+        self._save()
+
+    @property
+    def exported(self) -> dict[str, Any]:
+        """The `request` that the exported `files` answer, and their `notes`."""
+        return dict(self._state.get("exported", {"request": None, "files": [], "notes": []}))
+
+    @contextmanager
+    def staging(self) -> Iterator[Path]:
+        """An empty folder, so that a failed export leaves the last one whole."""
+        path = self.path / ".export"
+        shutil.rmtree(path, ignore_errors=True)
+        path.mkdir()
+        try:
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+
+    def publish(self, staged: Path, request: Mapping[str, Any], notes: list[str]) -> None:
+        """Put the staged files in the place of an earlier winner's."""
+        files = sorted(path.name for path in staged.iterdir())
+        for name in set(self.exported["files"]) - set(files):
+            (self.path / Path(name).name).unlink(missing_ok=True)
+        for name in files:
+            (staged / name).replace(self.path / name)
+        self._state["exported"] = {"request": request, "files": files, "notes": notes}
+        self._save()
+
+    def end(self, summary: Mapping[str, Any]) -> None:
+        self._save()
+        _write_record(self.path / SUMMARY_FILE, summary)
+
+    def _save(self) -> None:
+        _write_record(self.path / STUDY_FILE, self._state | {"seconds": self.seconds})
+
+
+def _write_record(path: Path, record: Mapping[str, Any]) -> None:
+    write_atomically(path, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    try:
+        record = json.loads(path.read_bytes())
+        version = record["format"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged or is not eautogr's: {error!r}.") from error
+    if version != FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this eautogr reads format {FORMAT}. Upgrade it."
+        )
+    return dict(record)

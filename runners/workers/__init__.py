@@ -1,0 +1,1 @@
+"""Run trials in processes of their own, so that no trial can take a study down with it."""

@@ -1,0 +1,106 @@
+"""What runs inside a worker: it holds a study's problems, and works on them when asked."""
+
+import math
+import os
+import sys
+import time
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from runners.algos.base import Algorithm
+from runners.arrays import Params
+from runners.errors import InputError
+from runners.tasks.base import ExportOptions, Problem, Scores
+from runners.trial import FAILED, OK, OUT_OF_MEMORY
+
+LONGEST_REASON = 500
+
+
+@dataclass(frozen=True)
+class Order:
+    """Evaluate `params` on a graph; or, with `export`, write the results for them to a folder."""
+
+    graph: str
+    params: Params
+    seed: int
+    threads: int = 1
+    export: tuple[Path, ExportOptions] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`value` is the `Scores` of a trial or the notes of an export, if `status` is ok."""
+
+    status: str
+    seconds: float
+    value: Any = None
+    reason: str = ""
+
+
+class Bench:
+    def __init__(self, algorithm: Algorithm) -> None:
+        algorithm.warm_up()
+        self.algorithm = algorithm
+        self.problems: dict[str, Problem] = {}
+        self._threads = 0
+
+    def carry_out(self, order: Order) -> Outcome:
+        self._limit_threads(order.threads)
+        problem = self.problems[order.graph]
+        arguments = self.algorithm, order.params, order.seed, order.threads
+        start = time.monotonic()
+        try:
+            value: Any
+            if order.export is None:
+                value = _finite(problem.evaluate(*arguments))
+            else:
+                value = problem.export(*arguments, *order.export)
+        except (Exception, SystemExit) as error:
+            if order.export is not None and isinstance(error, OSError):
+                raise
+            status = OUT_OF_MEMORY if "MemoryError" in type(error).__name__ else FAILED
+            return Outcome(status, time.monotonic() - start, reason=_reason(error))
+        return Outcome(OK, time.monotonic() - start, value)
+
+    def _limit_threads(self, threads: int) -> None:
+        if threads != self._threads:
+            self._threads = threads
+            threadpool_limits(threads)
+            if "torch" in sys.modules:
+                sys.modules["torch"].set_num_threads(threads)
+
+
+def _finite(scores: Scores) -> Scores:
+    if not all(math.isfinite(score) for score in (scores.val, scores.val_se, scores.test or 0)):
+        raise ValueError("the score is NaN")
+    return scores
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)[:LONGEST_REASON]
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"{type(error).__name__}: {str(error)[:LONGEST_REASON]} ({place})"
+
+
+# A worker process has one bench, which these three calls reach from outside.
+_bench: Bench
+
+
+def set_up(algorithm: Algorithm) -> int:
+    global _bench
+    _bench = Bench(algorithm)
+    return os.getpid()
+
+
+def receive(graph: str, problem: Problem) -> None:
+    _bench.problems[graph] = problem
+
+
+def carry_out(order: Order) -> Outcome:
+    return _bench.carry_out(order)
