@@ -1,0 +1,94 @@
+"""Hand a sweep's jobs to one of Hydra's launchers, with no more threads than there are cores."""
+
+from collections.abc import Callable, Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from hydra import initialize_config_module
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig, open_dict
+
+import eautogr_cli.conf
+from eautogr_cli.components import usable_cores
+from eautogr_cli.config import CONFIG_ERRORS, hydra_config, quoted
+from runners.errors import InputError, unknown
+
+EXTRAS = {
+    "basic": None,
+    "joblib": "joblib",
+    "ray": "ray",
+    "submitit_local": "submitit",
+    "submitit_slurm": "submitit",
+}
+
+
+class Launcher:
+    """Jobs are composed before they get here, so Hydra is only given their numbers."""
+
+    def __init__(self, overrides: Sequence[str], threads: int | None, jobs: int) -> None:
+        chosen = [word.partition("=")[2] for word in overrides if "hydra/launcher=" in word]
+        self.name = chosen[-1] if chosen else "basic"
+        self._require_installed()
+        self._overrides = list(overrides)
+        try:
+            settings = hydra_config(overrides, with_hydra=True).hydra.launcher
+        except CONFIG_ERRORS as error:
+            raise InputError(" ".join(str(error).split())) from error
+        self._at_once = jobs
+        self.threads = self._share_cores(settings, threads, jobs)
+
+    def _require_installed(self) -> None:
+        if self.name not in EXTRAS:
+            raise unknown("launcher", self.name, EXTRAS)
+        extra = EXTRAS[self.name]
+        if extra and not any(distributions(name=f"hydra-{extra}-launcher")):
+            raise InputError(
+                f"hydra/launcher={self.name} needs the {extra} extra. "
+                f"In eautogr's folder: pip install '.[{extra}]'"
+            )
+
+    def _share_cores(self, settings: DictConfig, threads: int | None, jobs: int) -> int:
+        """Tell the launcher what a job takes, and return the threads of each job."""
+        cores = usable_cores()
+        if self.name == "basic":
+            return threads or cores
+        if self.name == "ray":
+            threads = threads or max(int(settings.ray.remote.get("num_cpus", 1)), 1)
+            self._overrides.append(f"++hydra.launcher.ray.remote.num_cpus={threads}")
+            return threads
+        if self.name == "submitit_slurm":
+            threads = threads or settings.cpus_per_task or 1
+            self._overrides.append(f"hydra.launcher.cpus_per_task={threads}")
+            return int(threads)
+        side_by_side = max(min(cores // (threads or 1), jobs), 1)
+        if self.name == "submitit_local":  # it would start every job at once
+            self._at_once = side_by_side
+        elif settings.n_jobs > 0:
+            side_by_side = min(settings.n_jobs, jobs)
+        else:
+            self._overrides.append(f"hydra.launcher.n_jobs={side_by_side}")
+        return threads or max(cores // side_by_side, 1)
+
+    def launch(self, run: Callable[[int], Any], jobs: int, folder: Path) -> list[Any]:
+        """What `run` returns for each job's number. `folder` takes the launcher's own files."""
+        with initialize_config_module(eautogr_cli.conf.__name__, version_base="1.3"):
+            loader = GlobalHydra.instance().config_loader()
+            overrides = [*self._overrides, f"hydra.sweep.dir={quoted(str(folder))}"]
+            config = loader.load_configuration("config", overrides, RunMode.MULTIRUN)
+            with open_dict(config):
+                config.hydra.mode = RunMode.MULTIRUN
+            launcher = Plugins.instance().instantiate_launcher(
+                hydra_context=HydraContext(loader, Callbacks(config)),
+                task_function=lambda job: run(job.job),
+                config=config,
+            )
+            results = []
+            for first in range(0, jobs, self._at_once):
+                numbers = range(first, min(first + self._at_once, jobs))
+                returns = launcher.launch([[f"+job={number}"] for number in numbers], first)
+                results += [each.return_value for each in returns]
+            return results

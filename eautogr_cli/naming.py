@@ -1,0 +1,60 @@
+"""A study's identity, from its config, and the folder that follows from it."""
+
+import inspect
+import re
+from modulefinder import ModuleFinder
+from pathlib import Path
+from typing import Any
+
+from eautogr_cli.components import locate
+from eautogr_cli.config import Config
+from eautogr_cli.overrides import INPUT_PATHS
+from runners.errors import InputError
+from runners.identity import file_hash, study_hash
+
+COMPONENTS = ("dataset", "algo", "task", "tuner")
+RESULTS = Path("results")
+
+
+def study_settings(config: Config, data: Any) -> dict[str, Any]:
+    """Files count by their contents, not their paths. So does the source of a user's own class."""
+    left_out = {*INPUT_PATHS, "dataset.data_dir"}
+    settings: dict[str, Any] = {
+        group: {
+            key: value
+            for key, value in config[group].items()
+            if key != "_target_" and f"{group}.{key}" not in left_out
+        }
+        for group in COMPONENTS
+    }
+    files = dict(data.files)
+    if split_file := config["task"].get("split_file"):
+        if not Path(split_file).is_file():
+            raise InputError(f"task.split_file: there is no file {split_file}.")
+        files["split_file"] = Path(split_file)
+    for group in COMPONENTS:
+        if not config[group]["_target_"].startswith("runners."):
+            settings[group]["_target_"] = config[group]["_target_"]
+            files |= _source_files(config, group)
+    inputs = {role: file_hash(path) for role, path in sorted(files.items())}
+    return settings | {"seed": config["seed"], "repeatable": config["repeatable"], "inputs": inputs}
+
+
+def _source_files(config: Config, group: str) -> dict[str, Path]:
+    """The component's module, and all that it imports from the config folder."""
+    source = inspect.getfile(locate(config, group))
+    finder = ModuleFinder([config["config_dir"]] if config["config_dir"] else [])
+    finder.load_file(source)
+    found = {name: getattr(module, "__file__", None) for name, module in finder.modules.items()}
+    return {f"{name}.py": Path(path) for name, path in found.items() if path}
+
+
+def default_folder(parent: Path, data_name: str, settings: dict[str, Any]) -> Path:
+    identity = study_hash(settings)
+    if earlier := sorted(parent.glob(f"*-{identity}")):  # its input file may have been renamed
+        return earlier[0]
+    words = [data_name[:60], *(str(settings[group]["name"]) for group in COMPONENTS[1:])]
+    if "fold" in settings["task"]:
+        words.append(f"fold{settings['task']['fold']}")
+    words = [re.sub(r"\W+", "_", word).strip("_") or "graph" for word in words]
+    return parent / "-".join([*words, f"seed{settings['seed']}", identity])

@@ -1,0 +1,42 @@
+"""`eautogr run`: one study, or with -m a sweep of them."""
+
+import time
+
+from eautogr_cli.config import Config, compose_jobs
+from eautogr_cli.job import Job
+from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.run_view import RunView
+from eautogr_cli.terminal import console, short_path
+from runners.errors import InputError
+from runners.workers.crew import Crew
+
+
+def main(arguments: list[str]) -> int:
+    started = time.monotonic()
+    parsed = parse_arguments(arguments)
+    configs = compose_jobs(parsed)
+    if parsed.sweep or len(configs) > 1:
+        from eautogr_cli.sweep import run_sweep
+
+        return run_sweep(configs, parsed.launcher)
+    if parsed.launcher:
+        raise InputError(f"'{parsed.launcher[0]}' is for sweeps: add -m.")
+    return _run_one(configs[0], started)
+
+
+def _run_one(config: Config, started: float) -> int:
+    job, crew, view = Job(config), Crew(), RunView(console())
+    try:
+        with view:
+            result = job.run(crew, started, view.announce, view.observe)
+    except (KeyboardInterrupt, OSError) as error:
+        if view.folder is not None:
+            error.add_note(
+                f"The finished trials are saved in {short_path(view.folder)}. "
+                "Run the same command again to go on."
+            )
+        raise
+    finally:
+        crew.stop()
+    view.show(result)
+    return 0

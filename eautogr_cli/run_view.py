@@ -1,0 +1,123 @@
+"""What `eautogr run` shows: the data, the trials as they end, and the result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bar
+from rich.text import Text
+
+from eautogr_cli.explain import importance_view
+from eautogr_cli.job import Result
+from eautogr_cli.terminal import duration, params_text, printable, short_path
+from runners.explain.files import read_explanation
+from runners.graphs.profile import FULL
+from runners.plan import Progress, Study
+from runners.trial import OK, Trial
+
+PHASES = {
+    "subgraph_trials": "Subgraph trials",
+    "full_trials": "Full trials",
+    "export": "Exporting the winner",
+    "explaining": "Baselines and explanation",
+}
+LABEL_WIDTH = 12
+
+
+class RunView:
+    """A context manager. On a terminal it keeps a progress bar below what it prints."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.folder: Path | None = None
+        self._tuned: list[str] = []
+        columns = TextColumn("{task.description}"), BarColumn(24), TextColumn("{task.fields[left]}")
+        live = console.is_terminal
+        self._bar = Bar(
+            SpinnerColumn(), *columns, console=console, transient=True, disable=not live
+        )
+        self._task = self._bar.add_task("Reading the data", total=None, left="")
+
+    def __enter__(self) -> "RunView":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.console.is_terminal:
+            self._bar.stop()
+
+    def announce(self, study: Study, folder: Path, recorded: int) -> None:
+        self.folder, self._tuned = folder, study.space.names
+        names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
+        self._heading(names | {"dataset": study.data.name, "seed": study.seed})
+        self._field("Data", study.data.describe())
+        self._field("Split", study.problem.describe())
+        if recorded:
+            self._field("Resuming", [f"{recorded} trials are already recorded"])
+        self.console.print()
+
+    def observe(self, progress: Progress) -> None:
+        left = ""
+        if progress.seconds_left is not None:
+            left = f"about {duration(progress.seconds_left)} left"
+        counted = progress.phase.endswith("trials")
+        count = f"{progress.done}/{progress.total}" if counted else ""
+        self._bar.update(
+            self._task,
+            description=f"{PHASES[progress.phase]} {count}",
+            completed=progress.done,
+            total=progress.total,
+            left=left,
+        )
+        trial = progress.trial
+        if trial is None:
+            return
+        if not self.console.is_terminal:
+            ending = f"  ({left})" if progress.seconds_left else ""
+            self.console.print(self._trial_line(trial, count) + ending)
+        elif trial.graph == FULL or trial.status != OK:
+            line = self._trial_line(trial, count)
+            self.console.print(line, style="" if trial.status == OK else "red")
+
+    def _trial_line(self, trial: Trial, count: str) -> str:
+        params = params_text({name: trial.params[name] for name in self._tuned})
+        start = f"{trial.graph:<6}{count:>6}  "
+        if trial.status != OK:
+            return f"{start}{trial.status}: {printable(trial.note)}  {params}"
+        return f"{start}val {trial.val:.4f}  {duration(trial.seconds):>6}  {params}"
+
+    def show(self, result: Result) -> None:
+        summary, best = result.summary, result.summary["best"]
+        if result.already_done:
+            self._heading(summary)
+            self._field("Data", summary["data"])
+            self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
+        self.console.print()
+        self._field("Best", [params_text(best["params"])], "bold")
+        scores = f"validation {best['val']:.4f}   test {best['test']:.4f}"
+        self._field(summary["metric"], [scores], "bold green")
+        baselines = summary["baselines"].items()
+        named = [f"{name.replace('_', ' ')} {score:.4f}" for name, score in baselines]
+        self._field("Baselines", ["   ".join(named) + "   (test)"])
+        stronger = [name.replace("_", " ") for name, score in baselines if score > best["test"]]
+        if stronger:
+            beaten = f"{' and '.join(stronger)} beat{'s' * (len(stronger) == 1)} the tuned model"
+            self._field("", [beaten], "yellow")
+        self.console.print()
+        self.console.print(importance_view(read_explanation(result.folder)), soft_wrap=False)
+        self.console.print()
+        self._field("Note", summary["notes"])
+        self._field("Time", [duration(summary["seconds"])])
+        self._field("Results", [short_path(result.folder)], "bold")
+        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", "report.html"])])
+
+    def _heading(self, names: dict[str, Any]) -> None:
+        line = "{algo} on {dataset}: {task}, tuner {tuner}, seed {seed}".format_map(names)
+        self.console.print(printable(line), style="bold")
+
+    def _field(self, label: str, lines: Sequence[str], style: str = "") -> None:
+        for index, line in enumerate(lines):
+            shown = f"{label if index == 0 else '':<{LABEL_WIDTH - 1}} "
+            self.console.print(Text.assemble((shown, "cyan"), (printable(line), style)))

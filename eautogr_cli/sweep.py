@@ -1,0 +1,79 @@
+"""A sweep: check every job, launch them, and end with a table of how each went."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from eautogr_cli.config import Config
+from eautogr_cli.job import Job
+from eautogr_cli.launchers import Launcher
+from eautogr_cli.naming import RESULTS
+from eautogr_cli.report.page import write_sweep_page
+from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
+from eautogr_cli.terminal import console, printable, short_path
+from runners.identity import flatten
+
+
+def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> int:
+    for config in configs:
+        Job(config)
+    launcher = Launcher(launcher_overrides, configs[0]["threads"], len(configs))
+    out = Path(configs[0]["out"] or RESULTS).absolute()
+    jobs = [c | {"out": str(out), "threads": c["threads"] or launcher.threads} for c in configs]
+    labels = _labels(configs)
+    output = console()
+    output.print(f"{len(jobs)} jobs, launcher {launcher.name}, {launcher.threads} thread(s) each")
+
+    def run(number: int) -> JobEnd:
+        return run_guarded(jobs[number], f"[{number + 1}/{len(jobs)}] {labels[number]}")
+
+    try:
+        ends = launcher.launch(run, len(jobs), out / ".launcher")
+    except KeyboardInterrupt as error:
+        error.add_note("Run the same command again to do what is missing.")
+        raise
+    finally:
+        job_process().kill()
+
+    output.print()
+    output.print(_table(labels, ends), soft_wrap=False)
+    if folders := [Path(end.folder) for end in ends if end.folder]:
+        write_sweep_page(folders, out)
+        output.print(f"\nPage: {short_path(out / 'report.html')}")
+    if failed := sum(bool(end.error) for end in ends):
+        console(stderr=True).print(f"Error: {failed} of {len(ends)} jobs failed.")
+    return int(failed > 0)
+
+
+def _labels(configs: Sequence[Config]) -> list[str]:
+    """Name each job by the settings in which it differs from the others of its kind."""
+    flats = [flatten(config) for config in configs]
+    labels = []
+    for flat in flats:
+        words = []
+        for key, value in flat.items():
+            peers = _peers(flats, flat, key)
+            if not key.endswith("_target_") and any(peer.get(key) != value for peer in peers):
+                words.append(f"{key.removesuffix('.name')}={value}")
+        labels.append(" ".join(words) or "the only job")
+    return labels
+
+
+def _peers(flats: list[dict[str, Any]], flat: dict[str, Any], key: str) -> list[dict[str, Any]]:
+    """An algorithm's key is compared among the jobs of that algorithm, and so on."""
+    name = key.split(".")[0] + ".name"
+    return flats if key == name else [peer for peer in flats if peer.get(name) == flat.get(name)]
+
+
+def _table(labels: Sequence[str], ends: Sequence[JobEnd]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for heading in ("job", "status", "val", "test", "folder, or what went wrong"):
+        table.add_column(heading, overflow="fold")
+    for label, end in zip(labels, ends, strict=True):
+        scores = ("" if score is None else f"{score:.4f}" for score in (end.val, end.test))
+        cells = label, end.status, *scores, end.error or Path(str(end.folder)).name
+        table.add_row(*(Text(printable(cell)) for cell in cells), style="red" if end.error else "")
+    return table

@@ -1,0 +1,73 @@
+"""Run one job of a sweep so that nothing it does can stop the others."""
+
+import multiprocessing
+import os
+import time
+import traceback
+from dataclasses import dataclass
+from functools import cache
+
+from loky import BrokenProcessPool
+
+from eautogr_cli.config import Config
+from eautogr_cli.job import Job
+from eautogr_cli.main import describe
+from eautogr_cli.terminal import duration, printable
+from runners.errors import InputError
+from runners.workers.crew import Crew
+from runners.workers.process import ChildProcess, cause_of_death, die_with_parent
+
+
+@dataclass(frozen=True)
+class JobEnd:
+    """A job's folder and scores, or why it has none."""
+
+    folder: str | None = None
+    val: float | None = None
+    test: float | None = None
+    already_done: bool = False
+    error: str = ""
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.error else "done before" if self.already_done else "done"
+
+
+def run_guarded(config: Config, label: str) -> JobEnd:
+    """Runs in the launcher's process. The job gets a child: one dead joblib worker stops all."""
+    started = time.monotonic()
+    try:
+        end: JobEnd = job_process().submit(_run, config).result()
+    except BrokenProcessPool as error:
+        job_process().kill()
+        end = JobEnd(error=f"its process died: {cause_of_death(error)}")
+    outcome = end.error or f"val {end.val:.4f} in {duration(time.monotonic() - started)}"
+    print(printable(f"{label}: {end.status}, {outcome}"), flush=True)
+    return end
+
+
+@cache
+def job_process() -> ChildProcess:
+    """It serves all of this process's jobs, so that they share its imports."""
+    if multiprocessing.parent_process() is not None:  # a joblib worker would outlive the sweep
+        die_with_parent(os.getppid())
+    return ChildProcess()
+
+
+def _run(config: Config) -> JobEnd:
+    try:
+        result = Job(config).run(_crew(), time.monotonic(), in_sweep=True)
+    except (InputError, OSError) as error:
+        _crew().stop()
+        return JobEnd(error=describe(error))
+    except (Exception, SystemExit) as error:
+        _crew().stop()
+        traceback.print_exc()
+        return JobEnd(error=repr(error))
+    best = result.summary["best"]
+    return JobEnd(str(result.folder), best["val"], best["test"], result.already_done)
+
+
+@cache
+def _crew() -> Crew:
+    return Crew()

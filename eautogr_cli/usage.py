@@ -1,0 +1,56 @@
+"""The help texts. They import nothing, so that help comes at once."""
+
+MAIN = """\
+eautogr tunes graph representation learning in about ten runs, and explains the result.
+It tries configurations on small subgraphs first, so that the few full runs are well spent.
+
+Commands
+  run [KEY=VALUE ...]       tune an algorithm on a graph; with -m, a sweep of such studies
+  explain RUN               what mattered, and why each trial was chosen
+  report [PATH ...]         tables, curves and a page, from stored results
+  predict RUN dataset=...   apply a run's trained model to new, unlabelled data
+  data list|get|inspect     list the data sets, download one, or show how files are read
+  completion bash|zsh       print the script for shell completion
+
+Examples
+  eautogr run                                  a generated graph; needs no download
+  eautogr run dataset=pubmed algo=arope        one of the paper's cases
+  eautogr run dataset=file dataset.edges=edges.csv dataset.labels=labels.csv
+  eautogr run dataset=mutag algo=egocnn        classify graphs, and see which part decided
+  eautogr run -m dataset=cora tuner=eautogr,random seed=0,1,2
+  eautogr report
+
+Each command has its own --help. Start with: eautogr run --help
+"""
+
+RUN = """\
+Usage: eautogr run [-m] [--config-dir DIR] [CONFIG.yaml] [KEY=VALUE ...]
+
+Tune an algorithm on a graph. The same command again goes on where the last one stopped.
+
+What to tune
+  dataset=   demo (default), file, pubmed, blogcatalog, ...; all: eautogr data list
+  algo=      deepwalk (default), arope, gcn; for collections of graphs egocnn, gat, gcn
+  task=      auto (default), classification, link_prediction, graph_classification
+  tuner=     eautogr (default), eautogr_plus, autone, bayesopt, random, tpe
+  trials=10  trials on the full graph                seed=0  of the split and all else
+
+Your own files
+  dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
+  task.split_file=FILE   task.time_column=NAME   task.metric=macro_f1
+
+Search space
+  algo.space.window.high=10           change a range
+  algo.space.window.choices=[4,8]     try a list
+  algo.space.window=5                 fix a value
+
+Output and limits
+  out=DIR   data_dir=DIR   export.formats=[word2vec,npz]   threads=N   device=cpu
+  trial_timeout=SECONDS   trial_memory=GB   time_budget=SECONDS
+
+Examples
+  eautogr run dataset=pubmed algo=arope task=link_prediction
+  eautogr run RUN/best.yaml                          rerun a study's winner alone
+  eautogr run --config-dir my_algos algo=mine        your own algorithm
+  eautogr run -m algo=arope,deepwalk seed=0,1,2 hydra/launcher=joblib
+"""
