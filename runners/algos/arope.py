@@ -1,0 +1,61 @@
+"""AROPE (Zhang et al., KDD 2018): the truncated SVD of S = w1·A + w2·A² + w3·A³.
+
+S has the eigenvectors of A, and an eigenvalue λ of A becomes f = w1·λ + w2·λ² + w3·λ³. So one
+eigendecomposition serves every trial on a graph: U = x·√|f| and V = U·sign f.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
+from runners.algos.lanczos import leading_eigenpairs, needed
+from runners.algos.weights import unit_mean_adjacency
+from runners.arrays import Array, Params
+from runners.errors import InputError
+from runners.graphs.graph import Graph
+
+ORDERS = ("w1", "w2", "w3")
+
+_eigenpairs: WeakKeyDictionary[Graph, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
+
+
+class Arope(NodeAlgorithm):
+    """`vectors` is U and `context` is V. Columns beyond the rank of A are zero."""
+
+    uses_labels = False
+
+    def check(self, params: Params) -> None:
+        require_whole(params, "dimension")
+        for name in ORDERS:
+            require_between(params, name, 0, 1e9)
+        if not any(params[name] for name in ORDERS):
+            raise InputError("algo.space.w1, w2 and w3 cannot all be 0.")
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        """Seconds, roughly: scoring, and a share of the one eigendecomposition."""
+        return 0.01 + (1e-5 * nodes + 2e-7 * edges) * params["dimension"] / 64
+
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
+        dimension = params["dimension"]
+        values, vectors = _eigenpairs_for(data.graph, dimension)
+        weighted = sum(params[name] * values**power for power, name in enumerate(ORDERS, 1))
+        best = np.argsort(-np.abs(weighted), kind="stable")[:dimension]
+        weighted = weighted[best]
+
+        left = np.zeros((data.graph.nodes, dimension), np.float32)
+        left[:, : len(best)] = vectors[best].T * np.sqrt(np.abs(weighted), dtype=np.float32)
+        right = left.copy()
+        right[:, : len(best)] *= np.sign(weighted).astype(np.float32)
+        return Embedding(left, context=right)
+
+
+def _eigenpairs_for(graph: Graph, dimension: int) -> tuple[Array, Array]:
+    """Dimensions share the decomposition for the next power of two, whatever was asked before."""
+    positives = max(16, 1 << (dimension - 1).bit_length())
+    known = _eigenpairs.setdefault(graph, {})
+    if positives not in known:
+        known[positives] = leading_eigenpairs(unit_mean_adjacency(graph), positives)
+    values, vectors = known[positives]
+    count = needed(values, dimension)
+    return values[:count], vectors[:count]

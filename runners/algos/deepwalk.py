@@ -1,0 +1,40 @@
+"""DeepWalk (Perozzi, Al-Rfou and Skiena, KDD 2014): skip-gram over truncated random walks."""
+
+import numpy as np
+
+from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
+from runners.arrays import Params
+from runners.graphs.graph import Graph, symmetric_adjacency
+
+
+class DeepWalk(NodeAlgorithm):
+    """`vectors` are skip-gram's input vectors and `context` its output vectors."""
+
+    uses_labels = False
+
+    def check(self, params: Params) -> None:
+        require_whole(params, "num_walks", "window", "dimension")
+        require_whole(params, "walk_length", least=2)
+        require_between(params, "learning_rate", 1e-6, 0.5)
+
+    def warm_up(self) -> None:
+        pair = Graph(symmetric_adjacency(2, np.array([[0, 1]])))
+        counts = dict.fromkeys(("num_walks", "walk_length", "window", "dimension"), 2)
+        self.fit(NodeData(pair), counts | {"learning_rate": 0.1}, seed=0, threads=1)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        length = params["walk_length"]
+        reaches = np.minimum(np.arange(1, params["window"] + 1), length - 1)
+        pairs = float(np.mean(reaches * (2 * length - reaches - 1)))
+        per_walk = (170 * length + 25 * pairs) * (0.25 + 0.75 * params["dimension"] / 64)
+        return 0.01 + 1e-9 * nodes * (10_000 + params["num_walks"] * per_walk)
+
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
+        from runners.algos.kernels.skipgram import train
+        from runners.algos.kernels.walks import Walks
+
+        walks = Walks(data.graph, params["num_walks"], params["walk_length"], seed)
+        inputs, outputs = train(
+            walks, params["dimension"], params["window"], params["learning_rate"], seed, threads
+        )
+        return Embedding(inputs, context=outputs)
