@@ -1,0 +1,120 @@
+"""`dataset=file`: a Network from the user's own edges, labels and features."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow.compute as pc
+
+from runners.errors import InputError
+from runners.graphs.graph import Graph
+from runners.graphs.network import Network
+from runners.graphs.readers import limits
+from runners.graphs.readers.edges import EdgeOptions, edges_of_table
+from runners.graphs.readers.features import (
+    Encoding,
+    FeatureOptions,
+)
+from runners.graphs.readers.labels import LabelOptions
+from runners.graphs.readers.markup import MARKUP_KINDS, read_markup
+from runners.graphs.readers.matrices import MATRIX_KINDS, read_matrix
+from runners.graphs.readers.merge import merge_rows
+from runners.graphs.readers.node_files import EdgeFile, NodeFiles
+from runners.graphs.readers.table import TableOptions
+from runners.graphs.readers.tabular import read_table
+
+Words = Sequence[Any] | str | None
+
+
+def load(
+    edges: str | Path | None = None,
+    labels: str | Path | None = None,
+    features: str | Path | None = None,
+    *,
+    name: str | None = None,
+    source_column: str | None = None,
+    target_column: str | None = None,
+    weight_column: str | None = None,
+    time_column: str | None = None,
+    id_column: str | None = None,
+    label_column: str | None = None,
+    bipartite: bool = False,
+    header: bool | None = None,
+    separator: str | None = None,
+    hashtags: bool | None = None,
+    decimal: str | None = None,
+    time_format: str | None = None,
+    label_separator: str | None = None,
+    missing: Words = None,
+    categorical_columns: Words = None,
+    ignore_columns: Words = None,
+    feature_schema: list[Encoding] | None = None,
+) -> Network:
+    """Read the files as docs/your-data.md describes; the keywords are the keys of `dataset`.
+
+    `feature_schema`, from an earlier Network, encodes the features exactly as that one's.
+    """
+    files = _files(edges=edges, labels=labels, features=features)
+    if bipartite not in (True, False):
+        raise InputError("dataset.bipartite must be true or false.")
+    text = TableOptions(header, separator, hashtags, decimal)
+    columns = EdgeOptions(
+        source_column, target_column, weight_column, time_column, time_format, bipartite
+    )
+    gaps = None if missing is None else _words(missing)
+    source = _read_edge_file(files["edges"], columns, text, id_column)
+    reader = NodeFiles(files, source, text, id_column)
+    classes = reader.labels(LabelOptions(label_column, label_separator, gaps))
+    encoding = FeatureOptions(_words(categorical_columns), gaps, time_format)
+    matrix, schema = reader.features(classes, encoding, _words(ignore_columns), feature_schema)
+    rows, nodes, index = source.rows, reader.nodes, reader.index
+    merged = merge_rows(
+        len(nodes), index[rows.sources], index[rows.targets], rows.weights, rows.times
+    )
+    if not merged.adjacency.nnz:
+        raise InputError(f"{files['edges']} has no edge between two different nodes.")
+    return Network(
+        name or Path(files["edges"].name.removesuffix(".gz")).stem,
+        Graph(merged.adjacency, matrix, nodes.sides),
+        nodes.ids.to_numpy(zero_copy_only=False),
+        classes,
+        merged.first_seen,
+        nodes.side_names,
+        schema,
+        files,
+        [*rows.notes, *merged.notes, *reader.notes()],
+    )
+
+
+def _files(**paths: str | Path | None) -> dict[str, Path]:
+    if not paths["edges"]:
+        raise InputError("dataset=file needs a file of edges: add dataset.edges=PATH.")
+    files = {role: Path(path).expanduser() for role, path in paths.items() if path}
+    for path in files.values():
+        limits.check_file(path)
+    return files
+
+
+def _words(value: Words) -> list[str]:
+    """A list option, which may also come as one word or as `a,b`."""
+    items = value if isinstance(value, list | tuple) else str(value or "").split(",")
+    return [str(item).strip() for item in items if item != ""]
+
+
+def _read_edge_file(
+    path: Path, columns: EdgeOptions, text: TableOptions, id_column: str | None
+) -> EdgeFile:
+    kind = limits.file_kind(path)
+    if kind in MATRIX_KINDS:
+        rows, labels = read_matrix(path, columns)
+        return EdgeFile(rows, labels=labels)
+    if kind in MARKUP_KINDS:
+        return EdgeFile(*read_markup(path, columns, id_column))
+    table = read_table(path, text)
+    graphs = table.find("graph", "graph_id")
+    if graphs is not None and not columns.source_column and len(pc.unique(table.text(graphs))) > 1:
+        raise InputError(
+            f"{path} has a column {table.title(graphs)}, so it seems to hold many graphs: read it "
+            "with dataset=graphs. To read it as one graph, set dataset.source_column."
+        )
+    return EdgeFile(edges_of_table(table, columns))

@@ -1,0 +1,82 @@
+"""Is a table's first row a header? Each judge answers None where the file cannot tell."""
+
+import re
+
+from runners.graphs.readers.names import (
+    is_date,
+    is_gap,
+    is_id_name,
+    is_number,
+    named_ends,
+    reads_as_header,
+)
+from runners.graphs.readers.table import Strings, Table, found_in
+
+SAMPLE_ROWS = 1000
+
+
+def heads_edges(first: list[str], body: Table) -> bool | None:
+    """An edge's ends are mostly seen again, and look like the other ids; names do neither."""
+    if not first[0] and len(first) > 2:  # above the row numbers that pandas and R write
+        return True
+    ends = named_ends(first) or (0, 1)
+    if any(_names_numbers(first, body, i) for i in range(len(first)) if i not in ends):
+        return True
+    ids = [first[i] for i in ends]
+    if any(map(is_number, ids)):
+        return False
+    seen = found_in(ids, [body.columns[i] for i in ends])
+    shapes = {_shape(cell) for i in ends for cell in _sample(body, i)}
+    alike = [cell for cell in ids if _shape(cell) != cell and _shape(cell) in shapes]
+    if reads_as_header(first):
+        standard = [cell.lower() for cell in ids] == ["source", "target"] and len(seen) < 2
+        return True if standard or not (seen or alike) else None
+    if seen or alike:
+        return False
+    return True if any(_names_numbers(first, body, i) for i in ends) else None
+
+
+def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
+    """For a table about the `known` nodes, whose first row most often names one or does not."""
+    nodes = found_in(first, [known])
+    others = range(1, len(first))
+    if reads_as_header(first) and not {first[0], first[1]} <= nodes - {"id", "label"}:
+        return True
+    if first[0] in nodes and (is_number(first[0]) or not found_in(first[:1], body.columns[:1])):
+        return False
+    if any(_names_numbers(first, body, i) for i in others):
+        return True
+    if first[0] not in nodes and (not first[0] or is_id_name(first[0]) or _counts_up(first)):
+        return True
+    if any(_fits_column(first, body, i) or first[i] in nodes for i in others):
+        return False
+    return None if first[0] in nodes else not is_number(first[0])
+
+
+def _sample(body: Table, column: int) -> list[str]:
+    return body.columns[column][:SAMPLE_ROWS].to_pylist()
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "#", cell)
+
+
+def _names_numbers(first: list[str], body: Table, column: int) -> bool:
+    """Whether a word stands above a column of numbers or dates."""
+    name = first[column]
+    if is_gap(name) or name.lower() in ("none", "inf", "-inf") or not re.search(r"[^\W\d]", name):
+        return False
+    if is_number(name) or is_date(name):
+        return False
+    cells = [cell for cell in _sample(body, column) if not is_gap(cell)]
+    return bool(cells) and all(is_number(cell) or is_date(cell) for cell in cells)
+
+
+def _counts_up(first: list[str]) -> bool:
+    """`paper,0,1,2`: pandas numbers the columns of a matrix."""
+    return len(first) > 3 and first[1:] == [str(i) for i in range(len(first) - 1)]
+
+
+def _fits_column(first: list[str], body: Table, column: int) -> bool:
+    cell = first[column]
+    return is_gap(cell) or is_number(cell) or bool(found_in([cell], [body.columns[column]]))

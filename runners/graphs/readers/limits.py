@@ -1,0 +1,89 @@
+"""How large an input may be, and opening a file within those limits."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase
+from pathlib import Path
+
+from runners.errors import InputError
+
+MOST_BYTES = 16 << 30
+MOST_MARKUP_BYTES = 1 << 30  # GraphML and GML take some 20 times their size in memory
+MOST_LINE_CHARACTERS = 16 << 20
+MOST_ROWS = 500_000_000
+MOST_NODES = 100_000_000
+MOST_COLUMNS = 100_000
+MOST_CELLS = 2_000_000_000
+# A small compressed file may unpack as it likes; real large ones grow 3 to 50 times.
+MOST_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
+
+
+def check_limit(path: Path, amount: int, most: int, what: str) -> None:
+    if amount > most:
+        raise InputError(f"{path} is past the limit of {most:,} {what}.")
+
+
+def check_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None:
+    """Refuse a file whose first `packed` bytes (by default all) unpack to too many."""
+    check_limit(path, unpacked, MOST_BYTES, "bytes")
+    if unpacked > max(FREE_GROWTH_BYTES, MOST_GROWTH * (packed or path.stat().st_size)):
+        raise InputError(
+            f"{path} unpacks to over {MOST_GROWTH} times its size, which is the limit. "
+            "If that is as it should be, save it without compression."
+        )
+
+
+def check_file(path: Path) -> None:
+    """Refuse what is no file, or an empty or too large one."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file in it.")
+    if not path.is_file():
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}.")
+    if not path.stat().st_size:
+        raise InputError(f"{path} is empty.")
+    check_limit(path, path.stat().st_size, MOST_BYTES, "bytes")
+
+
+def file_kind(path: Path) -> str:
+    """The suffix that tells the format: `csv` for `Edges.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
+    """The file's content, unpacked if it is gzipped, and the file itself."""
+    check_file(path)
+    try:
+        with path.open("rb") as file:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file, file
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is damaged or cut short: {error}.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
+    blocks, size = [], 0
+    with opened(path) as (content, file):
+        check_limit(path, path.stat().st_size, most, "bytes")
+        while block := content.read(8 << 20):
+            blocks.append(block)
+            size += len(block)
+            check_limit(path, size, most, "bytes")
+            check_unpacked(path, size, file.tell())
+    return b"".join(blocks)
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Report a library's failure on a damaged file. They raise all manner of exceptions."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = ascii(str(error)[:200])[1:-1].rstrip(".") or type(error).__name__
+        raise InputError(f"{path} cannot be read as {kind}: {cause}.") from None

@@ -1,0 +1,71 @@
+"""What people call the columns of graph tables, and what cells look like."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+_END_NAMES = """
+    source/target source/destination source/dest src/dst src/dest src/tgt src/trg src/target
+    origin/destination origin/dest sender/receiver sender/recipient follower/followee
+    follower/followed citing/cited user/item user/movie user/product user/friend customer/product
+    word/context parent/child head/tail subject/object from/to start/end
+"""
+END_NAMES = [pair.split("/") for pair in _END_NAMES.split()]
+LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "group")
+_OTHER_NAMES = ("weight", "split", "time", "timestamp", "date", "graph", "rating", "sign")
+_VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES, *(name for pair in END_NAMES for name in pair)}
+_ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", "idx"}
+GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-", "–", "—")
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+", name)]
+
+
+def _role(name: str) -> str:
+    """`from` for `FromNodeId` or `FROMNODEID`."""
+    word = "".join(word for word in _words(name) if word not in _ID_WORDS)
+    return re.sub(r"(?<=..)(node)?(id)?$", "", word, count=1)
+
+
+def is_id_name(name: str) -> bool:
+    return bool(_words(name)) and not _role(name)
+
+
+def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
+    """The two columns whose names say that they hold the ends of an edge."""
+    roles = [_role(name) for name in names]
+    pairs = [(roles.index(a), roles.index(b)) for a, b in END_NAMES if a in roles and b in roles]
+    if pairs and roles[pairs[0][0]] in ("source", "src"):
+        return pairs[0]
+    return _twins(names[:4]) or next(iter(pairs), None)
+
+
+def _twins(names: Sequence[str]) -> tuple[int, int] | None:
+    """The first two columns named like `node1` and `node2`, or `Gene A` and `Gene B`."""
+    for (i, first), (j, second) in combinations(enumerate(map(_words, names)), 2):
+        twins = len(first) > 1 and first[:-1] == second[:-1] and len(first[0]) > 1
+        if twins and first[0].isalpha() and (first[-1], second[-1]) in (("1", "2"), ("a", "b")):
+            # After two other columns these are more likely features of the edge.
+            return (i, j) if i < 2 else None
+    return None
+
+
+def reads_as_header(cells: Sequence[str]) -> bool:
+    """Whether the cells are names that people give to columns."""
+    if any(map(is_number, cells)):
+        return False
+    familiar = {cell for cell in cells if is_id_name(cell) or _role(cell) in _VOCABULARY}
+    return len(familiar) >= 2 or named_ends(cells) is not None
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?", cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(re.match(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}($|[ T])", cell))
+
+
+def is_gap(cell: str) -> bool:
+    return cell.lower() in GAPS

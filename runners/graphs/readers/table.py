@@ -1,0 +1,180 @@
+"""A table as it was read: its columns, and where in the file each row stood."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runners.arrays import Array
+from runners.errors import InputError
+from runners.graphs.wording import counted, examples, quoted
+
+Strings = pa.Array | pa.ChunkedArray
+PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The user's answers to what a file cannot tell. None leaves it to the file."""
+
+    header: bool | None = None
+    separator: str | None = None
+    hashtags: bool | None = None
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        for key in ("header", "hashtags"):
+            if getattr(self, key) not in (None, True, False):
+                raise InputError(f"dataset.{key} must be true or false.")
+        if self.decimal not in (None, "point", "comma"):
+            raise InputError("dataset.decimal must be point or comma.")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """
+    names: the header's cells; without a header, the positions from "1".
+    columns: trimmed text from a text file; other formats keep their types.
+    places: the number of each row in the file, counted in `unit`s.
+    """
+
+    path: Path
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    places: Array
+    unit: str = "line"
+    has_header: bool = True
+    separator: str | None = None
+    decimal: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of `names` that is there, in any case or spacing."""
+        for name in names:
+            exact = [i for i, own in enumerate(self.names) if own == name]
+            found = exact or [i for i, own in enumerate(self.names) if fold(own) == fold(name)]
+            if len(found) > 1:
+                raise InputError(
+                    f"{self.path} has {len(found)} columns named {quoted(name)}. Rename them."
+                )
+            if found:
+                return found[0]
+        return None
+
+    def locate(self, name: str | int) -> int | None:
+        """The column that a user means by a name, or by a position from 1."""
+        found = self.find(str(name))
+        if found is None and str(name).isdecimal() and 1 <= int(name) <= len(self.names):
+            return int(name) - 1
+        return found
+
+    def column(self, name: str | int, option: str) -> int:
+        found = self.locate(name)
+        if found is None:
+            raise InputError(f"{self.path} has no column {quoted(name)} ({option}). {self.choices}")
+        return found
+
+    @property
+    def choices(self) -> str:
+        if self.has_header:
+            return f"It has {examples(self.names, 20) or 'none'}."
+        return f"It has no header, so its columns are named 1 to {len(self.names)}."
+
+    def title(self, column: int) -> str:
+        name = self.names[column]
+        return quoted(name) if self.has_header and name else str(column + 1)
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        """The cells as trimmed text; a missing one is empty."""
+        cells = self.columns[column]
+        if self.unit == "line":
+            return cells
+        try:
+            return pc.utf8_trim(cells.cast(pa.string()), PADDING).fill_null("")
+        except pa.ArrowException:
+            raise InputError(
+                f"{self.path}: column {self.title(column)} holds {cells.type}, not text or numbers."
+            ) from None
+
+    def ids(self, column: int) -> pa.ChunkedArray:
+        cells = self.text(column)
+        if (row := pc.index(cells, "").as_py()) >= 0:
+            raise self.error(row, f"column {self.title(column)} is empty, where an id belongs.")
+        return cells
+
+    def cell(self, row: int, column: int) -> str:
+        value = self.columns[column][int(row)].as_py()
+        return "" if value is None else str(value)
+
+    def row(self, row: int) -> list[str]:
+        return [self.cell(row, column) for column in range(len(self.columns))]
+
+    def keep(self, rows: Array) -> "Table":
+        """The rows that a boolean mask marks."""
+        if rows.all():
+            return self
+        start = int(rows.argmax())
+        if rows[start:].all():  # a slice copies nothing
+            columns = [cells[start:] for cells in self.columns]
+        else:
+            columns = [cells.filter(rows) for cells in self.columns]
+        return replace(self, columns=columns, places=self.places[rows])
+
+    def take(self, rows: Array) -> "Table":
+        columns = [cells.take(rows) for cells in self.columns]
+        return replace(self, columns=columns, places=self.places[rows])
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.path}, {self.unit} {self.places[row]}: {message}")
+
+    def note(self, message: str) -> str:
+        return f"{self.path.name}: {message}"
+
+    def set_aside_note(self, columns: Iterable[int], reason: str) -> list[str]:
+        titles = [self.title(column) for column in columns]
+        shown = ", ".join(titles[:8] + ["…"] * (len(titles) > 8))
+        message = f"set aside {counted(len(titles), 'column')} ({shown}): {reason}."
+        return [self.note(message)] if titles else []
+
+    def unused_note(self, used: Collection[int | None], reason: str = "unused") -> list[str]:
+        return self.set_aside_note((i for i in range(len(self.names)) if i not in used), reason)
+
+
+def fold(name: str) -> str:
+    return re.sub(r"[\s_.-]+", "", name.casefold())
+
+
+def factorize(cells: Strings) -> tuple[pa.Array, Array]:
+    """The distinct values in order of appearance, and each cell's index among them."""
+    encoded = pc.dictionary_encode(cells)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def flags(values: Strings) -> Array:
+    """Arrow booleans as a writable NumPy mask."""
+    return np.array(values.to_numpy(zero_copy_only=False), bool)
+
+
+def matches(cells: Strings, pattern: str) -> Array:
+    return flags(pc.match_substring_regex(cells, pattern))
+
+
+def among(cells: Strings, values: Strings | list[str]) -> Array:
+    value_set = pa.array(values, pa.string()) if isinstance(values, list) else values
+    return flags(pc.is_in(cells, value_set=value_set))
+
+
+def found_in(values: Iterable[str], columns: Iterable[Strings]) -> set[str]:
+    """Those of a few values that stand in any of the columns."""
+    wanted = pa.array(list(values), pa.string())
+    hits = (pc.unique(cells.filter(pc.is_in(cells, value_set=wanted))) for cells in columns)
+    return {value for hit in hits for value in hit.to_pylist()}
