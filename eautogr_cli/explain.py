@@ -1,0 +1,123 @@
+"""`eautogr explain`: a run's explanation in plain words."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from eautogr_cli.report import run_tables
+from eautogr_cli.report.names import display, interval, percent, score
+from eautogr_cli.report.runs import Run, read_run
+from eautogr_cli.report.table import to_terminal
+from eautogr_cli.terminal import console, params_text, printable
+from runners.errors import InputError
+from runners.explain.findings import Explanation, Importance
+from runners.store import STUDY_FILE, SUMMARY_FILE
+
+BAR_WIDTH = 20
+
+
+def main(arguments: list[str]) -> int:
+    parser = ArgumentParser(
+        "eautogr explain",
+        description="Say what mattered in a run, how each hyperparameter acts, why each trial was "
+        "chosen, how well the subgraphs predicted the full graph, and what each phase cost.",
+        epilog="The run's report.html shows the same with charts.",
+    )
+    parser.add_argument("run", type=Path, metavar="RUN", help="a folder that `eautogr run` wrote")
+    folder = parser.parse_args(arguments).run.expanduser()
+    _require_one_run(folder)
+    terminal = console()
+    for part in _account(read_run(folder)):
+        terminal.print(part, "", soft_wrap=False)
+    return 0
+
+
+def importance_view(explanation: Explanation) -> Group:
+    """The verdict, bars where there is a ranking, and the remarks."""
+    parts: list[RenderableType] = [Text(printable(explanation.sentence), "bold")]
+    if explanation.verdict == "ranked":
+        bars = Table(box=None, pad_edge=False, header_style="dim")
+        bars.add_column("", overflow="fold")
+        bars.add_column("share of variance")
+        for heading in ("", "90 % interval", "HyperDeco"):
+            bars.add_column(heading, justify="right")
+        for row in explanation.importance:
+            figures = percent(row.share), interval(row), percent(row.hyperdeco)
+            bars.add_row(Text(printable(row.param)), _Bar(row), *figures)
+        parts.append(bars)
+    return Group(*parts, *(Text(printable(remark), "yellow") for remark in explanation.remarks))
+
+
+class _Bar:
+    """Drawn in what the terminal's encoding can show."""
+
+    def __init__(self, row: Importance) -> None:
+        self._length = round(BAR_WIDTH * (row.share or 0))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        yield Text(("#" if options.ascii_only else "█") * self._length, "cyan")
+
+
+def _require_one_run(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name the one that `eautogr run` printed.")
+    inside = sorted(path.parent for path in folder.glob(f"*/{SUMMARY_FILE}"))
+    if inside and not (folder / STUDY_FILE).exists():
+        raise InputError(
+            f"{folder} holds {len(inside)} run(s). Name one, such as {inside[0]}, "
+            "or compare them with `eautogr report`."
+        )
+
+
+def _account(run: Run) -> Iterator[RenderableType]:
+    explanation = run.explanation
+    yield _result(run)
+    yield importance_view(explanation)
+    if explanation.effects:
+        lines = [f"{effect.param}: {effect.sentence}" for effect in explanation.effects]
+        yield _section("How each hyperparameter acts, averaged over the others", lines)
+    yield _section("Why each full trial was chosen", list(_trial_lines(run)))
+    if explanation.transfer:
+        title = "How well the subgraphs predicted the full graph"
+        yield _section(title, [explanation.transfer.sentence])
+        yield to_terminal(run_tables.subgraphs_table(run))
+    yield to_terminal(run_tables.scores_table(run))
+    yield to_terminal(run_tables.phases_table(run))
+
+
+def _result(run: Run) -> Group:
+    summary, best = run.summary, run.summary["best"]
+    algo, dataset, task, tuner, metric = (
+        display(summary[key]) for key in ("algo", "dataset", "task", "tuner", "metric")
+    )
+    return _section(
+        f"{algo} on {dataset}: {task}, tuner {tuner}, seed {summary['seed']}",
+        [
+            f"Best on validation: trial {best['trial']}, {params_text(best['params'])}",
+            f"Its {metric} is {score(best['val'])} on validation, {score(best['test'])} on test.",
+        ],
+    )
+
+
+def _trial_lines(run: Run) -> Iterator[str]:
+    names = run.space.names
+    for trial in run.full_trials:
+        tried = params_text({name: trial.params[name] for name in names})
+        best = " (best)" * (trial.trial == run.summary["best"]["trial"])
+        expected = f"Expected {run_tables.expectation(trial)}. " * (trial.predicted is not None)
+        yield f"Trial {trial.trial}{best}: {tried}"
+        yield f"    {run_tables.why(trial)} {expected}Outcome: {run_tables.outcome(trial)}."
+
+
+def _section(title: str, lines: list[str]) -> Group:
+    """A line's leading spaces indent all that it wraps into."""
+    body = [
+        Padding.indent(Text(printable(line.lstrip())), 2 + len(line) - len(line.lstrip()))
+        for line in lines
+    ]
+    return Group(Text(printable(title), "bold"), *body)

@@ -1,0 +1,73 @@
+"""Compare tuners over the cases: mean ranks, and paired tests against random search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from eautogr_cli.report.cases import Case, Tuner
+
+LEVEL = 0.05
+FEWEST_PAIRS = 3
+
+
+@dataclass(frozen=True)
+class Duel:
+    """A tuner against random search on one case."""
+
+    outcome: Literal["win", "tie", "loss"]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Each tuner's mean rank (1 is best) over `cases` cases, all of which had every one of them."""
+
+    ranks: dict[Tuner, float]
+    cases: int
+
+
+def paired_scores(case: Case, tuners: Sequence[Tuner]) -> np.ndarray:
+    """Test scores, a row for each tuner, on the splits that all of them met."""
+    scores = [{run.repeat: run.test for run in case.cells.get(tuner, [])} for tuner in tuners]
+    shared = sorted(set.intersection(*(set(by_split) for by_split in scores)))
+    return np.array([[by_split[split] for split in shared] for by_split in scores])
+
+
+def against_random(case: Case, tuner: Tuner) -> Duel | None:
+    """A two-sided paired t-test. With five seeds, a test of ranks could never reach 5 %."""
+    from scipy.special import stdtr  # slow to load, and a single run's page has no use for it
+
+    rival = next((other for other in case.cells if other.name == "random"), None)
+    if rival is None or rival == tuner:
+        return None
+    ours, theirs = paired_scores(case, [tuner, rival])
+    gains = ours - theirs
+    if len(gains) < FEWEST_PAIRS:
+        return None
+    error = max(gains.std(ddof=1) / np.sqrt(len(gains)), 1e-12)
+    p_value = float(2 * stdtr(len(gains) - 1, -abs(gains.mean()) / error))
+    if p_value >= LEVEL:
+        return Duel("tie", p_value)
+    return Duel("win" if gains.mean() > 0 else "loss", p_value)
+
+
+def mean_ranks(cases: Sequence[Case]) -> Ranking:
+    """Ranks compare only within one field of tuners: take the field that fills most cells."""
+    fields = dict.fromkeys(tuple(case.cells) for case in cases if len(case.cells) > 1)
+    rankings = [_rank(cases, field) for field in fields]
+    return max(rankings, key=lambda r: r.cases * len(r.ranks), default=Ranking({}, 0))
+
+
+def _rank(cases: Sequence[Case], field: Sequence[Tuner]) -> Ranking:
+    ranks = []
+    for case in cases:
+        scores = paired_scores(case, field)
+        if scores.size:
+            means = scores.mean(axis=1).round(12)
+            better, equal = means > means[:, None], means == means[:, None]
+            ranks.append(better.sum(axis=1) + (equal.sum(axis=1) + 1) / 2)
+    if not ranks:
+        return Ranking({}, 0)
+    return Ranking(dict(zip(field, np.mean(ranks, axis=0).tolist(), strict=True)), len(ranks))

@@ -1,0 +1,66 @@
+"""Graph classification: accuracy with the folds pooled, beside the baselines and the talk."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
+
+from eautogr_cli.report.cases import Case, Tuner
+from eautogr_cli.report.names import display, mean_and_spread, spaced
+from eautogr_cli.report.node_tables import variant_marks, variant_notes
+from eautogr_cli.report.published import talk_accuracy
+from eautogr_cli.report.table import Cell, Table, cells
+
+
+def graph_table(cases: Sequence[Case]) -> Table:
+    baselines = list(dict.fromkeys(name for case in cases for name in case.baselines))
+    marked = zip(cases, variant_marks(cases), strict=True)
+    rows = []
+    for _, of_dataset in groupby(marked, key=lambda pair: pair[0].dataset):
+        entries = [(case, mark, tuner) for case, mark in of_dataset for tuner in case.cells]
+        for case, mark, tuner in entries:
+            rivals = [c.scores(t) for c, _, t in entries if _splits(c, t) == _splits(case, tuner)]
+            leads = len(rivals) > 1 and fmean(case.scores(tuner)) >= max(map(fmean, rivals))
+            rows.append(_row(case, mark, tuner, leads, baselines))
+    header = ["Data set", "Model", "Configuration", "Folds", "Accuracy", "Published"]
+    return Table(
+        "Graph classification",
+        [*header, *(spaced(name).capitalize() for name in baselines)],
+        "lll" + "r" * (3 + len(baselines)),
+        rows,
+        notes=[
+            "Test accuracy in percent: mean ± standard deviation over the folds. A tuned "
+            "configuration is chosen anew in each fold, on validation data. Bold: the highest mean "
+            "among models tested on the same folds. The baselines met the row's folds.",
+            *variant_notes(cases),
+            "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes.",
+        ],
+    )
+
+
+def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[str]) -> list[Cell]:
+    runs = case.cells[tuner]
+    tuned = f"tuned: {tuner.label}, {case.summary['trials']} trial(s)"
+    seeds, folds = ({run.repeat[part] for run in runs} for part in (0, 1))
+    count = str(len(folds))
+    if len(seeds) > 1:
+        whole = len(runs) == len(seeds) * len(folds)
+        count = f"{count} × {len(seeds)} seeds" if whole else f"{len(runs)} in {len(seeds)} seeds"
+    published = talk_accuracy(case.summary)
+    others = ([run.summary["baselines"].get(name) for run in runs] for name in baselines)
+    return [
+        *cells(display(case.dataset), display(case.algo) + mark),
+        *cells(tuned if runs[0].space.dimensions else "fixed", count),
+        Cell(_percent(case.scores(tuner)), bold=leads),
+        Cell("–" if published is None else f"{100 * published:.1f}", faint=True),
+        *(Cell(_percent([x for x in scores if x is not None])) for scores in others),
+    ]
+
+
+def _percent(scores: Sequence[float]) -> str:
+    return mean_and_spread([100 * score for score in scores], 1)
+
+
+def _splits(case: Case, tuner: Tuner) -> tuple[object, ...]:
+    settings = case.summary["settings"]
+    problem = settings["dataset"], settings["task"] | {"fold": None}, settings["inputs"]
+    return *problem, [run.repeat for run in case.cells[tuner]]

@@ -1,0 +1,70 @@
+"""How built-in names and figures are written for readers."""
+
+from collections.abc import Sequence
+from statistics import fmean, stdev
+
+from runners.explain.findings import Importance
+
+TUNER_ORDER = ("eautogr_plus", "eautogr", "autone", "bayesopt", "tpe", "random")
+DISPLAY = {
+    "eautogr_plus": "e-AutoGR+",
+    "eautogr": "e-AutoGR",
+    "autone": "AutoNE",
+    "bayesopt": "BayesOpt",
+    "tpe": "TPE",
+    "random": "Random",
+    "deepwalk": "DeepWalk",
+    "arope": "AROPE",
+    "gcn": "GCN",
+    "egocnn": "Ego-CNN",
+    "gat": "GAT",
+    "blogcatalog": "BlogCatalog",
+    "wikipedia": "Wikipedia",
+    "pubmed": "Pubmed",
+    "cora": "Cora",
+    "citeseer": "Citeseer",
+    "ppi": "PPI",
+    "mutag": "MUTAG",
+    "ptc_mr": "PTC_MR",
+    "proteins": "PROTEINS",
+    "nci1": "NCI1",
+    "imdb_binary": "IMDB-BINARY",
+    "imdb_multi": "IMDB-MULTI",
+    "reddit_binary": "REDDIT-BINARY",
+    "collab": "COLLAB",
+    "mutagenicity": "Mutagenicity",
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "link_prediction": "link prediction",
+    "graph_classification": "graph classification",
+}
+
+
+def display(name: str) -> str:
+    return DISPLAY.get(name, name)
+
+
+def spaced(name: str) -> str:
+    """A baseline's or a phase's key as words."""
+    return name.replace("_", " ")
+
+
+def score(value: float | None) -> str:
+    return "–" if value is None else f"{value:.4f}"
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.0f} %"
+
+
+def interval(row: Importance) -> str:
+    return f"{percent(row.low).removesuffix(' %')} to {percent(row.high)}"
+
+
+def mean_and_spread(values: Sequence[float], digits: int) -> str:
+    if not values:
+        return "–"
+    spread = f" ± {stdev(values):.{digits}f}" if len(values) > 1 else ""
+    return f"{fmean(values):.{digits}f}{spread}"

@@ -1,0 +1,61 @@
+"""Print and write all that `eautogr report` makes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eautogr_cli.report import csv_rows
+from eautogr_cli.report.cases import GRAPH_TASK, Case, group
+from eautogr_cli.report.collect import collect, holds_run
+from eautogr_cli.report.figures import write_figures
+from eautogr_cli.report.page import PAGE, result_tables, write_cases_page
+from eautogr_cli.report.record import refuse_loss, write_csv, write_record
+from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
+from eautogr_cli.terminal import console, printable
+from runners.errors import InputError
+from runners.files import write_atomically
+
+
+def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
+    for option, folder in (("--out", out), ("--record", record)):
+        if folder and (folder.is_file() or holds_run(folder)):
+            what = "a file" if folder.is_file() else "a run's own folder"
+            raise InputError(f"{option} {folder} is {what}. Choose another folder.")
+    collection = collect(paths)
+    for note in collection.notes:
+        console(stderr=True).print(printable(note), style="yellow")
+    if not collection.runs:
+        where = ", ".join(map(str, paths))
+        raise InputError(f"There is no finished run in {where}. `eautogr run` makes one.")
+    cases = group(collection.runs)
+    if record:
+        refuse_loss(record, collection.runs)
+
+    out.mkdir(parents=True, exist_ok=True)
+    terminal = console()
+    written = []
+    for stem, table in result_tables(cases).items():
+        terminal.print(to_terminal(table), "", soft_wrap=False)
+        for suffix, text in ((".md", to_markdown(table)), (".tex", to_latex(table))):
+            written.append(out / (stem + suffix))
+            write_atomically(written[-1], text)
+    written += _write_numbers(cases, out) + write_figures(cases, out)
+    write_cases_page(cases, collection.notes, out)
+    names = ", ".join([PAGE, *sorted(path.name for path in written)])
+    terminal.print(printable(f"From {len(collection.runs)} run(s), in {out}: {names}"))
+    if record:
+        write_record(record, [run for case in cases for run in case.runs])
+        terminal.print(printable(f"The record is in {record}."))
+
+
+def _write_numbers(cases: Sequence[Case], out: Path) -> list[Path]:
+    on_nodes = [case for case in cases if case.task != GRAPH_TASK]
+    on_graphs = [case for case in cases if case.task == GRAPH_TASK]
+    files = {
+        "table1.csv": csv_rows.node_rows(on_nodes),
+        "graph_classification.csv": csv_rows.graph_rows(on_graphs),
+        "figure3_importance.csv": csv_rows.importance_rows(cases),
+    }
+    filled = {out / name: rows for name, each in files.items() if (rows := list(each))}
+    for path, rows in filled.items():
+        write_csv(path, list(rows[0]), rows)
+    return list(filled)

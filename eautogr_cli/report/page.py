@@ -1,0 +1,102 @@
+"""`report.html`, for one run and for many: one file each, which asks nothing of the network."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from eautogr_cli.report import chart, charts, names, pooling, run_tables, sweep_tables
+from eautogr_cli.report.cases import GRAPH_TASK, Case, group, tuners_of
+from eautogr_cli.report.collect import collect
+from eautogr_cli.report.graph_table import graph_table
+from eautogr_cli.report.node_tables import baselines_table, table_one
+from eautogr_cli.report.runs import Run, read_run
+from eautogr_cli.report.table import Table
+from eautogr_cli.terminal import duration, params_text
+from runners.files import write_atomically
+from runners.identity import flatten
+
+PAGE = "report.html"
+
+
+def write_run_page(folder: Path) -> None:
+    run = read_run(folder)
+    _write(folder, "run.html", run=run, critical=_drawing(run))
+
+
+def write_sweep_page(folders: list[Path], out: Path) -> None:
+    collection = collect(folders)
+    write_cases_page(group(collection.runs), collection.notes, out)
+
+
+def write_cases_page(cases: Sequence[Case], notes: Sequence[str], out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    _write(
+        out,
+        "sweep.html",
+        cases=cases,
+        notes=notes,
+        out=out,
+        tables=result_tables(cases).values(),
+        colours=charts.colours(tuners_of(cases)),
+        example=_example,
+        drawing=_drawing,
+    )
+
+
+def result_tables(cases: Sequence[Case]) -> dict[str, Table]:
+    """By the stem of their files' names."""
+    on_nodes = [case for case in cases if case.task != GRAPH_TASK]
+    on_graphs = [case for case in cases if case.task == GRAPH_TASK]
+    tables = {}
+    if on_nodes:
+        tables |= {"table1": table_one(on_nodes), "baselines": baselines_table(on_nodes)}
+    if on_graphs:
+        tables["graph_classification"] = graph_table(on_graphs)
+    return tables
+
+
+def _example(case: Case) -> Run | None:
+    """The run that is shown in full: the first, not the best. A record holds too little for it."""
+    runs = case.cells[pooling.explaining_tuner(case)]
+    return next((run for run in runs if run.folder), None)
+
+
+def _drawing(run: Run) -> str:
+    if run.folder is None or not (run.folder / "critical.png").is_file():
+        return ""
+    return b64encode((run.folder / "critical.png").read_bytes()).decode()
+
+
+def _write(folder: Path, template: str, **values: object) -> None:
+    write_atomically(folder / PAGE, _environment().get_template(template).render(values))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("eautogr_cli.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "display": names.display,
+        "score": names.score,
+        "percent": names.percent,
+        "interval": names.interval,
+        "duration": duration,
+        "params": params_text,
+        "flatten": flatten,
+    }
+    environment.globals |= {
+        "frame": chart,
+        "charts": charts,
+        "pooling": pooling,
+        "run_tables": run_tables,
+        "sweep_tables": sweep_tables,
+    }
+    return environment

@@ -1,0 +1,128 @@
+"""Many runs in three CSV files: small enough to commit, and read back like run folders."""
+
+import csv
+import io
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from eautogr_cli.report.runs import Run, check_summary, checked
+from runners.errors import InputError
+from runners.explain.findings import Explanation, Importance
+from runners.files import write_atomically
+from runners.spreadsheet import escape, unescape
+from runners.trial import Trial
+
+RUNS, TRIALS, IMPORTANCE = "runs.csv", "run_trials.csv", "run_importance.csv"
+NAMES = ("dataset", "algo", "task", "tuner", "seed")
+TRIAL_NUMBERS = ("val", "test", "val_se", "seconds", "choose_seconds")
+IMPORTANCE_NUMBERS = ("hyperdeco", "share", "low", "high")
+# What a summary says of the user's own files and machine stays out of a record that is shared.
+PRIVATE = ("data", "notes", "files", "export")
+
+Row = dict[str, Any]
+
+
+def holds_record(folder: Path) -> bool:
+    return (folder / RUNS).is_file() and (folder / TRIALS).is_file()
+
+
+def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
+    """A record is replaced only by one that keeps all of its runs."""
+    if not holds_record(folder):
+        if (folder / RUNS).exists():
+            raise InputError(f"{folder / RUNS} is not part of a record. Choose another --record.")
+        return
+    lost = {run.key for run in read_record(folder)} - {run.key for run in runs}
+    if lost:
+        raise InputError(
+            f"The record in {folder} holds {len(lost)} other run(s), which would be lost. "
+            f"Add {folder} to the paths to keep them, or delete its {RUNS} to start afresh."
+        )
+
+
+def write_record(folder: Path, runs: Sequence[Run]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    named = {f"{run.key[0]}-{run.key[1]}": run for run in runs}
+    trials = [_trial_row(name, trial) for name, run in named.items() for trial in run.trials]
+    importance = [
+        {"run": name, **vars(row)} for name, r in named.items() for row in r.explanation.importance
+    ]
+    write_csv(folder / TRIALS, list(trials[0]), trials)
+    write_csv(folder / IMPORTANCE, ["run", "param", *IMPORTANCE_NUMBERS], importance)
+    rows = [_run_row(name, run) for name, run in named.items()]
+    write_csv(folder / RUNS, list(rows[0]), rows)
+
+
+def read_record(folder: Path) -> list[Run]:
+    trials, importance = defaultdict(list), defaultdict(list)
+    try:
+        for row in _read_csv(folder / TRIALS):
+            params, numbers = json.loads(row["params"]), _numbers(row, TRIAL_NUMBERS)
+            trial = Trial(int(row["trial"]), row["graph"], row["status"], params, **numbers)
+            trials[row["run"]].append(trial)
+        for row in _read_csv(folder / IMPORTANCE):
+            numbers = _numbers(row, IMPORTANCE_NUMBERS)
+            importance[row["run"]].append(Importance(row["param"], **numbers))
+        runs = []
+        for row in _read_csv(folder / RUNS):
+            summary = json.loads(row["summary"])
+            check_summary(summary, folder / RUNS)
+            explanation = Explanation(row["verdict"], "", importance[row["run"]])
+            runs.append(checked(Run(summary, trials[row["run"]], explanation), folder))
+    except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
+        raise InputError(f"The record in {folder} is damaged ({error!r}).") from error
+    return runs
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({k: escape(v) if isinstance(v, str) else v for k, v in row.items()})
+    write_atomically(path, text.getvalue())
+
+
+def _read_csv(path: Path) -> list[Row]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = csv.DictReader(file, restval="")
+        return [{key: unescape(text) for key, text in row.items() if key} for row in rows]
+
+
+def _numbers(row: Row, names: Sequence[str]) -> Row:
+    return {name: float(row[name]) for name in names if row[name]}
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
+def _run_row(name: str, run: Run) -> Row:
+    summary = {key: value for key, value in run.summary.items() if key not in PRIVATE}
+    return {
+        "run": name,
+        **{key: run.summary[key] for key in NAMES},
+        "val": run.summary["best"]["val"],
+        "test": run.test,
+        "verdict": run.explanation.verdict,
+        "summary": _compact(summary),
+    }
+
+
+def _trial_row(name: str, trial: Trial) -> Row:
+    """Validation scores keep every digit, since the winner of a near tie depends on them."""
+    return {
+        "run": name,
+        "trial": trial.trial,
+        "graph": trial.graph,
+        "status": trial.status,
+        "params": _compact(trial.params),
+        "val": trial.val,
+        "test": trial.test,
+        "val_se": trial.val_se and round(trial.val_se, 5),
+        "seconds": round(trial.seconds, 3),
+        "choose_seconds": round(trial.choose_seconds, 3),
+    }

@@ -1,0 +1,89 @@
+"""The tables of one run, which its page and `eautogr explain` both show."""
+
+from collections import Counter
+
+from eautogr_cli.report.names import display, score, spaced
+from eautogr_cli.report.runs import Run
+from eautogr_cli.report.table import Cell, Table, cells
+from eautogr_cli.terminal import duration, params_text
+from runners.graphs.profile import FULL
+from runners.trial import OK, Trial
+
+
+def scores_table(run: Run) -> Table:
+    baselines = run.summary["baselines"]
+    stronger = [spaced(name) for name, value in baselines.items() if value > run.test]
+    tuned = f"{display(run.summary['algo'])}, best trial"
+    rows = [(tuned, run.test), *((spaced(name), value) for name, value in baselines.items())]
+    highest = max(value for _, value in rows)
+    return Table(
+        "Beside methods that need no tuning",
+        ["Method", f"Test {display(run.summary['metric'])}"],
+        "lr",
+        [[Cell(name), Cell(score(value), bold=value == highest)] for name, value in rows],
+        notes=[f"Higher than the best trial: {', '.join(stronger)}."] if stronger else [],
+    )
+
+
+def trials_table(run: Run) -> Table:
+    names, best = run.space.names, run.summary["best"]["trial"]
+    rows = [
+        [
+            Cell(text, bold=trial.trial == best)
+            for text in (
+                str(trial.trial),
+                params_text({name: trial.params[name] for name in names}),
+                expectation(trial),
+                outcome(trial),
+                score(trial.test),
+                duration(trial.seconds),
+                why(trial),
+            )
+        ]
+        for trial in run.full_trials
+    ]
+    header = ["Trial", "Configuration", "Expected", "Validation", "Test", "Time", "Why"]
+    note = (
+        "Expected: the tuner's forecast of the validation score ± one standard deviation, as "
+        "recorded before the trial ran. Bold: the best on validation. No tuner sees a test score."
+    )
+    return Table("Why each full trial was chosen", header, "rlrrrrl", rows, notes=[note])
+
+
+def expectation(trial: Trial) -> str:
+    unsure = trial.predicted is not None and trial.uncertainty is not None
+    return score(trial.predicted) + (f" ± {score(trial.uncertainty)}" if unsure else "")
+
+
+def why(trial: Trial) -> str:
+    return " ".join(part.rstrip(".") + "." for part in (trial.reason, trial.note) if part)
+
+
+def outcome(trial: Trial) -> str:
+    return score(trial.val) if trial.status == OK else spaced(trial.status)
+
+
+def subgraphs_table(run: Run) -> Table:
+    rows = []
+    for name, size in run.summary["subgraphs"].items():
+        trials = [trial for trial in run.trials if trial.graph == name]
+        scores = [trial.val for trial in trials if trial.val is not None]
+        span = f"{min(scores):.3f} to {max(scores):.3f}" if scores else "–"
+        seconds = duration(sum(trial.seconds for trial in trials))
+        rows.append(
+            cells(name, f"{size['nodes']:,}", f"{size['edges']:,}", len(trials), span, seconds)
+        )
+    reasons = Counter(trial.reason for trial in run.trials if trial.graph != FULL and trial.reason)
+    notes = [f"{count} trial(s): {reason}" for reason, count in reasons.most_common(5)]
+    header = ["Subgraph", "Nodes", "Edges", "Trials", "Validation", "Time"]
+    return Table("The subgraphs", header, "lrrrrr", rows, notes=notes)
+
+
+def phases_table(run: Run) -> Table:
+    phases, total = run.summary["phases"], run.summary["seconds"]
+    rows = [
+        cells(spaced(name), duration(seconds), f"{100 * seconds / max(total, 1e-9):.0f} %")
+        for name, seconds in phases.items()
+    ]
+    footer = [cells("everything", duration(total), "")]
+    return Table("What each phase cost", ["Phase", "Time", "Share"], "lrr", rows, footer)

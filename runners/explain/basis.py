@@ -1,0 +1,105 @@
+"""Orthonormal terms over a search space, in which a function's variance splits exactly.
+
+Each hyperparameter has polynomials that are orthonormal over its range (contrasts, for unordered
+choices). Their products describe interactions. With f = Σ cₜ φₜ the variance of f over the space
+is Σ cₜ², and each cₜ² belongs to the hyperparameters that φₜ depends on.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations, product
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from runners.arrays import Array
+from runners.tuners.space import Choice, Range, Space
+
+GRID = 240
+HIGHEST_DEGREE = 8
+DECAY = 2.5  # a term's prior variance falls with its degree to this power
+TERM_BUDGET = 12  # a product of degrees k₁, k₂, … is kept if ∏ (k + 1) is at most this
+MOST_GROUPS = 130
+
+
+class Axis:
+    """One hyperparameter's terms, each of mean 0 and variance 1 over its range."""
+
+    def __init__(self, dimension: Range | Choice) -> None:
+        self._dimension = dimension
+        self.unordered = isinstance(dimension, Choice) and not dimension.ordered
+        points = GRID if dimension.count > GRID or _is_log(dimension) else int(dimension.count)
+        if isinstance(dimension, Choice):
+            points = len(dimension.choices)
+        grid = dimension.snap((np.arange(points) + 0.5) / points)
+        levels = len(np.unique(grid))
+        self._size = levels - 1 if self.unordered else min(levels - 1, HIGHEST_DEGREE)
+        self.degrees = np.ones(self._size, int) if self.unordered else np.arange(self._size) + 1
+        triangle = np.linalg.qr(self._raw(grid) / np.sqrt(points), mode="r")
+        self._orthonormalise = np.linalg.inv(triangle)[:, 1:]
+
+    def __call__(self, units: Array) -> Array:
+        return self._raw(units) @ self._orthonormalise
+
+    def _raw(self, units: Array) -> Array:
+        """A constant, then the terms before they are made orthonormal."""
+        if self.unordered and isinstance(self._dimension, Choice):
+            positions = self._dimension.positions(units)
+            return np.column_stack([np.ones(len(units)), np.eye(self._size + 1)[positions, 1:]])
+        return legvander(2 * units - 1, self._size)
+
+
+class Basis:
+    """
+    members: groups × hyperparameters, true where the group's terms depend on that one.
+    group_of: each term's group.
+    spectrum: each term's part of its group's prior variance.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.axes = [Axis(dimension) for dimension in space.dimensions]
+        groups = list(_groups(len(self.axes)))
+        self._terms = [(group, columns) for group in groups for columns in self._kept(group)]
+        self.members = np.array([np.isin(range(len(self.axes)), group) for group in groups])
+        self.group_of = np.array([groups.index(group) for group, _ in self._terms])
+        weights = np.array([math.prod(self._degrees(*term)) ** -DECAY for term in self._terms])
+        self.spectrum = weights / np.bincount(self.group_of, weights)[self.group_of]
+
+    def __call__(self, points: Array) -> Array:
+        """Rows of the unit cube × terms."""
+        values = [axis(units) for axis, units in zip(self.axes, points.T, strict=True)]
+        return np.column_stack(
+            [
+                math.prod(values[axis][:, column] for axis, column in zip(*term, strict=True))
+                for term in self._terms
+            ]
+        )
+
+    def shares(self, coefficients: Array) -> Array:
+        """Functions × hyperparameters: Shapley effects, which split each interaction equally."""
+        split = self.members / self.members.sum(axis=1, keepdims=True)
+        variances = coefficients**2 @ split[self.group_of]
+        return variances / variances.sum(axis=1, keepdims=True)
+
+    def main_effect(self, coefficients: Array, axis: int, units: Array) -> Array:
+        """Functions × units: each function along one axis, averaged over the others."""
+        return coefficients[:, self.group_of == axis] @ self.axes[axis](units).T
+
+    def _degrees(self, group: tuple[int, ...], columns: tuple[int, ...]) -> list[int]:
+        return [self.axes[a].degrees[c] for a, c in zip(group, columns, strict=True)]
+
+    def _kept(self, group: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        for columns in product(*(range(len(self.axes[axis].degrees)) for axis in group)):
+            if math.prod(k + 1 for k in self._degrees(group, columns)) <= TERM_BUDGET:
+                yield columns
+
+
+def _groups(count: int) -> Iterator[tuple[int, ...]]:
+    """Single hyperparameters first; then pairs and triples, while they are not too many."""
+    for order in (1, 2, 3):
+        if order == 1 or math.comb(count, order) <= MOST_GROUPS:
+            yield from combinations(range(count), order)
+
+
+def _is_log(dimension: Range | Choice) -> bool:
+    return isinstance(dimension, Range) and dimension.log

@@ -1,0 +1,75 @@
+"""How each hyperparameter acts on the score, and which ranges may be too narrow."""
+
+from typing import Any
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.explain.findings import DIGITS, INTERVAL, Effect
+from runners.explain.surface import Surface
+from runners.tuners.space import Choice, Range
+
+POINTS = 25
+EDGE = 0.02  # of the range, on its own scale
+NEAR_PEAK = 0.1  # of the curve's rise
+
+
+def effect(surface: Surface, axis: int, dimension: Range | Choice) -> Effect:
+    values = _values(dimension)
+    units = np.array([dimension.encode(value) for value in values])
+    changes = surface.basis.main_effect(surface.coefficients, axis, units)
+    curves = surface.means[:, None] + changes
+    low, high = np.quantile(curves, INTERVAL, axis=0)
+    return Effect(
+        dimension.name,
+        "choices" if isinstance(dimension, Choice) else "log" if dimension.log else "linear",
+        values,
+        *(line.round(DIGITS).tolist() for line in (curves.mean(axis=0), low, high)),
+        _describe(dimension, values, changes),
+    )
+
+
+def edge_remark(dimension: Range | Choice, best: Any, curve: Effect | None) -> str | None:
+    """For a best value at an end of its range. The curve tells whether going further may pay."""
+    if dimension.count <= 2 or (isinstance(dimension, Choice) and not dimension.ordered):
+        return None
+    ends = dimension.ends[0], dimension.ends[-1]
+    gaps = [abs(dimension.encode(best) - dimension.encode(end)) for end in ends]
+    if min(gaps) > EDGE:
+        return None
+    upper = gaps[1] < gaps[0]
+    remark = (
+        f"The best {dimension.name}, {best}, lies on the {'upper' if upper else 'lower'} edge of "
+        f"its range ({ends[0]} to {ends[1]})."
+    )
+    if curve is None:
+        return remark
+    at_edge = curve.mean[-1 if upper else 0]
+    if max(curve.mean) - at_edge > NEAR_PEAK * np.ptp(curve.mean):
+        return f"{remark} Its effect curve peaks elsewhere, so that may be chance."
+    key = "choices" if isinstance(dimension, Choice) else "high" if upper else "low"
+    return f"{remark} A wider range may score higher: see algo.space.{dimension.name}.{key}."
+
+
+def _values(dimension: Range | Choice) -> list[Any]:
+    if isinstance(dimension, Choice):
+        return list(dimension.choices)
+    return list(dict.fromkeys(dimension.decode(unit) for unit in np.linspace(0, 1, POINTS)))
+
+
+def _describe(dimension: Range | Choice, values: list[Any], changes: Array) -> str:
+    mean = changes.mean(axis=0)
+    peak, trough = mean.argmax(), mean.argmin()
+    rises = changes[:, peak] - changes[:, trough]
+    # The two ends were picked from the curve itself, so the bar is that of a two-sided test.
+    if np.mean(rises > 0) < INTERVAL[1]:
+        return "No clear effect on its own."
+    near = np.flatnonzero(mean >= mean[peak] - NEAR_PEAK * np.ptp(mean))
+    where = f"at {values[peak]}"
+    if isinstance(dimension, Range) and len(near) > 1 and np.ptp(near) < len(near):
+        where = f"from {_short(values[near[0]])} to {_short(values[near[-1]])}"
+    return f"Best {where}; {rises.mean():.2g} lower at {_short(values[trough])}."
+
+
+def _short(value: Any) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else str(value)

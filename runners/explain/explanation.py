@@ -1,0 +1,85 @@
+"""Explain a study from its validation scores, whichever tuner ran it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from runners.arrays import Array, random_stream
+from runners.explain.basis import Basis
+from runners.explain.effects import edge_remark, effect
+from runners.explain.evidence import Evidence
+from runners.explain.findings import INTERVAL, Effect, Explanation, Importance, Verdict
+from runners.explain.surface import fit_surface
+from runners.explain.transfer import transfer
+from runners.explain.verdict import (
+    can_judge,
+    judge,
+    noise_sentence,
+    ranked_sentence,
+    too_few_sentence,
+    typical,
+)
+from runners.graphs.profile import FULL, Profile
+from runners.trial import Trial
+from runners.tuners.hyperdeco import hyperdeco_importance
+from runners.tuners.space import Space
+
+
+def explain(
+    space: Space, graphs: Mapping[str, Profile], trials: Sequence[Trial], seed: int
+) -> Explanation:
+    if not space.dimensions:
+        return Explanation("untuned", "Every hyperparameter was fixed, so nothing is ranked.")
+    evidence = Evidence.of(space, trials)
+    paper = hyperdeco_importance(space, graphs, [trial.observation for trial in trials], seed)
+    importance = [Importance(name, _round(x)) for name, x in zip(space.names, paper, strict=True)]
+    effects: list[Effect] = []
+    verdict: Verdict = "too_few"
+    if can_judge(space, evidence):
+        surface = fit_surface(Basis(space), evidence, random_stream(seed, "explanation"))
+        verdict = judge(space, evidence, surface)
+    if verdict == "ranked":
+        shares = surface.basis.shares(surface.coefficients)
+        order = np.argsort(-typical(shares), kind="stable")
+        sentence, importance = (
+            ranked_sentence(space.names, shares),
+            _with_shares(importance, shares),
+        )
+        importance = [importance[axis] for axis in order]
+        effects = [effect(surface, axis, space.dimensions[axis]) for axis in order]
+    else:
+        describe = noise_sentence if verdict == "noise" else too_few_sentence
+        sentence = describe(evidence[evidence.on_full])
+    remarks = [] if verdict == "noise" else _edge_remarks(space, trials, effects)
+    remarks += _failure_remarks(trials)
+    return Explanation(verdict, sentence, importance, effects, transfer(space, evidence), remarks)
+
+
+def _with_shares(importance: list[Importance], shares: Array) -> list[Importance]:
+    middle = typical(shares)
+    low, high = np.quantile(shares, INTERVAL, axis=0)
+    bounds = zip(importance, middle, np.minimum(low, middle), np.maximum(high, middle), strict=True)
+    return [replace(row, share=_round(m), low=_round(a), high=_round(b)) for row, m, a, b in bounds]
+
+
+def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) -> list[str]:
+    scored = [trial for trial in trials if trial.graph == FULL and trial.val is not None]
+    if not scored:
+        return []
+    best = max(scored, key=lambda trial: trial.val or 0.0)
+    curves = {curve.param: curve for curve in effects}
+    remarks = (edge_remark(d, best.params[d.name], curves.get(d.name)) for d in space.dimensions)
+    return [remark for remark in remarks if remark]
+
+
+def _failure_remarks(trials: Sequence[Trial]) -> list[str]:
+    failed = sum(trial.val is None for trial in trials)
+    if not failed:
+        return []
+    return [f"{failed} of {len(trials)} trials have no score; shares and effects leave them out."]
+
+
+def _round(value: float) -> float:
+    """To so many digits that the shares still sum to 1."""
+    return round(float(value), 10)
