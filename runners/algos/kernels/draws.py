@@ -16,6 +16,15 @@ def random_bits(seed: int, counter: int) -> np.uint64:
 
 
 @njit(inline="always")
+def quick_bits(seed: int, counter: int) -> np.uint32:
+    """MurmurHash3's finaliser: 32 bits that are good enough for dropout, and vectorise."""
+    bits = np.uint32(np.uint32(seed) + np.uint32(counter))
+    bits = np.uint32((bits ^ (bits >> np.uint32(16))) * np.uint32(0x85EBCA6B))
+    bits = np.uint32((bits ^ (bits >> np.uint32(13))) * np.uint32(0xC2B2AE35))
+    return np.uint32(bits ^ (bits >> np.uint32(16)))
+
+
+@njit(inline="always")
 def below(bits: np.uint64, count: int) -> np.uint64:
     """One of 0 … count−1, from the upper half of `bits`."""
     return ((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
@@ -137,3 +137,21 @@ _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")
+
+
+@njit(forceinline=True)
+def total(value: Any) -> Any:
+    """The sum of all lanes, in every lane."""
+    for _ in range(4):
+        value = fold(value, value)
+    return value
+
+
+@njit(forceinline=True)
+def sigmoid(x: Any) -> Any:
+    """From the [5/4] Padé approximant of tanh, clipped where it reaches ±1. Within 0.0007."""
+    x = clip(x, spread(-7.293), spread(7.293))
+    square = x * x
+    over = (square + spread(420)) * square + spread(15120)
+    under = (spread(60) * square + spread(6720)) * square + spread(60480)
+    return spread(0.5) + x * over / under

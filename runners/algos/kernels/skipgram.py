@@ -25,8 +25,10 @@ from runners.algos.kernels.lanes import (
     load,
     padded,
     prefetch,
+    sigmoid,
     spread,
     store,
+    total,
 )
 from runners.algos.kernels.walks import Batch, Walks, count_visits
 from runners.arrays import Array, random_stream
@@ -173,9 +175,7 @@ def _safe_rate(rate: Any, squares: Any) -> Any:
 
     The curvature of the block's loss grows with the squared norms of its vectors.
     """
-    for _ in range(4):
-        squares = fold(squares, squares)
-    return clip(spread(STEP_LIMIT) / squares, spread(0), rate)
+    return clip(spread(STEP_LIMIT) / total(squares), spread(0), rate)
 
 
 @njit(forceinline=True, _nrt=False)
@@ -183,17 +183,7 @@ def _to_errors(errors: Array, size: int, rate: Any) -> None:
     """Turn the sums of `_score` into errors, packed eight to a window node."""
     for j in range(0, size, 2):
         scores = fold(load(errors, j * LANES), load(errors, (j + 1) * LANES))
-        store(errors, j * _HALF, rate * (load(_LABELS, 0) - _sigmoid(scores)))
-
-
-@njit(forceinline=True)
-def _sigmoid(x: Any) -> Any:
-    """From the [5/4] Padé approximant of tanh, clipped where it reaches ±1. Within 0.0007."""
-    x = clip(x, spread(-7.293), spread(7.293))
-    square = x * x
-    over = (square + spread(420)) * square + spread(15120)
-    under = (spread(60) * square + spread(6720)) * square + spread(60480)
-    return spread(0.5) + x * over / under
+        store(errors, j * _HALF, rate * (load(_LABELS, 0) - sigmoid(scores)))
 
 
 @njit(forceinline=True, _nrt=False)

@@ -1,0 +1,122 @@
+"""Two graph convolutions and their training: Z = Â · relu(Â X W1 + b1) · W2 + b2."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+
+from runners.algos.base import NodeData
+from runners.algos.gcn_operators import Operators
+from runners.algos.kernels.lanes import padded
+from runners.arrays import Array, Params
+from runners.graphs.graph import Graph
+
+Backward = Callable[[Tensor], None]
+
+
+def initial_weights(
+    features: int, hidden: int, outputs: int, random: np.random.Generator
+) -> dict[str, Array]:
+    """Glorot's uniform weights, and biases of zero."""
+
+    def glorot(*shape: int) -> Array:
+        return (random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape))).astype(np.float32)
+
+    return {
+        "weight1": glorot(features, hidden),
+        "bias1": np.zeros(hidden, np.float32),
+        "weight2": glorot(hidden, outputs),
+        "bias2": np.zeros(outputs, np.float32),
+    }
+
+
+class Network:
+    """Widths are padded for the compiled loops with zeros, which no gradient reaches."""
+
+    def __init__(
+        self, weights: dict[str, Array], operators: Operators, device: torch.device
+    ) -> None:
+        self.operators, self.device = operators, device
+        self._shapes = {name: values.shape for name, values in weights.items()}
+        self.parameters = {}
+        for name, values in weights.items():
+            margins = [(0, padded(size) - size) for size in values.shape]
+            tensor = torch.tensor(np.pad(values, margins), device=device, requires_grad=True)
+            self.parameters[name] = tensor
+
+    def hidden(self, dropout: float) -> Tensor:
+        projected = self.operators.project(self.parameters["weight1"], dropout)
+        summed = self.operators.propagate(projected).add_(self.parameters["bias1"])
+        return self.operators.activate(summed, dropout)
+
+    def output(self, dropout: float) -> Tensor:
+        hidden, weight = self.hidden(dropout), self.parameters["weight2"]
+        if weight.shape[0] < weight.shape[1]:  # propagate whichever side is narrower
+            return torch.addmm(self.parameters["bias2"], self.operators.propagate(hidden), weight)
+        return self.operators.propagate(hidden @ weight).add_(self.parameters["bias2"])
+
+    def train(self, backward: Backward, params: Params) -> None:
+        """Full-batch Adam. As in the paper, only the first layer's weights decay."""
+        first, *others = self.parameters.values()
+        groups = [{"params": [first], "weight_decay": params["weight_decay"]}, {"params": others}]
+        optimiser = torch.optim.Adam(groups, lr=params["lr"], fused=True)
+        for _ in range(params["epochs"]):
+            optimiser.zero_grad()
+            backward(self.output(float(params["dropout"])))
+            optimiser.step()
+
+    @torch.no_grad()
+    def infer(self) -> tuple[Array, Array]:
+        """What the output layer is given, Â · hidden, and what it returns."""
+        given = self.operators.propagate(self.hidden(0.0))
+        returned = torch.addmm(self.parameters["bias2"], given, self.parameters["weight2"])
+        hidden, outputs = self._shapes["weight2"]
+        return given[:, :hidden].cpu().numpy(), returned[:, :outputs].cpu().numpy()
+
+    def weights(self) -> dict[str, Array]:
+        return {
+            name: tensor.detach()[tuple(map(slice, self._shapes[name]))].cpu().numpy()
+            for name, tensor in self.parameters.items()
+        }
+
+
+def classification_loss(data: NodeData, device: torch.device) -> Backward:
+    """Cross-entropy on the training nodes; with several labels, summed over the classes."""
+    nodes = torch.tensor(data.train_nodes, dtype=torch.int64, device=device)
+    labels = torch.tensor(data.train_labels, dtype=torch.float32, device=device)
+    classes = labels.argmax(dim=1)
+
+    def backward(output: Tensor) -> None:
+        logits = output.index_select(0, nodes)[:, : labels.shape[1]]
+        if data.multi_label:
+            loss = binary_cross_entropy_with_logits(logits, labels) * labels.shape[1]
+        else:  # with the nodes as the last axis, torch's softmax vectorises
+            loss = cross_entropy(logits.T[None], classes[None])
+        loss.backward()
+
+    return backward
+
+
+def link_loss(graph: Graph, operators: Operators, random: np.random.Generator) -> Backward:
+    """The graph auto-encoder's: the edges against as many random pairs, new in every epoch."""
+    edges, _ = graph.edge_list()
+
+    def backward(output: Tensor) -> None:
+        others = random_pairs(graph, len(edges), random)
+        output.backward(operators.link_gradient(output, edges, others))
+
+    return backward
+
+
+def random_pairs(graph: Graph, count: int, random: np.random.Generator) -> Array:
+    """Pairs of different nodes, which cross the sides if there are any. A few may be edges."""
+    if graph.sides is None:
+        first = np.sort(random.integers(graph.nodes, size=count, dtype=np.int32))
+        second = random.integers(graph.nodes - 1, size=count, dtype=np.int32)
+        second += second >= first
+    else:
+        first = np.sort(random.choice(np.flatnonzero(~graph.sides).astype(np.int32), count))
+        second = random.choice(np.flatnonzero(graph.sides).astype(np.int32), count)
+    return np.column_stack([first, second])  # sorted, so that one end is read in order
