@@ -1,0 +1,116 @@
+"""The three algorithms. They share their inputs, readout and training, and differ in one layer."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from runners.algos.base import require_between, require_whole
+from runners.algos.device import check_device, pick_device
+from runners.algos.egocnn.recipe import Recipe
+from runners.algos.graph_base import GraphAlgorithm, GraphData
+from runners.arrays import Params
+from runners.errors import InputError, unknown
+from runners.graphs.graph_set import GraphSet
+
+if TYPE_CHECKING:
+    from runners.algos.egocnn.classifier import NetworkClassifier
+
+CRITICAL_METHODS = ("gradcam", "attention")
+READOUTS = ("mean_max", "sum_max")
+MOST = {"neighbours": 256, "layers": 64, "channels": 4096}
+
+
+@dataclass
+class _NetworkAlgorithm(GraphAlgorithm):
+    device: str = "auto"
+    critical: str = "gradcam"
+    patience: int = 15
+
+    def __post_init__(self) -> None:
+        check_device(self.device)
+        if self.critical not in CRITICAL_METHODS:
+            raise unknown("algo.critical", self.critical, CRITICAL_METHODS)
+        if type(self.patience) is not int or self.patience < 1:
+            raise InputError(f"algo.patience is a number of epochs from 1, not {self.patience!r}.")
+
+    @abstractmethod
+    def recipe(self, params: Params) -> Recipe: ...
+
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "NetworkClassifier":
+        from runners.algos.egocnn.classifier import NetworkClassifier
+
+        return NetworkClassifier.fit(data, self.recipe(params), seed, pick_device(self.device))
+
+    def warm_up(self) -> None:
+        pairs = GraphSet(np.array([0, 2, 4]), np.arange(5), np.array([1, 0, 3, 2], np.int32))
+        sizes = dict.fromkeys([*MOST, "hidden", "epochs"], 1)
+        rates = dict.fromkeys(["lr", "dropout", "weight_decay"], 0.1)
+        params = sizes | rates | {"tied": False, "readout": READOUTS[0]}
+        self.fit(GraphData(pairs, np.arange(2), pairs, np.arange(2), 2), params, 0, 1)
+
+
+@dataclass
+class EgoCNN(_NetworkAlgorithm):
+    """A patch layer, then ego-convolutions over each node's `neighbours` rarest neighbours."""
+
+    kind: ClassVar[str] = "egocnn"
+
+    def check(self, params: Params) -> None:
+        require_whole(params, *MOST, "epochs")
+        for name, most in MOST.items():
+            if params[name] > most:
+                raise InputError(f"algo.space.{name} is at most {most}, not {params[name]}.")
+        require_between(params, "lr", 1e-9, 10)
+        require_between(params, "dropout", 0, 1)
+        if not isinstance(params["tied"], bool):
+            raise InputError(f"algo.space.tied is true or false, not {params['tied']!r}.")
+        if params["readout"] not in READOUTS:
+            raise unknown("algo.space.readout", params["readout"], READOUTS)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        """Per node and layer: a fixed cost, then the gather and the product over its slots."""
+        slots = 1 + min(params["neighbours"], 4 * edges / nodes)
+        channels = params["channels"]
+        layer = 3000 + slots * channels * (channels + 20)
+        return float(nodes * (10_000 + params["layers"] * layer))
+
+    def recipe(self, params: Params) -> Recipe:
+        tuned = (*MOST, "tied", "readout", "lr", "dropout", "epochs")
+        return Recipe(
+            self.kind,
+            weight_decay=0.0,
+            patience=self.patience,
+            critical=self.critical,
+            **{name: params[name] for name in tuned},
+        )
+
+
+@dataclass
+class GAT(EgoCNN):
+    """Ego-CNN with one attention head, over all neighbours, in place of each ego-convolution."""
+
+    kind: ClassVar[str] = "gat"
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        layer = (nodes + 2 * edges) * (3000 + 60 * params["channels"])
+        return float(10_000 * nodes + params["layers"] * layer)
+
+
+@dataclass
+class GraphGCN(_NetworkAlgorithm):
+    """Two graph convolutions on each node's own label, attributes and degree."""
+
+    def recipe(self, params: Params) -> Recipe:
+        return Recipe(
+            "gcn",
+            neighbours=0,
+            layers=2,
+            channels=params["hidden"],
+            tied=False,
+            readout=READOUTS[0],
+            patience=self.patience,
+            critical=self.critical,
+            **{name: params[name] for name in ("lr", "dropout", "weight_decay", "epochs")},
+        )

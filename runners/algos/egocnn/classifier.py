@@ -1,0 +1,103 @@
+"""A trained network with its encoder: classify graphs, explain them, store and load."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import nn
+
+from runners.algos.base import TrainedModel
+from runners.algos.egocnn.batches import Encoded
+from runners.algos.egocnn.critical import Explainer
+from runners.algos.egocnn.encoder import Encoder
+from runners.algos.egocnn.network import GraphNetwork, Shape
+from runners.algos.egocnn.recipe import Recipe
+from runners.algos.egocnn.training import prepare, train
+from runners.algos.graph_base import GraphData, GraphOutput
+from runners.arrays import Array
+from runners.graphs.graph_set import GraphSet
+
+EXPLAINED_NODES, EXPLAINED_ARCS = 5000, 200_000
+
+Encodings = WeakKeyDictionary[GraphSet, Encoded]
+
+
+@dataclass
+class NetworkClassifier:
+    """`make_explainer` is called on first use, which most trials never reach."""
+
+    network: GraphNetwork
+    encoder: Encoder
+    critical: str
+    make_explainer: Callable[[], Explainer]
+    note: str = ""
+    encodings: Encodings = field(default_factory=WeakKeyDictionary)
+
+    @classmethod
+    def fit(
+        cls, data: GraphData, recipe: Recipe, seed: int, device: torch.device
+    ) -> "NetworkClassifier":
+        network, epoch = train(data, recipe, seed, device)
+        prepared = prepare(data, recipe)
+
+        def fit_explainer() -> Explainer:
+            explainer = Explainer(network)
+            explainer.fit(network, prepared.train, data.train_classes, seed)
+            return explainer
+
+        note = f"epoch {epoch}"
+        return cls(
+            network, prepared.encoder, recipe.critical, fit_explainer, note, prepared.encodings
+        )
+
+    @classmethod
+    def load(cls, model: TrainedModel, device: torch.device) -> "NetworkClassifier":
+        network = GraphNetwork(Shape(**model.settings["shape"])).to(device).eval()
+        explainer = Explainer(network)
+        for prefix, module in (("network", network), ("explainer", explainer)):
+            arrays = _under(prefix, model)
+            module.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
+        encoder = Encoder(**model.settings["encoder"], **_under("encoder", model))
+        return cls(network, encoder, model.settings["critical"], lambda: explainer)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return self.make_explainer()
+
+    @torch.no_grad()
+    def classify(self, graphs: GraphSet) -> GraphOutput:
+        if graphs not in self.encodings:
+            self.encodings[graphs] = self.encoder.encode(graphs)
+        network = self.network
+        batches = network.batches(self.encodings[graphs])
+        vectors = torch.cat([network.readout(network.states(each)[-1], each) for each in batches])
+        return GraphOutput(network.logits(vectors).cpu().numpy(), vectors.cpu().numpy())
+
+    def critical_scores(self, graphs: GraphSet) -> Array:
+        score = self.explainer.node_scores
+        pieces = graphs.pieces(EXPLAINED_NODES, EXPLAINED_ARCS)
+        return np.concatenate([score(self.network, self.encoder, p, self.critical) for p in pieces])
+
+    def stored(self) -> TrainedModel:
+        fields = asdict(self.encoder)
+        arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+        settings = {
+            "shape": asdict(self.network.shape),
+            "encoder": {name: value for name, value in fields.items() if name not in arrays},
+            "critical": self.critical,
+        }
+        weights = {f"encoder.{name}": value for name, value in arrays.items()}
+        weights |= _arrays("network", self.network) | _arrays("explainer", self.explainer)
+        return TrainedModel(settings, weights)
+
+
+def _arrays(prefix: str, module: nn.Module) -> dict[str, Array]:
+    return {f"{prefix}.{name}": value.cpu().numpy() for name, value in module.state_dict().items()}
+
+
+def _under(prefix: str, model: TrainedModel) -> dict[str, Array]:
+    parts = ((name.partition("."), value) for name, value in model.weights.items())
+    return {rest: value for (first, _, rest), value in parts if first == prefix}

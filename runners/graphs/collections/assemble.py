@@ -1,0 +1,82 @@
+"""From lists of nodes and edges, in any order, to a `GraphSet`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.graphs.graph_set import Categories, GraphSet, offsets
+from runners.graphs.readers.merge import merge_rows
+from runners.graphs.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """Node i belongs to graph `owners[i]`; row r joins `sources[r]` and `targets[r]`.
+
+    Graphs are numbered from 0 without a gap, and no row joins two of them.
+    """
+
+    owners: Array
+    sources: Array
+    targets: Array
+    node_labels: Categories | None = None
+    edge_labels: Categories | None = None
+    attributes: Array | None = None
+    attribute_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Assembled:
+    """Node i of `graphs` is node `order[i]` of the listing."""
+
+    graphs: GraphSet
+    order: Array
+    notes: list[str]
+
+    def arcs(self, sources: Array, targets: Array) -> Array:
+        """2 × rows: the arcs, there and back, of rows of the listing that are no loops."""
+        place = np.argsort(self.order)
+        keys = self.graphs.sources.astype(np.int64) * len(place) + self.graphs.neighbours
+        ends = place[np.stack([sources, targets])]
+        return np.searchsorted(keys, ends * len(place) + ends[::-1])
+
+
+def assemble(listing: Listing) -> Assembled:
+    order = np.argsort(listing.owners, kind="stable")
+    sources, targets = listing.sources, listing.targets
+    if (np.diff(listing.owners) < 0).any():
+        place = np.argsort(order).astype(np.int32)
+        sources, targets = place[sources], place[targets]
+    merged = merge_rows(len(order), sources, targets)
+    graphs = GraphSet(
+        offsets(np.bincount(listing.owners)),
+        merged.adjacency.indptr.astype(np.int64),
+        merged.adjacency.indices,
+        listing.node_labels and listing.node_labels.take(order),
+        None,
+        None if listing.attributes is None else listing.attributes[order],
+        listing.attribute_names,
+    )
+    assembled = Assembled(graphs, order, merged.notes)
+    if listing.edge_labels is None:
+        return assembled
+    return _with_edge_labels(assembled, listing, listing.edge_labels)
+
+
+def _with_edge_labels(assembled: Assembled, listing: Listing, labels: Categories) -> Assembled:
+    """An edge listed under several labels gets them all, joined by `+`, whatever the rows' order."""
+    rows = (listing.sources != listing.targets) & (labels.codes >= 0)
+    arcs = assembled.arcs(listing.sources[rows], listing.targets[rows])
+    kinds = max(len(labels.names), 1)
+    arcs, codes = np.divmod(np.unique(arcs * kinds + labels.codes[rows]), kinds)
+    texts = np.full(len(assembled.graphs.neighbours), "", object)
+    further = np.diff(arcs, prepend=-1) == 0
+    texts[arcs[~further]] = np.array(labels.names, object)[codes[~further]]
+    for arc, code in zip(arcs[further], codes[further], strict=True):
+        texts[arc] += "+" + labels.names[code]
+    notes = assembled.notes
+    if several := len(np.unique(arcs[further])) // 2:
+        notes = [*notes, f"Joined the labels of {counted(several, 'edge')} listed under several."]
+    graphs = replace(assembled.graphs, edge_labels=Categories.of(texts))
+    return Assembled(graphs, assembled.order, notes)

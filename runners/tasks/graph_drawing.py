@@ -1,0 +1,151 @@
+"""Draw sample graphs of each class, with their critical parts marked."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.files import replacing
+from runners.graphs.collection import GraphCollection
+from runners.graphs.graph_set import GraphSet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+DRAWING_FILE = "critical.png"
+COLUMNS, MOST_CLASSES = 4, 6
+LEGIBLE_NODES, MOST_NODES, MOST_EDGES = 60, 400, 5000
+PANEL_INCHES = 3.2
+COLOURS, MARK, PLAIN = "OrRd", "#b30000", "#b5b5b5"
+
+
+@dataclass(frozen=True, eq=False)
+class Explained:
+    """labels, probabilities, parts: one for each graph. scores, critical: one for each node."""
+
+    collection: GraphCollection
+    labels: Array
+    probabilities: Array
+    scores: Array
+    critical: Array
+    parts: Array | None
+
+
+def draw_critical(path: Path, explained: Explained) -> bool:
+    """A row for each predicted class. False if every graph is too large to draw."""
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.figure import Figure
+
+    rows = _samples(explained)
+    if not rows:
+        path.unlink(missing_ok=True)
+        return False
+    columns = max(map(len, rows))
+    size = (PANEL_INCHES * max(columns, 2), (PANEL_INCHES + 0.3) * len(rows) + 0.7)
+    figure = Figure(figsize=size, layout="constrained")
+    panels = figure.subplots(len(rows), columns, squeeze=False)
+    for axes in panels.flat:
+        axes.set_axis_off()
+    for row, graphs in zip(panels, rows, strict=True):
+        for axes, graph in zip(row, graphs, strict=False):
+            _draw_graph(axes, explained, graph)
+    caption = "Critical score, as a share of the graph's highest. The critical part is outlined."
+    figure.colorbar(
+        ScalarMappable(cmap=COLOURS), ax=panels, location="bottom", shrink=0.4, label=caption
+    )
+    with replacing(path) as stream, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(stream, format="png", dpi=120)
+    return True
+
+
+def _samples(explained: Explained) -> list[Array]:
+    """The first legible graphs, held-out ones before others. No score plays a part in the choice."""
+    graphs = explained.collection.graphs
+    edges = np.diff(graphs.indptr[graphs.starts]) // 2
+    parts = np.full(len(graphs), "test") if explained.parts is None else explained.parts
+    excess = np.maximum(graphs.sizes, LEGIBLE_NODES)
+    order = np.lexsort((parts != "test", parts == "train", excess))
+    order = order[(graphs.sizes[order] <= MOST_NODES) & (edges[order] <= MOST_EDGES)]
+    names, counts = np.unique(explained.labels[order], return_counts=True)
+    shown = sorted(names[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
+    return [order[explained.labels[order] == name][:COLUMNS] for name in shown]
+
+
+def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
+    from matplotlib.collections import LineCollection
+
+    collection = explained.collection
+    graph = collection.graphs.take(np.array([number]))
+    nodes = slice(*collection.graphs.starts[number : number + 2])
+    scores, critical = explained.scores[nodes], explained.critical[nodes]
+    pairs, _ = graph.union().edge_list()
+    places = _layout(graph)
+    marked = critical[pairs].all(axis=1)
+    thin = min(1, 12 / np.sqrt(len(pairs) + 1))
+    for edges, colour, width in ((~marked, PLAIN, thin), (marked, MARK, 2.5 * thin)):
+        axes.add_collection(LineCollection(list(places[pairs[edges]]), color=colour, lw=width))
+    diameters = min(16, 75 / np.sqrt(graph.nodes)) * np.where(critical, 1.2, 1)
+    names = collection.node_ids[nodes] if graph.node_labels is None else graph.node_labels.texts
+    for layer, chosen in enumerate((~critical, critical)):
+        axes.scatter(
+            *places[chosen].T,
+            s=diameters[chosen] ** 2,
+            c=scores[chosen],
+            cmap=COLOURS,
+            vmin=0,
+            vmax=1,
+            edgecolors=MARK if layer else PLAIN,
+            linewidths=1.5 if layer else 0.6,
+            zorder=3 + 2 * layer,
+        )
+    for node in np.flatnonzero(critical | (graph.nodes <= 2 * LEGIBLE_NODES)):
+        name = _plain(names[node], 10)
+        axes.annotate(
+            name,
+            places[node],
+            ha="center",
+            va="center_baseline",
+            size=diameters[node] * min(0.6, max(1.3 / max(len(name), 1), 0.3)),
+            color="white" if scores[node] > 0.6 and len(name) < 5 else "black",
+            parse_math=False,
+            zorder=4 + 2 * critical[node],
+        )
+    axes.set(xlim=(-1.12, 1.12), ylim=(-1.12, 1.12), aspect="equal")
+    axes.set_title(_title(explained, number), size=9, parse_math=False)
+
+
+def _layout(graph: GraphSet) -> Array:
+    """Kamada-Kawai, with a finite distance between separate components."""
+    import networkx as nx
+    from scipy.sparse.csgraph import shortest_path
+
+    distances = shortest_path(graph.union().adjacency, unweighted=True)
+    apart = np.isinf(distances)
+    distances[apart] = distances[~apart].max() / 2 + 2
+    squares = distances**2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    values, vectors = np.linalg.eigh(-centred / 2)
+    # Classical scaling gives a start without crossings; the nudge parts nodes that coincide in it.
+    start = np.random.default_rng(0).normal(scale=0.1, size=(graph.nodes, 2))
+    start[:, : graph.nodes] += (vectors * np.sqrt(np.abs(values)))[:, ::-1][:, :2]
+    lengths = {node: dict(enumerate(row)) for node, row in enumerate(distances)}
+    places = nx.kamada_kawai_layout(nx.empty_graph(graph.nodes), lengths, dict(enumerate(start)))
+    return np.array(list(places.values()))
+
+
+def _title(explained: Explained, number: int) -> str:
+    collection, label = explained.collection, explained.labels[number]
+    part = "" if explained.parts is None else f" ({explained.parts[number]})"
+    truth = "" if collection.classes is None else collection.classes.texts[number]
+    wrong = f"; truly {_plain(truth, 14)}" if truth not in ("", label) else ""
+    verdict = f"class {_plain(label, 14)}, {explained.probabilities[number]:.0%}{wrong}"
+    return f"Graph {_plain(collection.graph_ids[number], 24)}{part}\n{verdict}"
+
+
+def _plain(text: str, width: int) -> str:
+    shown = "".join(letter if letter.isprintable() else " " for letter in text[: width + 1])
+    return shown if len(shown) <= width else shown[: width - 1] + "…"

@@ -1,0 +1,111 @@
+"""What a graph classifier leaves behind: predictions, embeddings, critical parts and its model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from runners.algos.graph_base import GraphClassifier
+from runners.arrays import Array
+from runners.graphs.collection import GraphCollection
+from runners.graphs.graph_set import GraphSet, runs
+from runners.tasks.export import write_embeddings, write_table
+from runners.tasks.graph_drawing import DRAWING_FILE, Explained, draw_critical
+from runners.tasks.model_file import save_model
+from runners.tasks.splits import Split
+
+CRITICAL_SHARE = 0.2  # of the graph's highest score
+MOST_EDGES = 100  # listed for each graph: a critical clique would otherwise fill the file
+
+
+def export_run(
+    folder: Path,
+    collection: GraphCollection,
+    split: Split,
+    classifier: GraphClassifier,
+    formats: Sequence[str],
+) -> list[str]:
+    """The model is the very one that the test score describes. Test graphs are drawn first."""
+    assert collection.classes is not None
+    names = collection.classes.names
+    parts = np.full(len(collection.graphs), "unlabelled", object)
+    parts[split.train], parts[split.val], parts[split.test] = "train", "val", "test"
+    notes = write_graph_predictions(folder, collection, classifier, names, formats, parts)
+    if model := classifier.stored():
+        words = collection.label_words
+        save_model(
+            folder, model.adding(task="graph_classification", class_names=names, label_words=words)
+        )
+    return notes
+
+
+def write_graph_predictions(
+    folder: Path,
+    collection: GraphCollection,
+    classifier: GraphClassifier,
+    class_names: Sequence[str],
+    formats: Sequence[str],
+    parts: Array | None = None,
+) -> list[str]:
+    """`parts` names each graph's part of the split, if there was one. Returns notes."""
+    graphs = collection.graphs
+    output = classifier.classify(graphs)
+    labels = np.array(class_names, object)[output.logits.argmax(axis=1)]
+    probabilities = softmax(output.logits, axis=1).max(axis=1)
+    columns = {"graph": collection.graph_ids, "label": labels, "probability": probabilities}
+    if collection.classes is not None:
+        columns["true_label"] = collection.classes.texts
+    write_table(folder / "predictions.csv", columns | ({} if parts is None else {"split": parts}))
+    write_embeddings(folder, {"graph": collection.graph_ids}, output.vectors, formats)
+
+    scores = relative_scores(graphs, classifier.critical_scores(graphs))
+    critical = scores >= CRITICAL_SHARE
+    write_table(folder / "critical.csv", _node_rows(collection, scores, critical))
+    write_table(folder / "critical_edges.csv", _edge_rows(collection, scores, critical))
+    explained = Explained(collection, labels, probabilities, scores, critical, parts)
+    if draw_critical(folder / DRAWING_FILE, explained):
+        return []
+    return [f"No graph is small enough to draw, so there is no {DRAWING_FILE}."]
+
+
+def relative_scores(graphs: GraphSet, scores: Array) -> Array:
+    """As shares of each graph's highest score, rounded so that equivalent nodes tie."""
+    if scores.shape != (graphs.nodes,) or not np.isfinite(scores).all():
+        raise ValueError("critical_scores must give a finite number for each node")
+    highest = np.maximum.reduceat(scores, graphs.starts[:-1]).astype(np.float64)
+    return (scores / np.where(highest > 0, highest, 1)[graphs.owners]).round(4)
+
+
+def _node_rows(collection: GraphCollection, scores: Array, critical: Array) -> dict[str, Array]:
+    """Every node, graph by graph, the most critical first."""
+    graphs = collection.graphs
+    order = np.lexsort((-scores, graphs.owners))
+    columns = {"graph": collection.graph_ids[graphs.owners], "node": collection.node_ids}
+    if graphs.node_labels is not None:
+        columns["node_label"] = graphs.node_labels.texts
+    columns |= {"score": scores, "critical": critical.astype(np.int8)}
+    return {name: values[order] for name, values in columns.items()}
+
+
+def _edge_rows(collection: GraphCollection, scores: Array, critical: Array) -> dict[str, Array]:
+    """The edges between critical nodes, each with the mean of its ends' scores."""
+    graphs = collection.graphs
+    pieces = runs(graphs.starts, graphs.indptr, nodes=100_000, arcs=1_000_000)
+    ends = np.hstack([_strongest_edges(graphs, run, scores, critical) for run in pieces])
+    return {
+        "graph": collection.graph_ids[graphs.owners[ends[0]]],
+        "source": collection.node_ids[ends[0]],
+        "target": collection.node_ids[ends[1]],
+        "score": scores[ends].mean(axis=0).round(4),
+    }
+
+
+def _strongest_edges(graphs: GraphSet, run: Array, scores: Array, critical: Array) -> Array:
+    """2 × edges of a run of consecutive graphs."""
+    piece, first = graphs.take(run), graphs.starts[run[0]]
+    ends = np.stack([piece.sources, piece.neighbours]) + first
+    ends = ends[:, (ends[0] < ends[1]) & critical[ends].all(axis=0)]
+    owners = piece.owners[ends[0] - first]
+    ends = ends[:, np.lexsort((-scores[ends].sum(axis=0), owners))]
+    return ends[:, np.arange(len(owners)) - np.searchsorted(owners, owners) < MOST_EDGES]
