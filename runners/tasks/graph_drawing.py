@@ -14,12 +14,14 @@ from runners.graphs.graph_set import GraphSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
 
 DRAWING_FILE = "critical.png"
 COLUMNS, MOST_CLASSES = 4, 6
 LEGIBLE_NODES, MOST_NODES, MOST_EDGES = 60, 400, 5000
 PANEL_INCHES = 3.2
-COLOURS, MARK, PLAIN = "OrRd", "#b30000", "#b5b5b5"
+MARK, PLAIN = "#b30000", "#b5b5b5"
+WEAK_TO_STRONG = ("#fdbb54", "#ef6548", "#990000")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,14 @@ def draw_critical(path: Path, explained: Explained) -> bool:
     for row, graphs in zip(panels, rows, strict=True):
         for axes, graph in zip(row, graphs, strict=False):
             _draw_graph(axes, explained, graph)
-    caption = "Critical score, as a share of the graph's highest. The critical part is outlined."
+    caption = "Critical nodes, by their score as a share of the graph's highest"
     figure.colorbar(
-        ScalarMappable(cmap=COLOURS), ax=panels, location="bottom", shrink=0.4, label=caption
+        ScalarMappable(cmap=_colours()),
+        ax=panels,
+        location="bottom",
+        shrink=0.4,
+        aspect=35,
+        label=caption,
     )
     with replacing(path) as stream, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -63,7 +70,7 @@ def draw_critical(path: Path, explained: Explained) -> bool:
 
 
 def _samples(explained: Explained) -> list[Array]:
-    """The first legible graphs, held-out ones before others. No score plays a part in the choice."""
+    """The first legible graphs, held-out ones before others. No score affects the choice."""
     graphs = explained.collection.graphs
     edges = np.diff(graphs.indptr[graphs.starts]) // 2
     parts = np.full(len(graphs), "test") if explained.parts is None else explained.parts
@@ -94,10 +101,7 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
         axes.scatter(
             *places[chosen].T,
             s=diameters[chosen] ** 2,
-            c=scores[chosen],
-            cmap=COLOURS,
-            vmin=0,
-            vmax=1,
+            color=_colours()(scores[chosen]) if layer else "white",
             edgecolors=MARK if layer else PLAIN,
             linewidths=1.5 if layer else 0.6,
             zorder=3 + 2 * layer,
@@ -110,12 +114,18 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
             ha="center",
             va="center_baseline",
             size=diameters[node] * min(0.6, max(1.3 / max(len(name), 1), 0.3)),
-            color="white" if scores[node] > 0.6 and len(name) < 5 else "black",
+            color="white" if critical[node] and scores[node] > 0.55 and len(name) < 5 else "black",
             parse_math=False,
             zorder=4 + 2 * critical[node],
         )
     axes.set(xlim=(-1.12, 1.12), ylim=(-1.12, 1.12), aspect="equal")
     axes.set_title(_title(explained, number), size=9, parse_math=False)
+
+
+def _colours() -> "Colormap":
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("critical", WEAK_TO_STRONG)
 
 
 def _layout(graph: GraphSet) -> Array:

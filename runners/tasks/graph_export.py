@@ -15,7 +15,7 @@ from runners.tasks.graph_drawing import DRAWING_FILE, Explained, draw_critical
 from runners.tasks.model_file import save_model
 from runners.tasks.splits import Split
 
-CRITICAL_SHARE = 0.2  # of the graph's highest score
+LEAST_SCORE, NEAR_TOP = 0.1, 0.9
 MOST_EDGES = 100  # listed for each graph: a critical clique would otherwise fill the file
 
 
@@ -60,7 +60,7 @@ def write_graph_predictions(
     write_embeddings(folder, {"graph": collection.graph_ids}, output.vectors, formats)
 
     scores = relative_scores(graphs, classifier.critical_scores(graphs))
-    critical = scores >= CRITICAL_SHARE
+    critical = standing_out(graphs, scores)
     write_table(folder / "critical.csv", _node_rows(collection, scores, critical))
     write_table(folder / "critical_edges.csv", _edge_rows(collection, scores, critical))
     explained = Explained(collection, labels, probabilities, scores, critical, parts)
@@ -75,6 +75,16 @@ def relative_scores(graphs: GraphSet, scores: Array) -> Array:
         raise ValueError("critical_scores must give a finite number for each node")
     highest = np.maximum.reduceat(scores, graphs.starts[:-1]).astype(np.float64)
     return (scores / np.where(highest > 0, highest, 1)[graphs.owners]).round(4)
+
+
+def standing_out(graphs: GraphSet, scores: Array) -> Array:
+    """Nodes with twice their graph's median score, or near the top and above the median.
+
+    So where the evidence is spread evenly, no node is critical.
+    """
+    ascending = scores[np.lexsort((scores, graphs.owners))]
+    medians = ascending[graphs.starts[:-1] + (graphs.sizes - 1) // 2][graphs.owners]
+    return (scores > medians) & (scores >= np.clip(2 * medians, LEAST_SCORE, NEAR_TOP))
 
 
 def _node_rows(collection: GraphCollection, scores: Array, critical: Array) -> dict[str, Array]:

@@ -118,7 +118,7 @@ class Encoder:
         return NodeEncoding(encoded, colours, table_keys, patch_keys)
 
     def input_slots(self) -> Array:
-        """inputs × patch slots: what each input of a patch is about. An edge is half of each end."""
+        """inputs × patch slots: what each input of a patch is about. An edge halves its share."""
         slots = np.eye(self.patch_slots, dtype=np.float32)
         later, earlier = np.tril_indices(self.patch_slots, -1)
         contents = len(self.node_names) + bool(self.node_names) + len(self.attribute_names)

@@ -71,7 +71,7 @@ class Batch:
 
 
 class EgoConvolution(nn.Module):
-    """h′(v) = W · [h(v) ‖ h(n₁) ‖ … ‖ h(n_K)], over v's first K neighbours, zero where it has fewer.
+    """h′(v) = W · [h(v) ‖ h(n₁) ‖ … ‖ h(n_K)], over v's first K neighbours; an empty slot is 0.
 
     W: D × (K + 1)·D. From Tzeng and Wu, ICML 2019.
     """

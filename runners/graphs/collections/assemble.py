@@ -65,7 +65,7 @@ def assemble(listing: Listing) -> Assembled:
 
 
 def _with_edge_labels(assembled: Assembled, listing: Listing, labels: Categories) -> Assembled:
-    """An edge listed under several labels gets them all, joined by `+`, whatever the rows' order."""
+    """An edge listed under several labels gets them all, joined by `+` in a fixed order."""
     rows = (listing.sources != listing.targets) & (labels.codes >= 0)
     arcs = assembled.arcs(listing.sources[rows], listing.targets[rows])
     kinds = max(len(labels.names), 1)
