@@ -104,9 +104,10 @@ def quoted(path: str) -> str:
 def _composed(choices: tuple[tuple[str, str], ...], config_dir: str | None) -> Any:
     if config_dir is not None and not Path(config_dir).is_dir():
         raise InputError(f"--config-dir {config_dir} is not a folder.")
+    valid = {group: options(group, config_dir) for group in GROUPS}
     for group, name in choices:
-        if name not in options(group, config_dir):
-            raise unknown(group, name, options(group, config_dir))
+        if name not in valid[group]:
+            raise unknown(group, name, valid[group])
     overrides = [f"{group}={name}" for group, name in choices]
     if config_dir is not None:
         overrides.append(f"hydra.searchpath=[{quoted(f'file://{config_dir}')}]")

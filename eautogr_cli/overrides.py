@@ -70,7 +70,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
 def _values(key: str, text: str, sweep: bool) -> list[Any]:
     if key in PATHS:
         return _paths(key, _unquoted(text), sweep)
-    if key.endswith(("_column", ".separator")) or key == "dataset.name":
+    if key.endswith(("_column", "separator", ".time_format")) or key == "dataset.name":
         return [None if text == "null" else _unquoted(text)]
     try:
         override = _parser().parse_override(f"key={text}")

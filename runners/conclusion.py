@@ -13,6 +13,7 @@ from runners.identity import study_hash
 from runners.plan import Budget, Progress
 from runners.store import FORMAT, SUMMARY_FILE, read_summary
 from runners.study import TrialLoop
+from runners.tasks.base import ExportOptions
 from runners.trial import OK, Trial
 from runners.tuners.space import Space
 from runners.workers.bench import Order
@@ -28,7 +29,8 @@ def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] 
     summary = read_summary(folder)
     enough = summary["trials"] >= min(budget.trials, space.count)
     whole = all((folder / name).exists() for name in summary["files"])
-    return summary if enough and whole and summary["export"] == _export_settings(budget) else None
+    exported = summary["export"] == _export_settings(budget, summary["export"])
+    return summary if enough and whole and exported else None
 
 
 def conclude(loop: TrialLoop) -> dict[str, Any]:
@@ -64,7 +66,7 @@ def conclude(loop: TrialLoop) -> dict[str, Any]:
             for name in loop.search.subgraphs
         },
         "notes": loop.notes + folder.exported["notes"],
-        "export": _export_settings(loop.budget),
+        "export": _export_settings(loop.budget, folder.exported["request"]),
         "files": folder.exported["files"],
         "settings": study.settings,
         "versions": {"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
@@ -85,12 +87,14 @@ def _best_trial(loop: TrialLoop) -> Trial:
 
 
 def _export(loop: TrialLoop, best: Trial) -> None:
-    folder, request = loop.folder, {"trial": best.trial} | _export_settings(loop.budget)
+    folder = loop.folder
+    settings = _export_settings(loop.budget, folder.exported["request"])
+    request = {"trial": best.trial} | settings
     whole = all((folder.path / name).exists() for name in folder.exported["files"])
     if whole and folder.exported["request"] == request:
         return
     with folder.staging() as staged:
-        target = staged.absolute(), loop.budget.export
+        target = staged.absolute(), ExportOptions(**settings)
         order = Order(FULL, best.params, loop.study.seed, loop.full_threads, target)
         (outcome,) = loop.crew.run([order], Limits())
         if outcome.status != OK:
@@ -101,5 +105,7 @@ def _export(loop: TrialLoop, best: Trial) -> None:
         folder.publish(staged, request, outcome.value)
 
 
-def _export_settings(budget: Budget) -> dict[str, Any]:
-    return {"formats": sorted(budget.export.formats), "top_links": budget.export.top_links}
+def _export_settings(budget: Budget, earlier: dict[str, Any]) -> dict[str, Any]:
+    """A format that was once asked for is kept up to date, not dropped."""
+    formats = {*budget.export.formats, *earlier.get("formats", [])}
+    return {"formats": sorted(formats), "top_links": budget.export.top_links}

@@ -123,7 +123,7 @@ class RunFolder:
     @property
     def exported(self) -> dict[str, Any]:
         """The `request` that the exported `files` answer, and their `notes`."""
-        return dict(self._state.get("exported", {"request": None, "files": [], "notes": []}))
+        return dict(self._state.get("exported", {"request": {}, "files": [], "notes": []}))
 
     @contextmanager
     def staging(self) -> Iterator[Path]:

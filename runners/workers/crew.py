@@ -1,7 +1,6 @@
 """Share a round of orders between workers, and give back the outcomes in the orders' sequence."""
 
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 
@@ -33,7 +32,7 @@ class Crew:
         self, orders: Sequence[Order], limits: Limits, deadline: float | None = None
     ) -> Iterator[Outcome]:
         """At the `deadline`, on the monotonic clock, it drops what is running and ends."""
-        waiting = deque(enumerate(orders))
+        waiting = dict(enumerate(orders))
         idle = self._workers[: self._size]
         busy: dict[Worker, int] = {}
         finished: dict[int, Outcome] = {}
@@ -44,8 +43,8 @@ class Crew:
                         return
                     while idle and waiting:
                         worker = idle.pop(0)
-                        busy[worker], order = waiting.popleft()
-                        worker.start(order)
+                        busy[worker] = self._next_for(worker, waiting)
+                        worker.start(waiting.pop(busy[worker]))
                     wait([worker.awaited for worker in busy], POLL_SECONDS, FIRST_COMPLETED)
                     for worker in list(busy):
                         if (outcome := worker.poll(limits)) is not None:
@@ -55,6 +54,12 @@ class Crew:
         finally:
             for worker in busy:
                 worker.stop()
+
+    def _next_for(self, worker: Worker, waiting: Mapping[int, Order]) -> int:
+        """Keep a graph with one worker where possible: an algorithm may cache work on it."""
+        others = {graph for each in self._workers[: self._size] for graph in each.held}
+        others -= worker.held
+        return min(waiting, key=lambda position: waiting[position].graph in others)
 
     def stop(self) -> None:
         for worker in self._workers:

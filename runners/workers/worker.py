@@ -33,7 +33,7 @@ class Worker:
     def __init__(self) -> None:
         self._process = ChildProcess()
         self._set_up: Future[int] | None = None
-        self._held: set[str] = set()
+        self.held: set[str] = set()
         self._steps: list[Future[Any]] = []
         self._started: float | None = None
 
@@ -45,7 +45,7 @@ class Worker:
     def wake(self) -> "Future[int]":
         if self._set_up is None:
             self._set_up = self._process.submit(bench.set_up, self._algorithm)
-            self._held.clear()
+            self.held.clear()
         return self._set_up
 
     def start(self, order: Order) -> None:
@@ -57,8 +57,8 @@ class Worker:
 
     def _submit(self, order: Order) -> None:
         self._steps = [self.wake()]
-        if order.graph not in self._held:
-            self._held.add(order.graph)
+        if order.graph not in self.held:
+            self.held.add(order.graph)
             problem = self._problems[order.graph]
             self._steps.append(self._process.submit(bench.receive, order.graph, problem))
         self._steps.append(self._process.submit(bench.carry_out, order))
