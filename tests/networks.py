@@ -1,0 +1,49 @@
+"""Small graphs and stand-in algorithms for tests."""
+
+import networkx as nx
+import numpy as np
+from scipy.sparse import csr_array
+
+from runners.algos.base import Embedding, NodeAlgorithm
+from runners.graphs.graph import Graph, symmetric_adjacency
+from runners.graphs.network import Labels, Network
+
+
+def graph_of(source, **parts):
+    pairs = np.array(source.edges, int).reshape(-1, 2)
+    weights = np.array([weight for _, _, weight in source.edges(data="weight", default=1)])
+    return Graph(symmetric_adjacency(len(source), pairs, weights), **parts)
+
+
+def network_of(graph, classes=None, **parts):
+    """`classes` is a class number per node (-1 for none), or a boolean matrix."""
+    labels = None
+    if classes is not None:
+        matrix = classes if classes.ndim == 2 else classes[:, None] == np.arange(classes.max() + 1)
+        labels = Labels(csr_array(matrix), [f"c{index}" for index in range(matrix.shape[1])])
+    ids = np.array([f"n{node}" for node in range(graph.nodes)], object)
+    return Network("test", graph, ids, labels, **parts)
+
+
+def planted(blocks=3, size=400, seed=0):
+    """A graph of equal communities, and the community of each node."""
+    source = nx.planted_partition_graph(blocks, size, 8 / size, 1 / size, seed=seed)
+    return graph_of(source), np.repeat(np.arange(blocks), size)
+
+
+class Smoothing(NodeAlgorithm):
+    """Noise averaged over neighbours: quick, and it does find communities."""
+
+    uses_labels = False
+
+    def __init__(self):
+        self.seen = []
+
+    def fit(self, data, params, seed, threads):
+        self.seen.append(data)
+        adjacency = data.graph.adjacency
+        vectors = context = np.random.default_rng(seed).normal(size=(data.graph.nodes, 16))
+        for _ in range(params.get("steps", 6)):
+            context, vectors = vectors, (adjacency @ vectors + vectors)
+            vectors /= data.graph.degrees[:, None] + 1
+        return Embedding(vectors, context)
