@@ -64,5 +64,5 @@ def test_the_reason_gives_the_order_of_the_coordinate_search():
 
 
 def test_crossed_subgraph_sizes_are_refused():
-    with pytest.raises(InputError, match="is above tuner.largest"):
+    with pytest.raises(InputError, match=r"is above tuner\.largest"):
         EAutoGR(smallest=0.3)
