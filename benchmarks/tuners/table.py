@@ -17,6 +17,7 @@ from runners.tuners.gaussian_process import squared_distances
 from runners.tuners.space import Range, Space
 
 LEAST_AGREEMENT = 0.5
+HIGHEST_FLOOR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +91,15 @@ class Table:
     def agreement(self) -> float:
         return float(spearmanr(self.full.val, self.full.test, nan_policy="omit").statistic)
 
+    @cached_property
+    def floor(self) -> float:
+        """The regret after running every stored configuration."""
+        return self.regret(list(range(len(self.full.val))))
+
     @property
     def is_noise(self) -> bool:
-        """The best is within a standard error of the median, or validation says little of test."""
-        error = np.nanmedian(self.full.val_se)
-        return bool(self.best - self.median < error or self.agreement < LEAST_AGREEMENT)
+        """Validation says little of test, or even running the whole table leaves much regret."""
+        return self.agreement < LEAST_AGREEMENT or self.floor >= HIGHEST_FLOOR
 
     def regret(self, rows: list[int]) -> float:
         """Of the row with the best validation score: 0 is the best test score, 1 the median.
