@@ -11,6 +11,7 @@ from runners.graphs.graph import Graph
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.named.planetoid import SHA256, load_planetoid
 from runners.graphs.network import Labels, Network, numbered
+from runners.graphs.readers.limits import reading
 from runners.graphs.readers.merge import merge_rows
 
 MATLAB = {
@@ -33,8 +34,9 @@ def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -
     if name not in MATLAB:
         raise unknown("data set", name, ["demo", *SHA256, *MATLAB])
     (path,) = fetch(folder, [MATLAB[name]])
-    content = loadmat(path)
-    arcs, groups = coo_array(content["network"]), csr_array(content["group"] != 0)
+    with reading(path, "a MATLAB file"):
+        content = loadmat(path)
+        arcs, groups = coo_array(content["network"]), csr_array(content["group"] != 0)
     merged = merge_rows(arcs.shape[0], arcs.row, arcs.col, arcs.data if weighted else None)
     labels = Labels(groups, list(numbered(groups.shape[1])))
     graph = Graph(merged.adjacency)

@@ -1,6 +1,7 @@
 """Words that stand for a class or a category, and words that stand for none."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from runners.graphs.readers.names import is_gap, is_number
@@ -26,6 +27,7 @@ def gap_mask(values: Sequence[str], missing: Sequence[str] | None) -> list[bool]
 
 def spelling_key(value: str) -> str:
     """`Sport` is `sport` and `1.0` is `1`; but case tells apart short codes such as `Aa`, `aa`."""
+    value = " ".join(unicodedata.normalize("NFC", value).split())
     return _whole(value.casefold() if len(value) > 2 or value.lower() == "no" else value)
 
 

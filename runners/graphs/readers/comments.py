@@ -28,7 +28,7 @@ def comment_rows(
     rows = _in_any(firsts, nodes)
     if (tight & ~rows).any():
         in_use = rows.any() or _has_hashtags(doubtful.keep(tight), nodes)
-        if in_use or tight.sum() > len(plain) or _are_rows(doubtful.keep(tight), plain, nodes):
+        if in_use or _are_rows(doubtful.keep(tight), plain, nodes):
             rows |= tight
     comments[marked] = ~rows
     return comments
@@ -46,11 +46,17 @@ def _has_hashtags(doubtful: Table, nodes: list[Strings]) -> bool:
 
 def _are_rows(doubtful: Table, plain: Table, nodes: list[Strings]) -> bool:
     """For a file in which no other id is a hashtag."""
-    if all(map(is_number, plain.columns[0][1:1000].to_pylist() or [plain.cell(0, 0)])):
+    bare = pc.utf8_ltrim(doubtful.columns[0], "#%")
+    unsure = _in_any(bare, nodes)  # rows that were commented out?
+    linked = _in_any(doubtful.columns[1], nodes)
+    others = plain.columns[0][:1000].to_pylist()
+    numbers = bool(others) and all(map(is_number, others[1:] or others))
+    if numbers and (matches(bare, r"^\d+$") | ~matches(doubtful.columns[1], r"^\d+$")).all():
         return False
-    unsure = _in_any(pc.utf8_ltrim(doubtful.columns[0], "#%"), nodes)  # a row commented out?
+    if len(doubtful) > len(plain) and not numbers:
+        return True
     if doubtful.separator == " " or doubtful.places[0] < plain.places[0]:  # or a few words?
-        unsure |= not _in_any(doubtful.columns[1], nodes).any()
+        unsure |= not linked.any() or (numbers and len(doubtful) < len(plain))
     if unsure.any():
         row = int(unsure.argmax())
         raise doubtful.error(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
@@ -12,7 +13,7 @@ from runners.graphs.readers.merge import HEAVIEST
 from runners.graphs.readers.names import is_date, is_id_name, is_number, named_ends
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table, factorize, matches
+from runners.graphs.readers.table import Table, factorize, flags
 from runners.graphs.readers.times import read_times
 from runners.graphs.wording import quoted
 
@@ -51,8 +52,8 @@ class EdgeRows:
 def edges_of_table(table: Table, options: EdgeOptions) -> EdgeRows:
     weight, time = value_columns(table, options)
     ends = end_columns(table, options.source_column, options.target_column, [weight, time])
-    weights, times = edge_values(table, weight, time, options)
     nodes, sources, targets = _number_ends(table, ends, options.bipartite)
+    weights, times = edge_values(table, weight, time, options)
     weighted = "" if weight is None else f", weights from {table.title(weight)}"
     columns = f"edges from columns {table.title(ends[0])} and {table.title(ends[1])}{weighted}"
     notes = [
@@ -153,15 +154,39 @@ def _number_ends(
 ) -> tuple[Nodes, Array, Array]:
     first, second = (table.ids(column) for column in ends)
     if bipartite:
-        (left, sources), (right, targets) = factorize(first), factorize(second)
+        (left, sources), (right, targets) = _number_ids(first), _number_ids(second)
         names = (table.names[ends[0]], table.names[ends[1]])
         nodes = Nodes.two_sided(left, right, names if table.has_header else ("source", "target"))
         targets = targets + len(left)
     else:
-        ids, codes = factorize(pa.chunked_array(first.chunks + second.chunks))
+        ids, codes = _number_ids(pa.chunked_array(first.chunks + second.chunks))
         nodes, sources, targets = Nodes(ids), codes[: len(table)], codes[len(table) :]
-    broken = matches(nodes.ids, "\n")
+    broken = flags(pc.match_substring(nodes.ids, "\n"))
     if table.unit == "line" and broken.any():
         row = int((broken[sources] | broken[targets]).argmax())
         raise table.error(row, "an id runs on into the next line. Is a quote left open?")
     return nodes, sources, targets
+
+
+def _number_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Array]:
+    """Like `factorize`. Ids that are plain, smallish whole numbers need no hash table."""
+    if not pc.all(pc.ascii_is_decimal(cells[:1000])).as_py():
+        return factorize(cells)
+    numbers, start = np.empty(len(cells), np.int32), 0
+    for chunk in cells.chunks:
+        lengths = pc.binary_length(chunk).to_numpy()
+        if (
+            lengths.max(initial=0) > 9
+            or not pc.all(pc.ascii_is_decimal(chunk), min_count=0).as_py()
+        ):
+            return factorize(cells)
+        if (flags(pc.starts_with(chunk, "0")) & (lengths > 1)).any():  # 007 is not 7
+            return factorize(cells)
+        numbers[start : start + len(chunk)] = chunk.cast(pa.int32()).to_numpy()
+        start += len(chunk)
+    if numbers.max() > 4 * len(numbers):
+        return factorize(cells)
+    present = np.zeros(numbers.max() + 1, bool)
+    present[numbers] = True
+    index = np.cumsum(present, dtype=np.int32) - 1
+    return pa.array(np.flatnonzero(present)).cast(pa.string()), index[numbers]

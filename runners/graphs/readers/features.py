@@ -19,9 +19,10 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.readers.categories import gap_mask, spelling_key
 from runners.graphs.readers.names import GAPS, is_date
-from runners.graphs.readers.nodes import Nodes, NodeTable
+from runners.graphs.readers.node_table import NodeTable
+from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table, among, factorize, flags
+from runners.graphs.readers.table import Table, among, factorize, flags, positions
 from runners.graphs.readers.times import read_times
 from runners.graphs.wording import counted, quoted
 
@@ -126,7 +127,7 @@ def _numbers(table: Table, column: int, options: FeatureOptions) -> tuple[Array,
     words = ~np.isfinite(numbers)
     if options.missing or words.any():
         gaps = _gaps(table, column, options)
-        numbers[gaps] = np.nan
+        numbers = np.where(gaps, np.nan, numbers)
         words &= ~gaps
     return numbers, words
 
@@ -159,10 +160,10 @@ def encode(
     table: Table, owners: Array, nodes: int, schema: list[Encoding], options: FeatureOptions
 ) -> tuple[csr_array, list[str]]:
     """The nodes × features matrix. `owners` is the node of each row."""
-    positions = {name: i for i, name in enumerate(table.names)}
+    by_name = {name: i for i, name in enumerate(table.names)}
     rows, columns, values, width, gaps, unseen = [], [], [], 0, 0, 0
     for how in schema:
-        column = positions.get(how["column"])
+        column = by_name.get(how["column"])
         if column is None:
             column = table.column(how["column"], "a feature of the trained model")
         if how["kind"] == "category":
@@ -201,7 +202,6 @@ def _category_index(
 ) -> tuple[Array, int]:
     """Each row's index in `known` or -1, and how many rows hold some other category."""
     values, codes = factorize(table.text(column))
-    keys = pa.array(map(spelling_key, values.to_pylist()), pa.string())
-    index = np.array(pc.index_in(keys, value_set=pa.array(known, pa.string())).fill_null(-1))
+    index = positions(pa.array(map(spelling_key, values.to_pylist()), pa.string()), known)
     others = (index < 0) & ~np.array(gap_mask(values.to_pylist(), options.missing))
     return index[codes], int(others[codes].sum())

@@ -57,7 +57,8 @@ def load(
     files = _files(edges=edges, labels=labels, features=features)
     if bipartite not in (True, False):
         raise InputError("dataset.bipartite must be true or false.")
-    text = TableOptions(header, separator, hashtags, decimal)
+    named = (source_column, target_column, weight_column, time_column, id_column, label_column)
+    text = TableOptions(header, separator, hashtags, decimal, named)
     columns = EdgeOptions(
         source_column, target_column, weight_column, time_column, time_format, bipartite
     )

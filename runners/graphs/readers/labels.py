@@ -16,7 +16,8 @@ from runners.graphs.network import Labels
 from runners.graphs.readers.categories import gap_mask, spellings
 from runners.graphs.readers.layout import separator_named
 from runners.graphs.readers.names import LABEL_NAMES
-from runners.graphs.readers.nodes import Nodes, NodeTable
+from runners.graphs.readers.node_table import NodeTable
+from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, among, factorize
 from runners.graphs.wording import counted, examples, quoted
 

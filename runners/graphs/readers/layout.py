@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runners.errors import InputError
-from runners.graphs.readers.lines import cells_of
-from runners.graphs.readers.names import is_number, reads_as_header
+from runners.graphs.readers.cells import cells_of
+from runners.graphs.readers.names import is_id_name, is_number, reads_as_header
 from runners.graphs.readers.table import Strings, found_in
 from runners.graphs.wording import quoted
 
@@ -66,11 +66,12 @@ def _likeliest(path: Path, split: dict[str, Rows]) -> str:
     if not split:
         return " "
     best, *others = sorted(split, key=lambda mark: -_evenness(split[mark]))
-    if spaced and _spaces_fit_better(spaced, best, split[best]):
-        return " "
     for other in others:
         if all(row[0].endswith(other) for row in split[best]):
             return other
+    if spaced and _spaces_fit_better(spaced, best, split[best]):
+        return " "
+    for other in others:
         cells = (cell for row in split[best] for cell in row[:2])
         tied = best != "\t" and _evenness(split[other]) == _evenness(split[best])
         if tied and any(re.search(rf"{re.escape(other)}\S", c) and not is_number(c) for c in cells):
@@ -92,6 +93,9 @@ def _spaces_fit_better(spaced: Rows, mark: str, rows: Rows) -> bool:
             for row, words in zip(rows, spaced, strict=True)
         )
         return numbers or lined_up
+    both_ends = {row[0] for row in spaced} & {row[1] for row in spaced if len(row) > 1}
+    if any(mark in node.strip(mark) for node in both_ends):  # ids such as (0,1)
+        return True
     decimals = all(
         re.fullmatch(r"[+-]?\d+,\d+", cell) for row in spaced for cell in row if mark in cell
     )
@@ -120,39 +124,40 @@ def find_layout(
     sample: list[str], separator: str, header: bool | None, known: Strings | None
 ) -> Layout:
     rows = [cells_of(line, separator) for line in sample]
-    named = None if header is False else _named_header(rows)
+    nodes = None if known is None else found_in((row[0] for row in rows), [known])
+    named = None if header is False else _named_header(rows, nodes)
     body = rows[named + 1 :] if named is not None and named + 1 < len(rows) else rows
     width = max(2, min(_usual_width(body), max(map(_filled_width, rows[named:]))))
     if named is not None:
         if _lacks_first_name(sample[named], rows[named], body, width):
             return Layout(width, named, short_header=True)
         return Layout(max(_filled_width(rows[named]), min(len(rows[named]), width)), named)
-    if _lacks_first_name(sample[0], rows[0], rows[1:], width) and sample[0].startswith('"'):
+    if _lacks_first_name(sample[0], rows[0], rows[1:], width):
         return Layout(width, 0, short_header=True)
-    nodes = None if known is None else found_in((row[0] for row in rows), [known])
     top = enumerate(rows[: MOST_TITLE_LINES + 1])
     return Layout(width, next((i for i, row in top if not _is_title(row, width, nodes)), 0))
 
 
-def _named_header(rows: Rows) -> int | None:
+def _named_header(rows: Rows, nodes: set[str] | None) -> int | None:
     """The row of familiar column names, if only strangers to the table stand above it."""
     width = _usual_width(rows)
     for i, row in enumerate(rows[: MOST_TITLE_LINES + 1]):
         prose = len(row) > width + 1 and len(rows) > i + 1
-        if reads_as_header(row) and not prose:
+        keyed = i and nodes and is_id_name(row[0]) and len(row) > 1 and not any(map(is_number, row))
+        if (reads_as_header(row) or keyed) and not prose:
             below = {cell for later in rows[i + 1 :] if later != row for cell in later[:2]}
             above = {earlier[0] for earlier in rows[:i]}
-            if not i or not (above | set(row)) - {""} & below:
+            strangers = not ((above | set(row)) - {""}) & below and not above & (nodes or set())
+            if not i or (strangers and not any(map(is_number, above))):
                 return i
     return None
 
 
 def _lacks_first_name(line: str, names: list[str], body: Rows, width: int) -> bool:
-    """Row names are distinct, and R quotes the names or numbers the rows."""
+    """R quotes its names, and its row names are distinct."""
     firsts = [row[0] for row in body]
-    numbered = firsts == [str(i + 1) for i in range(len(firsts))]
     fits = len(names) == width - 1 > 1 and len(set(firsts)) == len(firsts)
-    return fits and not any(map(is_number, names)) and (numbered or line.startswith('"'))
+    return fits and not any(map(is_number, names)) and line.startswith('"')
 
 
 def _is_title(row: list[str], width: int, nodes: set[str] | None) -> bool:

@@ -1,53 +1,74 @@
 """Find the columns of a features table that would give the labels away."""
 
+import re
+
 import numpy as np
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.graphs.network import Labels
 from runners.graphs.readers.categories import spelling_key
+from runners.graphs.readers.names import is_gap, is_number
 from runners.graphs.readers.table import Table, factorize, fold
-
-_ANSWERS = ("label", "labels", "split")
 
 
 def leaking_columns(
     table: Table, owners: Array, columns: list[int], labels: Labels | None, label_names: list[str]
 ) -> list[int]:
-    """Columns named like the labels, and copies or codes of them under any name.
+    """Columns named like the labels or the split, and copies or codes of the labels.
 
     `owners` is the node of each row, and `label_names` the columns that the labels came from.
     """
-    names = {*map(fold, label_names), *_ANSWERS}
-    leaks = [column for column in columns if fold(table.names[column]) in names]
-    if labels is None or labels.multi_label:
-        return leaks
+    names = {*map(fold, label_names), "label", "labels", "split"}
+    if labels is None:
+        return [column for column in columns if fold(table.names[column]) in names]
+    names |= {"class", "classes"}
     labelled = labels.counts[owners] > 0
-    classes = labels.matrix.indices[labels.matrix.indptr[owners[labelled]]]
-    for column in sorted(set(columns) - set(leaks)):
-        named_alike = any(name in fold(table.names[column]) for name in (*names, "class"))
-        if _recodes(table, column, labelled, classes, None if named_alike else labels.names):
-            leaks.append(column)
-    return leaks
+    truth = labels.matrix[owners[labelled]]
+    index = {spelling_key(name): i for i, name in enumerate(labels.names)}
+    hints = names | {fold(name) for name in labels.names if not is_number(name) and len(name) > 1}
+
+    def leaks(column: int) -> bool:
+        name, cells = fold(table.names[column]), table.text(column).filter(labelled)
+        if name in names:
+            return True
+        if len(pc.unique(cells[:1000])) > len(index) + 5 and not labels.multi_label:
+            return False
+        distinct, codes = factorize(cells)
+        values = distinct.to_pylist()
+        filled = np.array([not is_gap(value) for value in values], bool)[codes]
+        if len(np.unique(codes[filled])) < 2:
+            return False
+        suspect = any(hint in name for hint in hints)
+        return _copies(values, codes[filled], truth[filled], index) or _encodes(
+            codes[filled], truth[filled], suspect
+        )
+
+    return list(filter(leaks, columns))
 
 
-def _recodes(
-    table: Table, column: int, labelled: Array, classes: Array, class_names: list[str] | None
-) -> bool:
-    """Whether a column's values stand one to one for the classes.
+def _copies(values: list[str], codes: Array, truth: csr_array, index: dict[str, int]) -> bool:
+    """Whether cells name their node's class. Numbers may agree by chance, so all of them must."""
+    firsts = (re.split("[;|,]", value)[0].strip("[]{}'\" ") for value in values)
+    pairs = zip(map(spelling_key, values), map(spelling_key, firsts), strict=True)
+    named = np.array([index.get(whole, index.get(first, -1)) for whole, first in pairs])[codes]
+    agree = (named >= 0) & truth[np.arange(len(named)), named]
+    return bool(agree.mean() >= (1 if all(map(is_number, index)) else 0.9))
 
-    A strong feature can do that by right with two classes, or on a few nodes. There, unless its
-    name gives it away, it counts only if its values are the `class_names` themselves.
+
+def _encodes(codes: Array, truth: csr_array, suspect: bool) -> bool:
+    """Whether the values are codes of the classes, or flag one class.
+
+    A good feature may do that by right, with two classes or few nodes. There it counts only if
+    its name is `suspect`, like `label_id` or `is_sport`.
     """
-    cells = table.text(column).filter(labelled)
-    count = len(np.unique(classes))
-    if count < 2 or len(pc.unique(cells[:1000])) > count:
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(sizes) > truth.shape[1]:
         return False
-    values, codes = factorize(cells)
-    pairs = np.unique(codes.astype(np.int64) * (classes.max() + 1) + classes)
-    if not len(values) == len(pairs) == count:
-        return False
-    if class_names is None or (count > 2 and len(classes) >= 100):
-        return True
-    copied = (class_names[i] for i in pairs % (classes.max() + 1))
-    return list(map(spelling_key, values.to_pylist())) == list(map(spelling_key, copied))
+    rows = np.arange(len(codes))
+    shared = (csr_array((np.ones(len(rows)), (codes, rows))) @ truth).tocoo()
+    exact = (shared.data == sizes[shared.row]) & (shared.data == truth.sum(axis=0)[shared.col])
+    if suspect:
+        return bool(exact.any())
+    return len(np.unique(shared.row[exact])) == len(sizes) > 2 and len(codes) >= 100

@@ -31,7 +31,7 @@ def check_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None
     if unpacked > max(FREE_GROWTH_BYTES, MOST_GROWTH * (packed or path.stat().st_size)):
         raise InputError(
             f"{path} unpacks to over {MOST_GROWTH} times its size, which is the limit. "
-            "If that is as it should be, save it without compression."
+            "If that is as it should be, save it in a format without compression."
         )
 
 

@@ -23,7 +23,8 @@ from runners.graphs.readers.edges import (
 )
 from runners.graphs.readers.lines import read_lines
 from runners.graphs.readers.names import LABEL_NAMES
-from runners.graphs.readers.nodes import Nodes, NodeTable
+from runners.graphs.readers.node_table import NodeTable
+from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, among, factorize
 from runners.graphs.wording import quoted
 
@@ -45,7 +46,8 @@ def read_markup(
     table = _table(
         path, [data for _, _, data in edges], graph.graph.get("edge_default", {}), "edge"
     )
-    table = replace(table, places=np.array([f"{u} to {v}" for u, v, _ in edges], object))
+    shown = about.table.places
+    table = replace(table, places=shown[ends[:, 0]] + " to " + shown[ends[:, 1]])
     weight, time = value_columns(table, options)
     if weight is not None:  # as in networkx and Gephi, an edge without a weight weighs 1
         table.columns[weight] = table.columns[weight].fill_null("1")
@@ -86,9 +88,9 @@ def _node_table(path: Path, graph: Any, id_column: str | None, bipartite: bool) 
     own = pa.chunked_array([[str(node) for node in graph]], pa.string())
     places = np.array([quoted(node) for node in graph], object)
     table = replace(table, names=["", *table.names], columns=[own, *table.columns], places=places)
-    column = 0 if id_column is None else table.column(id_column, "dataset.id_column")
+    column = (id_column and table.find(id_column)) or 0
     label = table.find("label")
-    if id_column is None and limits.file_kind(path) == "gml" and label is not None:
+    if not column and limits.file_kind(path) == "gml" and label is not None:
         names = table.text(label)  # GML's ids are numbers, so writers put the name in `label`
         column = label if len(set(names.to_pylist()) - {""}) == len(table) else 0
     side = table.column("bipartite", "the side of each node, 0 or 1") if bipartite else None

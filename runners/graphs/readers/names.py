@@ -15,6 +15,12 @@ LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "
 _OTHER_NAMES = ("weight", "split", "time", "timestamp", "date", "graph", "rating", "sign")
 _VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES, *(name for pair in END_NAMES for name in pair)}
 _ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", "idx"}
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
+    rf"|\d\d?[- ]{_MONTH}[- ](\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})($|[ T,])",
+    re.IGNORECASE,
+)
 GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-", "–", "—")
 
 
@@ -64,7 +70,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    return bool(re.match(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}($|[ T])", cell))
+    return bool(_DATE.match(cell))
 
 
 def is_gap(cell: str) -> bool:

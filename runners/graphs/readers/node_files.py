@@ -19,8 +19,13 @@ from runners.graphs.readers.features import (
 from runners.graphs.readers.labels import LabelOptions, label_columns, read_labels
 from runners.graphs.readers.leaks import leaking_columns
 from runners.graphs.readers.markup import MARKUP_KINDS, class_attribute
-from runners.graphs.readers.nodes import NodeTable, check_overlap, key_by_node, with_listed_nodes
-from runners.graphs.readers.table import TableOptions
+from runners.graphs.readers.node_table import (
+    NodeTable,
+    check_overlap,
+    key_by_node,
+    with_listed_nodes,
+)
+from runners.graphs.readers.table import TableOptions, fold
 from runners.graphs.readers.tabular import read_table
 
 
@@ -104,9 +109,8 @@ class NodeFiles:
                 )
             self._unused[about] -= set(columns)
         else:
-            wanted = {encoding["column"] for encoding in schema}
-            self._unused[about] -= {table.find(name) or 0 for name in wanted - set(table.names)}
-            self._unused[about] -= {i for i in columns if table.names[i] in wanted}
+            wanted = {fold(encoding["column"]) for encoding in schema}
+            self._unused[about] -= {i for i in columns if fold(table.names[i]) in wanted}
         matrix, filled = encode(table, owners, len(self.nodes), schema, options)
         self._notes += notes + filled
         return matrix, schema
@@ -136,7 +140,6 @@ def _read_tables(
         del paths["labels"]
     both = len(paths) == 2 and paths["labels"].samefile(paths["features"])
     found: dict[str, NodeTable] = {}
-    named = source.attributes is not None
     for role, path in paths.items():
         if role == "features" and both:
             found[role] = found["labels"]
@@ -146,10 +149,10 @@ def _read_tables(
             raise InputError(f"{path} can give {role} only if it is dataset.edges as well.")
         else:
             table = read_table(path, text, nodes.ids, label_lists=role == "labels" and not both)
-            # The two tables may call their ids differently, so one of them is enough.
             column = None if id_column is None else table.locate(id_column)
-            named |= column is not None
-            if id_column is not None and not named and (both or role == list(paths)[-1]):
-                table.column(id_column, "dataset.id_column")
             found[role] = key_by_node(table, nodes, column)
+    # Tables may call their ids differently, so it is enough that one of them has the column.
+    tables = [about.table for about in (*found.values(), source.attributes) if about]
+    if id_column is not None and tables and all(t.locate(id_column) is None for t in tables):
+        tables[0].column(id_column, "dataset.id_column")
     return found

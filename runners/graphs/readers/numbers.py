@@ -31,7 +31,7 @@ def read_numbers(table: Table, column: int) -> Array:
         with suppress(pa.ArrowInvalid):
             return np.array(cells.cast(pa.float64()))
     written, codes = factorize(cells)
-    values = written
+    values = pc.utf8_normalize(written, "NFKD")
     for pattern, replacement in _PLAINER:
         values = pc.replace_substring_regex(values, pattern, replacement)
     point, comma = matches(values, _POINT), matches(values, _COMMA)

@@ -10,8 +10,10 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.network import Network
 from runners.graphs.readers.edges import end_columns
-from runners.graphs.readers.nodes import Nodes, key_by_node
-from runners.graphs.readers.table import Table, TableOptions, among, fold
+from runners.graphs.readers.names import named_ends
+from runners.graphs.readers.node_table import key_by_node, respelled
+from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.table import Table, TableOptions, among, fold, positions
 from runners.graphs.readers.tabular import read_table
 from runners.graphs.wording import examples, quoted
 
@@ -26,6 +28,8 @@ PARTS = {
 def read_node_split(path: str | Path, network: Network) -> Array:
     """For each node: 0 training, 1 validation, 2 test, or -1 if the table does not list it."""
     table, nodes, column = _read(path, network)
+    if len(table.names) > 2 and named_ends(table.names):
+        raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
     about = key_by_node(table, nodes, exclude=column)
     found = about.rows_to_nodes(nodes)
     _refuse_unknown(table, found, about.keys[0], nodes)
@@ -40,6 +44,7 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
         ends = (named[0], named[1])
     else:
         ends = end_columns(table, None, None, [column])
+    table = respelled(respelled(table, ends[0], nodes), ends[1], nodes)
     first, second = (nodes.find(table.ids(end), bool(side)) for side, end in enumerate(ends))
     _refuse_unknown(table, first, ends[0], nodes)
     _refuse_unknown(table, second, ends[1], nodes)
@@ -93,7 +98,7 @@ def _refuse_unknown(table: Table, found: Array, column: int, nodes: Nodes) -> No
 
 
 def _assign(table: Table, column: int, items: Array, count: int, keys: list[int]) -> Array:
-    index = np.array(pc.index_in(_words(table, column), pa.array(PARTS.keys())).fill_null(-1))
+    index = positions(_words(table, column), list(PARTS))
     for row in np.flatnonzero(index < 0)[:1]:
         raise table.error(
             row, f"the split is {quoted(table.cell(row, column))}; write train, val or test."

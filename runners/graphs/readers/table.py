@@ -19,12 +19,16 @@ PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The user's answers to what a file cannot tell. None leaves it to the file."""
+    """The user's answers to what a file cannot tell. None leaves it to the file.
+
+    columns: names that the user gave for columns. A first row that holds one is a header.
+    """
 
     header: bool | None = None
     separator: str | None = None
     hashtags: bool | None = None
     decimal: str | None = None
+    columns: tuple[str | None, ...] = ()
 
     def __post_init__(self) -> None:
         for key in ("header", "hashtags"):
@@ -171,6 +175,12 @@ def matches(cells: Strings, pattern: str) -> Array:
 def among(cells: Strings, values: Strings | list[str]) -> Array:
     value_set = pa.array(values, pa.string()) if isinstance(values, list) else values
     return flags(pc.is_in(cells, value_set=value_set))
+
+
+def positions(cells: Strings, values: Strings | list[str]) -> Array:
+    """The index of each cell among the values, or -1."""
+    value_set = pa.array(values, pa.string()) if isinstance(values, list) else values
+    return np.asarray(pc.index_in(cells, value_set=value_set).fill_null(-1))
 
 
 def found_in(values: Iterable[str], columns: Iterable[Strings]) -> set[str]:

@@ -1,0 +1,98 @@
+"""Time and peak memory of loading a large edge list, beside pandas and SciPy.
+
+python -m benchmarks.load_edges [--edges 10000000] [--nodes 1000000] [--kinds numbers text]
+"""
+
+import argparse
+import multiprocessing
+import resource
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+KINDS = {
+    "numbers": "two columns of numbers, spaces, no header",
+    "text": "CSV with a header, 18-character text ids and weights",
+}
+
+
+def write_edges(path: Path, kind: str, nodes: int, edges: int) -> None:
+    """Random pairs in random order, which is the worst case for the caches."""
+    random = np.random.default_rng(0)
+    ids = pa.array(np.arange(nodes)).cast(pa.string())
+    if kind == "text":
+        ids = pc.binary_join_element_wise("account-", pc.utf8_lpad(ids, 10, "0"), "")
+    columns = {end: ids.take(random.integers(nodes, size=edges)) for end in ("source", "target")}
+    if kind == "text":
+        columns["weight"] = random.integers(1, 100, size=edges) / 4
+    options = csv.WriteOptions(
+        include_header=kind == "text",
+        delimiter="," if kind == "text" else " ",
+        quoting_style="none",
+    )
+    csv.write_csv(pa.table(columns), path, options)
+
+
+def with_eautogr(path: Path, kind: str) -> tuple[int, int]:
+    from runners.graphs.readers.file import load
+
+    graph = load(path).graph
+    return graph.nodes, graph.edges
+
+
+def with_pandas(path: Path, kind: str) -> tuple[int, int]:
+    """What one would write by hand, knowing the file's layout and checking nothing."""
+    import pandas as pd
+    from scipy.sparse import csr_array
+
+    layout = {} if kind == "text" else {"sep": " ", "names": ["source", "target"]}
+    table = pd.read_csv(path, dtype={"source": str, "target": str}, na_filter=False, **layout)
+    codes, ids = pd.factorize(pd.concat([table["source"], table["target"]]))
+    sources, targets = codes.astype(np.int32).reshape(2, -1)
+    weights = table["weight"].to_numpy(np.float32) if kind == "text" else np.ones(len(table), "f4")
+    links = sources != targets
+    half = csr_array((weights[links], (sources[links], targets[links])), shape=(len(ids),) * 2)
+    return len(ids), (half + half.T).nnz // 2
+
+
+def measured(reader: Callable[[Path, str], tuple[int, int]], path: Path, kind: str) -> Any:
+    start = time.perf_counter()
+    size = reader(path, kind)
+    return size, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--edges", type=int, default=10_000_000)
+    parser.add_argument("--nodes", type=int, default=1_000_000)
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    arguments = parser.parse_args()
+    for kind in arguments.kinds:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "edges.txt")
+            in_new_process(write_edges, path, kind, arguments.nodes, arguments.edges)
+            print(f"{arguments.edges:,} rows, {path.stat().st_size / 1e6:.0f} MB: {KINDS[kind]}")
+            sizes = set()
+            for name, reader in (("eautogr", with_eautogr), ("pandas + SciPy", with_pandas)):
+                size, seconds, kilobytes = in_new_process(measured, reader, path, kind)
+                sizes.add(size)
+                print(f"  {name:15}{seconds:6.1f} s{kilobytes * 1024 / 1e9:6.2f} GB")
+            if len(sizes) > 1:
+                raise SystemExit(f"The readers disagree on nodes and edges: {sizes}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,197 @@
+"""Match the rows of a table to the nodes of a graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runners.arrays import Array
+from runners.errors import InputError
+from runners.graphs.readers.names import LABEL_NAMES, is_id_name
+from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.table import Strings, Table, among, factorize, fold, positions
+from runners.graphs.wording import counted, examples, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    """A table whose rows are about nodes. `keys` are the columns that say which node."""
+
+    table: Table
+    keys: list[int]
+    sides: Array | None
+
+    @property
+    def ids(self) -> pa.ChunkedArray:
+        return self.table.ids(self.keys[0])
+
+    @property
+    def others(self) -> list[int]:
+        """The columns that can say something about a node: unnamed ones number the rows."""
+        return [i for i, name in enumerate(self.table.names) if name and i not in self.keys]
+
+    def rows_to_nodes(self, nodes: Nodes) -> Array:
+        return nodes.find(self.ids, self.sides)
+
+
+def key_by_node(
+    table: Table, nodes: Nodes, id_column: int | None = None, exclude: int | None = None
+) -> NodeTable:
+    column = _id_column(table, nodes, exclude) if id_column is None else id_column
+    table = respelled(_without_total(table, column, nodes), column, nodes)
+    if nodes.sides is None:
+        return NodeTable(table, [column], None)
+    side = table.find("side")
+    if side is None:
+        return NodeTable(table, [column], _sides_of_ids(table, column, nodes))
+    names = pc.utf8_lower(table.text(side))
+    first, second = (among(names, [name.lower()]) for name in nodes.side_names)
+    for row in np.flatnonzero(~first & ~second)[:1]:
+        sides = " or ".join(map(quoted, nodes.side_names))
+        raise table.error(row, f"the side is {quoted(table.cell(row, side))}, not {sides}.")
+    return NodeTable(table, [column, side], second)
+
+
+def _id_column(table: Table, nodes: Nodes, exclude: int | None) -> int:
+    """A column named like an id, or else the first.
+
+    Row numbers and small counts can look like ids, so no column wins by its matches alone.
+    """
+    names = [fold(name) for name in table.names]
+    ends = [fold(name) for name in nodes.side_names] if nodes.sides is not None else []
+    named = [i for i, name in enumerate(table.names) if is_id_name(name) or names[i] in ends]
+    first = [i for i, name in enumerate(names) if name not in ("", *LABEL_NAMES) and i != exclude]
+    if fitting := [i for i in named if _holds_nodes(table, i, nodes)]:
+        return fitting[0]
+    may_be = bool(first) and _holds_nodes(table, first[0], nodes)
+    distinct = may_be and len(pc.unique(table.text(first[0]))) == len(table)
+    if not names[0] and not _counts_rows(table):
+        return 0
+    if named:
+        return first[0] if distinct else named[0]
+    if names[0]:
+        return first[0] if first else 0
+    if may_be and len(names) > 2 and not distinct:
+        raise InputError(
+            f"{table.path}: the ids could be in the first, unnamed column or in "
+            f"{table.title(first[0])}. Set dataset.id_column=1 or dataset.id_column={first[0] + 1}."
+        )
+    return first[0] if distinct and len(names) > 2 else 0
+
+
+def _holds_nodes(table: Table, column: int, nodes: Nodes) -> bool:
+    held = among(pc.unique(table.text(column)), nodes.ids)
+    return 2 * held.sum() > min(len(held), len(nodes))
+
+
+def _counts_rows(table: Table) -> bool:
+    """Whether the first column is just 0, 1, 2, … or 1, 2, 3, …"""
+    top = table.text(0)[:1000].to_pylist()
+    return any(top == [str(start + i) for i in range(len(top))] for start in (0, 1))
+
+
+def _without_total(table: Table, column: int, nodes: Nodes) -> Table:
+    last = table.cell(len(table) - 1, column)
+    if fold(last).rstrip(":") not in ("total", "totals", "grandtotal") or len(table) == 1:
+        return table
+    if among(nodes.ids, [last]).any():
+        return table
+    note = table.note(f"skipped the row of totals in {table.unit} {table.places[-1]}.")
+    return replace(table.keep(np.arange(len(table)) < len(table) - 1), notes=[*table.notes, note])
+
+
+def respelled(table: Table, column: int, nodes: Nodes) -> Table:
+    """Match ids that look the same as the graph's but were typeset or encoded another way."""
+    ids = table.ids(column)
+    if among(ids, nodes.ids).all():
+        return table
+    twin, candidates = _twins(ids, nodes, _as_seen)
+    if not (twin >= 0).any():
+        return table
+    columns = list(table.columns)
+    columns[column] = pc.coalesce(
+        pa.chunked_array([candidates.take(pa.array(twin, mask=twin < 0))]), ids
+    )
+    note = f"matched {counted(int((twin >= 0).sum()), 'id')} written in another Unicode form."
+    return replace(table, columns=columns, notes=[*table.notes, table.note(note)])
+
+
+def _twins(ids: Strings, nodes: Nodes, key: Callable[[Strings], Strings]) -> tuple[Array, pa.Array]:
+    """The nodes that `ids` leave out, and for each id of no node, one of them with its key."""
+    left_out = nodes.ids.filter(~among(nodes.ids, ids))
+    unknown = ~among(ids, nodes.ids)
+    twin = np.full(len(ids), -1)
+    twin[unknown] = positions(key(ids.filter(unknown)), key(left_out))
+    return twin, left_out
+
+
+def _as_seen(ids: Strings) -> Strings:
+    plain = pc.utf8_normalize(ids, "NFD")
+    for pattern, replacement in (("[‘’]", "'"), ("[“”]", '"'), ("[‐‑–—]", "-"), (r"\p{Z}", " ")):
+        plain = pc.replace_substring_regex(plain, pattern, replacement)
+    return plain
+
+
+def _as_retyped(ids: Strings) -> Strings:
+    return pc.replace_substring_regex(pc.utf8_lower(ids), r"^0*(\d+?)(\.0+)?$", r"\1")
+
+
+def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array:
+    ids = table.ids(column)
+    for side, name in enumerate(nodes.side_names):
+        if fold(name).removesuffix("id") == fold(table.names[column]).removesuffix("id"):
+            return np.full(len(table), bool(side))
+    first, second = nodes.find(ids, False) >= 0, nodes.find(ids, True) >= 0
+    unclear = (first & second) | (~first & ~second & first.any() & second.any())
+    for row in np.flatnonzero(unclear)[:1]:
+        sides = " or ".join(map(quoted, nodes.side_names))
+        raise table.error(
+            row,
+            f"{quoted(table.cell(row, column))} could be on either side of the graph. Name the id "
+            f"column {sides} in a header, or add a column 'side' with one of these in each row.",
+        )
+    return second | (~first & second.any())
+
+
+def check_overlap(about: NodeTable, nodes: Nodes, may_exceed: bool) -> None:
+    """Refuse a table whose ids mostly miss, unless it `may_exceed` a graph that it covers."""
+    table, found = about.table, about.rows_to_nodes(nodes)
+    missed, hits = pc.unique(about.ids.filter(found < 0)), len(np.unique(found[found >= 0]))
+    if not len(missed):
+        return
+    if nodes.complete or (len(missed) > hits and not (may_exceed and 2 * hits > len(nodes))):
+        theirs, ours = examples(missed[:6].to_pylist()), examples(nodes.ids[:6].to_pylist())
+        raise InputError(
+            f"{table.path}: {len(missed):,} of the {counted(len(missed) + hits, 'id')} in column "
+            f"{table.title(about.keys[0])} are not in the graph, the first in {table.unit} "
+            f"{table.places[(found < 0).argmax()]}. They look like {theirs}; the graph's look like "
+            f"{ours}. Ids must match exactly; if they are in another column, set dataset.id_column."
+        )
+    twin, left_out = _twins(about.ids, nodes, _as_retyped)
+    for row in np.flatnonzero(twin >= 0)[:1]:
+        node = quoted(left_out[twin[row]].as_py())
+        raise table.error(
+            row,
+            f"{quoted(table.cell(row, about.keys[0]))} is not in the graph, but {node} is, and has "
+            f"no row. Ids must match exactly. If these are two nodes, give {node} a row too.",
+        )
+
+
+def with_listed_nodes(nodes: Nodes, about: NodeTable) -> tuple[Nodes, list[str]]:
+    """Add the nodes that the table lists and no edge names."""
+    missed = about.rows_to_nodes(nodes) < 0
+    if not missed.any():
+        return nodes, []
+    sides = np.zeros(len(missed), bool) if about.sides is None else about.sides
+    left, right = (factorize(about.ids.filter(missed & (sides == side)))[0] for side in (0, 1))
+    added = Nodes.two_sided(left, right, nodes.side_names)
+    grown = replace(
+        nodes,
+        ids=pa.concat_arrays([nodes.ids, added.ids]),
+        sides=None if nodes.sides is None else np.append(nodes.sides, np.asarray(added.sides)),
+    )
+    some = examples(added.ids[:4].to_pylist(), 3)
+    note = f"kept {counted(len(added), 'node')} that no edge names ({some})."
+    return grown, [about.table.note(note)]

@@ -1,0 +1,78 @@
+"""A Parquet file as a table."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runners.errors import InputError
+from runners.graphs.readers import limits
+from runners.graphs.readers.table import Table, TableOptions
+
+
+def read_parquet(path: Path, options: TableOptions) -> Table:
+    with limits.reading(path, "Parquet"), path.open("rb") as file:
+        content = _with_pandas_index(_read_within_limits(path, file))
+    if not len(content):
+        raise InputError(f"{path} has no rows.")
+    named = zip(content.column_names, content.columns, strict=True)
+    names, columns = zip(
+        *(part for name, cells in named for part in _spread(name.strip(), cells)), strict=True
+    )
+    places = np.arange(1, len(content) + 1, dtype=np.int32)
+    return Table(path, list(names), list(columns), places, unit="row", decimal=options.decimal)
+
+
+def _read_within_limits(path: Path, file: BinaryIO) -> pa.Table:
+    from pyarrow.parquet import ParquetFile
+
+    about = ParquetFile(file).metadata
+    limits.check_limit(path, about.num_rows, limits.MOST_ROWS, "rows")
+    limits.check_limit(path, about.num_columns, limits.MOST_COLUMNS, "columns")
+    groups = [about.row_group(i) for i in range(about.num_row_groups)]
+    cells = sum(group.column(i).num_values for group in groups for i in range(about.num_columns))
+    limits.check_limit(path, cells, limits.MOST_CELLS, "cells")
+    limits.check_unpacked(path, max(cells, sum(group.total_byte_size for group in groups)))
+    # Repeated text is stored once, so its full size shows only after it is read in that form.
+    texts = [field.name for field in about.schema.to_arrow_schema() if _is_text(field.type)]
+    content = ParquetFile(file, read_dictionary=texts).read(use_threads=False)
+    coded = (c for cells in content.columns for c in cells.chunks if pa.types.is_dictionary(c.type))
+    limits.check_unpacked(path, sum(map(_text_bytes, coded)))
+    return content
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def _text_bytes(coded: pa.DictionaryArray) -> int:
+    if not _is_text(coded.dictionary.type):
+        return 0
+    return pc.sum(pc.binary_length(coded.dictionary).take(coded.indices)).as_py() or 0
+
+
+def _spread(name: str, cells: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
+    """A column of vectors becomes a column for each of their dimensions."""
+    kind = cells.type
+    lists = (
+        pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
+    )
+    if lists and pa.types.is_floating(kind.value_type):
+        lengths = pc.unique(pc.list_value_length(cells)).drop_null().to_pylist()
+        if len(lengths) == 1 and lengths[0]:
+            return [(f"{name}[{i}]", pc.list_element(cells, i)) for i in range(lengths[0])]
+    return [(name, cells)]
+
+
+def _with_pandas_index(content: pa.Table) -> pa.Table:
+    """pandas puts its index last, or in the metadata alone; a CSV would have it first."""
+    for index in reversed((content.schema.pandas_metadata or {}).get("index_columns", [])):
+        if isinstance(index, str):
+            name = "" if index.startswith("__index_level_") else index
+            content = content.drop_columns(index).add_column(0, name, content[index])
+        elif index["name"] is not None:
+            numbers = pa.array(range(index["start"], index["stop"], index["step"])[: len(content)])
+            content = content.add_column(0, str(index["name"]), numbers)
+    return content

@@ -1,0 +1,84 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+
+from runners.errors import InputError
+from runners.graphs.named import load
+from runners.graphs.named.planetoid import remotes
+
+PUBLISHED = {  # nodes, edges, classes, features, components, isolated nodes
+    "pubmed": (19_717, 44_324, 3, 500, 1, 0),
+    "cora": (2_708, 5_278, 7, 1_433, 78, 0),
+    "citeseer": (3_327, 4_552, 6, 3_703, 438, 48),
+    "blogcatalog": (10_312, 333_983, 39, None, 1, 0),
+    "wikipedia": (4_777, 92_295, 40, None, 1, 0),
+    "ppi": (3_890, 37_845, 50, None, 35, 30),
+}
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_counts(real_data, name):
+    nodes, edges, classes, features, components, isolated = PUBLISHED[name]
+    network = load(name, real_data)
+    assert network.size == {"nodes": nodes, "edges": edges} and not network.graph.weighted
+    assert network.labels.matrix.shape == (nodes, classes)
+    assert network.labels.multi_label == (features is None)
+    assert getattr(network.graph.features, "shape", (nodes, None)) == (nodes, features)
+    assert network.describe()[1].startswith(f"{components} component")
+    assert network.describe()[1].endswith(f" {isolated} isolated nodes")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["cora", "citeseer"])
+def test_rows_belong_to_the_nodes_that_test_index_names(real_data, name):
+    network = load(name, real_data)
+    nodes = np.loadtxt(network.files["test.index"], int)
+    tx, ty = (pickle.loads(network.files[p].read_bytes(), encoding="latin1") for p in ("tx", "ty"))
+    assert (network.graph.features[nodes].toarray() == tx.toarray()).all()
+    assert (network.labels.matrix[nodes].toarray() == ty).all()
+    assert network.graph.nodes - len(network.labels.labelled) == (15 if name == "citeseer" else 0)
+
+
+def test_wikipedia_has_weights_on_request(real_data):
+    weights = load("wikipedia", real_data, weighted=True).graph.adjacency.data
+    assert weights.min() == 0.5 and weights.max() == 1941.5
+
+
+class LeavesATrace:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_nothing_is_unpickled_before_its_hash_matches(tmp_path):
+    (tmp_path / "cora").mkdir()
+    for remote in remotes("cora"):
+        (tmp_path / "cora" / remote.name).write_bytes(pickle.dumps(LeavesATrace(tmp_path / "ran")))
+    with pytest.raises(InputError, match="SHA-256 differs"):
+        load("cora", tmp_path)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_damaged_file_in_data_dir_is_named(tmp_path):
+    (tmp_path / "ppi").mkdir()
+    (tmp_path / "ppi/Homo_sapiens.mat").write_text("<html>Not found</html>" * 20)
+    with pytest.raises(InputError, match=r"Homo_sapiens\.mat cannot be read"):
+        load("ppi", tmp_path)
+
+
+def test_the_demo_is_repeatable_and_neither_trivial_nor_hopeless():
+    network, again = load("demo"), load("demo")
+    assert (network.graph.adjacency != again.graph.adjacency).nnz == 0
+    labelled = network.labels.labelled
+    assert 0.7 < len(labelled) / network.graph.nodes < 0.9
+    for clue in (network.graph.adjacency, network.graph.features):
+        scores = cross_val_score(
+            LogisticRegression(), clue[labelled], network.labels.matrix.indices
+        )
+        assert 0.4 < scores.mean() < 0.85
