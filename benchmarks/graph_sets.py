@@ -13,7 +13,7 @@ from benchmarks.command import EAUTOGR, measure
 from runners.store import read_trials
 
 SETS = ["proteins", "nci1", "imdb_binary", "imdb_multi", "reddit_binary", "collab"]
-FIXED = {"neighbours": 8, "layers": 3, "channels": 32, "lr": 0.003, "dropout": 0.2, "tied": "false"}
+FIXED = {"neighbours": 8, "layers": 3, "channels": 32, "lr": 0.003, "dropout": 0.2, "tied": False}
 
 
 def main(arguments: list[str]) -> None:

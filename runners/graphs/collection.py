@@ -1,7 +1,7 @@
 """A data set of many graphs, each with a class."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ class GraphCollection:
     graph_ids, node_ids: the user's own ids, as object arrays of str.
     classes: one for each graph; None if no graph is labelled.
     true_nodes, true_arcs: which are truly critical, where the data set says so.
-    label_words: for `GraphSet.renamed`, the words that stand in `graphs` for a file's codes.
+    label_words: the words that `renamed` has put in the place of a file's codes.
     files: the input files by role; their contents are part of a study's identity.
     notes: short sentences on what was merged or set aside while reading.
     """
@@ -40,6 +40,20 @@ class GraphCollection:
     @property
     def default_task(self) -> str:
         return "graph_classification"
+
+    def renamed(self, words: dict[str, dict[str, str]]) -> "GraphCollection":
+        """With new names for the labels that `words` lists under node, edge and class."""
+
+        def rename(labels: Categories | None, kind: str) -> Categories | None:
+            return labels and labels.renamed(words.get(kind, {}))
+
+        graphs = replace(
+            self.graphs,
+            node_labels=rename(self.graphs.node_labels, "node"),
+            edge_labels=rename(self.graphs.edge_labels, "edge"),
+        )
+        classes = rename(self.classes, "class")
+        return replace(self, graphs=graphs, classes=classes, label_words=words)
 
     def describe(self) -> list[str]:
         """What was read, a line for each fact."""

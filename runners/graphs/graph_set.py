@@ -1,7 +1,7 @@
 """Many small graphs, held side by side in one set of CSR arrays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -98,14 +98,6 @@ class GraphSet:
             self.edge_labels and self.edge_labels.take(arcs),
             None if self.attributes is None else self.attributes[nodes],
             self.attribute_names,
-        )
-
-    def renamed(self, words: Mapping[str, Mapping[str, str]]) -> "GraphSet":
-        """With the labels that `words["node"]` and `words["edge"]` list under their new names."""
-        return replace(
-            self,
-            node_labels=self.node_labels and self.node_labels.renamed(words.get("node", {})),
-            edge_labels=self.edge_labels and self.edge_labels.renamed(words.get("edge", {})),
         )
 
     def pieces(self, nodes: int = 20_000, arcs: int = 1_000_000) -> Iterator["GraphSet"]:

@@ -18,7 +18,7 @@ from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet
 
 PATCH_SLOTS = 10
-MOST_NODE_LABELS, MOST_EDGE_LABELS = 100, 16
+MOST_LABELS = {"node": 100, "edge": 16}
 EXACT_DEGREES = 32
 
 
@@ -60,7 +60,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, train: GraphSet, neighbours: int, depth: int) -> "Encoder":
-        node_names = _commonest(train.node_labels, MOST_NODE_LABELS)
+        node_names = _commonest(train.node_labels, MOST_LABELS["node"])
         hashes = [
             recolour(piece, _codes(piece.node_labels, node_names, piece.nodes))
             for piece in train.pieces()
@@ -73,7 +73,7 @@ class Encoder:
             depth,
             int(_degree_bins(train.degrees).max()) + 1,
             node_names,
-            _commonest(train.edge_labels, MOST_EDGE_LABELS),
+            _commonest(train.edge_labels, MOST_LABELS["edge"]),
             list(train.attribute_names),
             known.mean(axis=0).filled(0),
             np.where(spread > 0, spread, 1),

@@ -53,15 +53,9 @@ def load(name: str, data_dir: str | Path = "datasets") -> GraphCollection:
         raise unknown("graph collection", name, SOURCES)
     source = SOURCES[name]
     (path,) = fetch(Path(data_dir).expanduser() / name, [source.remote])
-    read = read_tu(path)
-    words = {"node": _by_code(source.node_labels), "edge": _by_code(source.edge_labels)}
-    return replace(
-        read,
-        name=name,
-        graphs=read.graphs.renamed(words),
-        classes=read.classes and read.classes.renamed(_by_code(source.classes)),
-        label_words=words,
-    )
+    kinds = {"node": source.node_labels, "edge": source.edge_labels, "class": source.classes}
+    words = {kind: _by_code(listed) for kind, listed in kinds.items()}
+    return replace(read_tu(path), name=name).renamed(words)
 
 
 def _by_code(words: str) -> dict[str, str]:

@@ -15,6 +15,7 @@ import pyarrow.csv
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.graph_set import Categories
+from runners.graphs.readers.limits import check_unpacked
 from runners.graphs.wording import examples, quoted
 
 EDGES_SUFFIX = "_A.txt"
@@ -106,6 +107,7 @@ class TuFiles:
         if self.root.is_dir():
             return (self.root / self.members[part]).open("rb")
         with zipfile.ZipFile(self.root) as archive:  # the member keeps the file open
+            check_unpacked(self.root, archive.getinfo(self.members[part]).file_size)
             return archive.open(self.members[part])
 
 

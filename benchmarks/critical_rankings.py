@@ -1,0 +1,39 @@
+"""What the two benchmarks of critical structures share: simple rankings, and their scoring."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from runners.algos.egocnn.ordering import recolour
+from runners.arrays import Array
+from runners.graphs.graph_set import GraphSet
+
+
+def simple_rankings(train: GraphSet, graphs: GraphSet) -> dict[str, Array]:
+    """Scores that need no model. Rarity is that of a node's label with its neighbours' labels."""
+    assert train.node_labels and graphs.node_labels
+    seen = np.sort(recolour(train, train.node_labels.codes))
+    signatures = recolour(graphs, graphs.node_labels.codes)
+    counts = np.searchsorted(seen, signatures, "right") - np.searchsorted(seen, signatures)
+    return {
+        "rarest first": -np.log1p(counts),
+        "lowest degree first": -graphs.degrees,
+        "highest degree first": graphs.degrees,
+    }
+
+
+def precision(scores: Array, truth: Array) -> float:
+    """Among as many top scores as there are true items. Ties count as if broken at random."""
+    size = truth.sum()
+    least = np.sort(scores)[-size]
+    above, tied = scores > least, scores == least
+    return float((truth[above].sum() + (size - above.sum()) * truth[tied].mean()) / size)
+
+
+def print_table(rows: Mapping[str, Mapping[str, Sequence[float]]]) -> None:
+    """Each cell has a value for each seed; it shows their mean and, in brackets, the lowest."""
+    columns = list(next(iter(rows.values())))
+    print(f"{'':42}" + "".join(f"{name:>28}" for name in columns))
+    for name, row in rows.items():
+        cells = (f"{np.mean(row[column]):.3f} ({min(row[column]):.3f})" for column in columns)
+        print(f"{name:42}" + "".join(f"{cell:>28}" for cell in cells), flush=True)

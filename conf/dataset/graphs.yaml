@@ -1,0 +1,22 @@
+# Your own graphs in tables: dataset.edges=E [dataset.labels=L] [dataset.nodes=N].
+name: null  # null: the edge file's stem
+_target_: runners.graphs.collections.tables.load_tables
+edges: null   # a row for each edge: graph, source, target
+labels: null  # a row for each graph: graph, label
+nodes: null   # a row for each node: graph, node, and its label and attributes
+
+# Columns, by name or by position from 1. With null they are found by their names.
+graph_column: null
+source_column: null
+target_column: null
+edge_label_column: null  # none ignores it
+label_column: null
+id_column: null
+node_label_column: null  # none ignores it
+attribute_columns: []    # numbers in the table of nodes, such as [charge,mass]
+
+# For files that cannot tell. A message names the key when one is needed.
+header: null
+separator: null
+hashtags: null
+decimal: null

@@ -1,0 +1,144 @@
+"""Graph classification through the command, and `eautogr predict` on what a run saved."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from eautogr_cli.main import main
+from tests.cli.command import TUNERS, run, summary
+from tests.collections import marked_trees
+from tests.networks import planted
+
+FIXED = ["neighbours=4", "layers=2", "channels=16", "lr=0.01"]
+BRIEF = [f"algo.space.{setting}" for setting in FIXED]
+
+
+def write_tables(folder, trees, classes=None, prefix="g", atoms=str):
+    folder.mkdir()
+    named = {f"{prefix}{number}": tree for number, tree in enumerate(trees)}
+    tables = {
+        "edges": pd.DataFrame(
+            [(name, *edge) for name, tree in named.items() for edge in tree.edges],
+            columns=["graph", "source", "target"],
+        ),
+        "nodes": pd.DataFrame(
+            [
+                (name, node, atoms(atom), tree.degree[node] / 2)
+                for name, tree in named.items()
+                for node, atom in tree.nodes(data="label")
+            ],
+            columns=["graph", "node", "element", "size"],
+        ),
+    }
+    if classes is not None:
+        tables["labels"] = pd.DataFrame({"graph": list(named), "label": classes})
+    for role, table in tables.items():
+        table.to_csv(folder / f"{role}.csv", index=False)
+    return ["dataset=graphs", *(f"dataset.{role}={folder / role}.csv" for role in tables)]
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graphs")
+    data = write_tables(folder / "data", *marked_trees(90))
+    settings = ["dataset.attribute_columns=[size]", "algo=egocnn", *BRIEF, "algo.space.epochs=25"]
+    run(*data, *settings, "task.fold=3", "tuner=random", "trials=1", f"out={folder / 'run'}")
+    return folder / "run"
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    monkeypatch.setattr("runners.tasks.graph_export.draw_critical", lambda path, explained: True)
+
+
+def predict(*words):
+    return main(["predict", *map(str, words)])
+
+
+def test_new_graphs_get_their_classes_and_critical_parts(trained, tmp_path):
+    assert summary(trained)["settings"]["task"]["fold"] == 3
+    trees, classes = marked_trees(6, seed=500)
+    data = write_tables(tmp_path / "new", trees, prefix="=$\\bad{$ 分")
+    assert predict(trained, *data, f"out={tmp_path / 'out'}") == 0
+    predictions = pd.read_csv(tmp_path / "out" / "predictions.csv")
+    assert predictions.label.tolist() == classes and predictions.graph[0] == "'=$\\bad{$ 分0"
+    top = pd.read_csv(tmp_path / "out" / "critical.csv").groupby("graph").first()
+    assert top.node_label.iloc[[0, 3]].tolist() == ["N", "N"]
+    assert (tmp_path / "out" / "critical.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_runs_own_graphs_get_the_runs_answers_and_nothing_is_overwritten(
+    trained, tmp_path, undrawn, capsys
+):
+    data = write_tables(tmp_path / "same", marked_trees(90)[0])
+    assert predict(trained, *data) == predict(trained, *data, "critical=attention") == 0
+    same, other = (trained / "predictions" / name for name in ("edges", "edges-2"))
+    for name in ("critical.csv", "critical_edges.csv", "embeddings.csv"):
+        assert (same / name).read_bytes() == (trained / name).read_bytes()
+    assert (other / "critical.csv").read_bytes() != (same / "critical.csv").read_bytes()
+    assert predict(trained, *data, f"out={trained}") == 1
+    assert "already holds results" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["dataset=demo"], "demo is one graph"),
+        (["dataset=isomers"], "lack node attributes that the model needs: 'size'"),
+        (["dataset=isomers", "algo=gat"], "Unknown key for predict 'algo'"),
+        (["dataset=isomers", "critical=magic"], "attention, gradcam"),
+        (["out=x"], "Name the new data"),
+    ],
+)
+def test_what_does_not_fit_is_refused(trained, capsys, words, message):
+    assert predict(trained, *words) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_labels_in_another_coding_or_none_are_refused(trained, tmp_path, capsys):
+    data = write_tables(tmp_path / "new", marked_trees(6)[0], atoms=ord)
+    assert predict(trained, *data) == 1
+    assert "100% of the nodes have labels that the model does not know" in capsys.readouterr().err
+    assert predict(trained, *data, "dataset.node_label_column=none") == 1
+    assert "trained with node labels" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("tuner", TUNERS)
+def test_every_tuner_tunes_a_graph_classifier(tuner, tmp_path, monkeypatch):
+    monkeypatch.setattr("runners.tasks.graph_classification.export_run", lambda *given: [])
+    monkeypatch.setattr("runners.tasks.graph_baselines.TREES", 2)
+    settings = ["algo=egocnn", *BRIEF[:3], "algo.space.epochs=1", f"tuner={tuner}", "trials=2"]
+    run("dataset=isomers", *settings, f"out={tmp_path}")
+    table = pd.read_csv(tmp_path / "trials.csv")
+    assert set(table.status) == {"ok"} and table.test.notna().sum() == 2
+    assert (len(table) > 2) == (tuner in ("eautogr", "eautogr_plus", "autone"))
+
+
+@pytest.mark.parametrize("task", ["classification", "link_prediction"])
+def test_a_node_gcn_is_applied_to_a_new_graph(task, tmp_path):
+    graph, blocks = planted()
+    pairs, nodes = graph.edge_list()[0], np.arange(graph.nodes)
+    noise = np.random.default_rng(0).normal(size=(2, graph.nodes))
+    features = pd.DataFrame({"node": nodes, "hint": blocks + 0.3 * noise[0], "other": noise[1]})
+    pd.DataFrame(pairs, columns=["source", "target"]).to_csv(tmp_path / "e.csv", index=False)
+    pd.DataFrame({"node": nodes, "label": blocks}).to_csv(tmp_path / "l.csv", index=False)
+    features.to_csv(tmp_path / "f.csv", index=False)
+    files = [f"dataset.{role}={tmp_path / role[0]}.csv" for role in ("edges", "features", "labels")]
+    fixed = ["algo.space.epochs=40", "algo.space.lr=0.05", "algo.space.hidden=16"]
+    settings = ["algo=gcn", *fixed, "algo.space.dropout=0.1", "tuner=random", "trials=1"]
+    run("dataset=file", *files, *settings, f"task={task}", f"out={tmp_path / 'run'}")
+
+    # The same graph under other ids, with its feature columns in another order.
+    pd.DataFrame(9000 - pairs, columns=["source", "target"]).to_csv(tmp_path / "e.csv", index=False)
+    moved = features.assign(node=9000 - nodes)[["node", "other", "hint"]]
+    moved.to_csv(tmp_path / "f.csv", index=False)
+    assert predict(tmp_path / "run", "dataset=file", *files[:2], f"out={tmp_path / 'new'}") == 0
+    before, after = (
+        pd.read_csv(tmp_path / n / "embeddings.csv", index_col=0) for n in ("run", "new")
+    )
+    np.testing.assert_allclose(after.loc[9000 - before.index], before, atol=1e-4)
+    found = pd.read_csv(tmp_path / "new" / "predictions.csv")
+    guessed = found.label if task == "classification" else blocks[9000 - found.target]
+    assert (
+        found.node.nunique() == graph.nodes and np.mean(guessed == blocks[9000 - found.node]) > 0.6
+    )

@@ -1,0 +1,163 @@
+import pickle
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from runners.algos.deepwalk import DeepWalk
+from runners.algos.egocnn.algorithms import GAT, EgoCNN
+from runners.algos.gcn import GCN
+from runners.errors import InputError
+from runners.graphs.collections.generated import alkane_alcohol
+from runners.graphs.graph_set import Categories
+from runners.graphs.named.demo import generate_demo
+from runners.graphs.profile import SubgraphRequest
+from runners.tasks.base import ExportOptions
+from runners.tasks.graph_baselines import count_features
+from runners.tasks.graph_classification import GraphClassification
+from runners.tasks.graph_export import standing_out
+from runners.tasks.model_file import load_model
+from tests.collections import SMALL, collection_of, graph_set, marked_trees, varied
+
+TREES, CLASSES = marked_trees(150)
+COLLECTION = collection_of(TREES, CLASSES)
+LEARNS = SMALL | {"epochs": 20, "channels": 16, "hidden": 16, "layers": 2}
+
+
+def problem_of(collection=COLLECTION, fold=0, seed=0):
+    return GraphClassification(fold).prepare(collection, EgoCNN(), seed)
+
+
+def test_the_folds_of_a_seed_are_one_stratified_partition():
+    splits = [problem_of(fold=fold).split for fold in range(10)]
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(150))
+    for split in splits:
+        assert sorted([*split.train, *split.val, *split.test]) == list(range(150))
+        for part in (split.val, split.test):
+            assert [CLASSES[graph] for graph in part].count("marked") == 5 and len(part) == 15
+    assert set(problem_of(seed=1).split.test) != set(splits[0].test)
+
+
+def test_unlabelled_graphs_stay_out_of_the_split():
+    split = problem_of(collection_of(TREES, CLASSES[:100] + [""] * 50)).split
+    assert sorted([*split.train, *split.val, *split.test]) == list(range(100))
+
+
+def test_cheap_trials_use_stratified_samples_of_the_training_graphs():
+    numbered = np.repeat(np.arange(150.0), COLLECTION.graphs.sizes)[:, None]
+    problem = problem_of(
+        replace(COLLECTION, graphs=replace(COLLECTION.graphs, attributes=numbered))
+    )
+    requests = [SubgraphRequest("walk", 0.25), SubgraphRequest("core", 0.9)]
+    sample, too_large = problem.cut(requests, 0)
+    train, val = (
+        g.attributes[g.starts[:-1], 0].astype(int) for g in (sample.data.train, sample.data.val)
+    )
+    assert too_large is None and not set(train) & set(val)
+    assert {*train, *val} <= set(problem.split.train)
+    assert len(train) == 30 and [CLASSES[graph] for graph in train].count("marked") == 10
+    assert sample.evaluate(EgoCNN("cpu"), SMALL, 0, 1).test is None
+
+
+def test_the_profile_is_the_mean_of_the_six_features_and_the_number_of_graphs():
+    graphs = varied(0, 30)
+    problem = problem_of(collection_of(graphs, list("ab" * 15)))
+    features = [
+        [
+            len(graph),
+            graph.size(),
+            sum(nx.triangles(graph).values()) / 3,
+            nx.transitivity(graph),
+            max(degree for _, degree in graph.degree),
+            nx.number_connected_components(graph),
+        ]
+        for graph in map(graphs.__getitem__, problem.split.train)
+    ]
+    np.testing.assert_allclose(problem.profile.statistics, [*np.mean(features, axis=0), 24])
+    assert problem.profile.signature[-1] == sum(row[0] for row in features)
+
+
+def test_test_graphs_shape_nothing_in_the_model():
+    problem = problem_of()
+    others = [nx.complete_graph(9) if i in problem.split.test else t for i, t in enumerate(TREES)]
+    for graph in problem.split.test:
+        nx.set_node_attributes(others[graph], "A", "label")
+    changed = problem_of(collection_of(others, CLASSES))
+    first, second = (each.fit(EgoCNN("cpu"), SMALL, 0, 1).stored() for each in (problem, changed))
+    assert first.settings == second.settings
+    for name, weights in first.weights.items():
+        np.testing.assert_array_equal(second.weights[name], weights)
+
+
+@pytest.mark.parametrize("algorithm", [EgoCNN, GAT, GCN])
+def test_each_algorithm_learns_a_planted_mark(algorithm):
+    scores = problem_of().evaluate(algorithm("cpu"), LEARNS, 0, 1)
+    assert scores.val == scores.test == 1 and scores.val_se > 0
+
+
+def test_baselines():
+    assert problem_of().baselines() == {"majority_class": 10 / 15, "label_and_degree_counts": 1}
+    star = nx.star_graph(3)
+    nx.set_node_attributes(star, dict(enumerate("abbb")), "label")
+    counts = count_features(graph_set([star]), largest_degree=2).toarray()
+    assert counts.tolist() == [[4, 3, 0, 3, 1, 0, 1, 3]]
+
+
+def test_export_describes_the_model_that_was_scored_and_finds_the_oh_group(tmp_path, monkeypatch):
+    collection, algorithm = alkane_alcohol(), EgoCNN("cpu")
+    problem = problem_of(collection)
+    scores = problem.evaluate(algorithm, LEARNS, 0, 1)
+    retrained = pickle.loads(pickle.dumps(problem)).fit(algorithm, LEARNS, 0, 1).stored()
+    monkeypatch.setattr(EgoCNN, "fit", None)
+    problem.export(algorithm, LEARNS, 0, 1, tmp_path, ExportOptions())
+    stored = load_model(tmp_path).weights
+    assert all(np.array_equal(stored[name], values) for name, values in retrained.weights.items())
+
+    predictions = pd.read_csv(tmp_path / "predictions.csv")
+    test = predictions[predictions.split == "test"]
+    assert (test.label == test.true_label).mean() == scores.test == 1
+    assert pd.read_csv(tmp_path / "embeddings.csv").shape == (98, 1 + 2 * 16)
+    nodes, edges = (
+        pd.read_csv(tmp_path / f"{name}.csv") for name in ("critical", "critical_edges")
+    )
+    assert len(nodes) == collection.graphs.nodes
+    true_ids = collection.node_ids[collection.true_nodes].astype(int).reshape(-1, 2)
+    for name, group in zip(collection.graph_ids[1::2], true_ids, strict=True):
+        own = nodes[nodes.graph == name]
+        assert own.node_label.iloc[0] == "O" and set(group) <= set(own.node[own.critical == 1])
+        assert list(group) in edges[edges.graph == name][["source", "target"]].values.tolist()
+    assert (tmp_path / "critical.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_only_nodes_that_stand_out_are_critical():
+    graphs = graph_set([nx.path_graph(5)] * 3)
+    scores = np.array([1, 1, 1, 1, 1, 1, 0.15, 0.05, 0.01, 0.01, 1, 0.8, 0.7, 0.7, 0.6])
+    assert np.flatnonzero(standing_out(graphs, scores)).tolist() == [5, 6, 10]
+
+
+def with_classes(names):
+    return replace(COLLECTION, classes=Categories.of(np.array(names, object)))
+
+
+@pytest.mark.parametrize(
+    ("data", "algorithm", "message"),
+    [
+        (generate_demo(), EgoCNN(), "needs a collection of graphs"),
+        (COLLECTION, DeepWalk(), "Choose algo=egocnn, gat or gcn"),
+        (replace(COLLECTION, classes=None), EgoCNN(), "no labels"),
+        (with_classes(CLASSES[:9] + [""] * 141), EgoCNN(), "has 9 labelled graphs"),
+        (with_classes(["same"] * 150), EgoCNN(), "1 distinct label"),
+        (with_classes([f"{value / 7}" for value in range(150)]), EgoCNN(), "150 distinct labels"),
+    ],
+)
+def test_what_cannot_be_classified_is_refused(data, algorithm, message):
+    with pytest.raises(InputError, match=message):
+        GraphClassification().prepare(data, algorithm, 0)
+
+
+@pytest.mark.parametrize("fold", [-1, 10, 0.5, True])
+def test_a_fold_is_one_of_ten(fold):
+    with pytest.raises(InputError, match=r"task\.fold"):
+        GraphClassification(fold)
