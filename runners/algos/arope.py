@@ -27,6 +27,7 @@ class Arope(NodeAlgorithm):
 
     def check(self, params: Params) -> None:
         require_whole(params, "dimension")
+        require_between(params, "dimension", 1, 10_000)
         for name in ORDERS:
             require_between(params, name, 0, 1e9)
         if not any(params[name] for name in ORDERS):
@@ -39,7 +40,7 @@ class Arope(NodeAlgorithm):
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         dimension = params["dimension"]
         values, vectors = _eigenpairs_for(data.graph, dimension)
-        weighted = sum(params[name] * values**power for power, name in enumerate(ORDERS, 1))
+        weighted = params["w1"] * values + params["w2"] * values**2 + params["w3"] * values**3
         best = np.argsort(-np.abs(weighted), kind="stable")[:dimension]
         weighted = weighted[best]
 

@@ -15,6 +15,8 @@ class DeepWalk(NodeAlgorithm):
     def check(self, params: Params) -> None:
         require_whole(params, "num_walks", "window", "dimension")
         require_whole(params, "walk_length", least=2)
+        for name in ("num_walks", "walk_length", "window", "dimension"):
+            require_between(params, name, 1, 10_000)
         require_between(params, "learning_rate", 1e-6, 0.5)
 
     def warm_up(self) -> None:

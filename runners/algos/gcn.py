@@ -1,4 +1,4 @@
-"""GCN (Kipf and Welling, ICLR 2017), which classifies nodes or is trained as a link auto-encoder."""
+"""GCN (Kipf and Welling, ICLR 2017), as a node classifier or a graph auto-encoder."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -43,6 +43,8 @@ class GCN(NodeAlgorithm):
 
     def check(self, params: Params) -> None:
         require_whole(params, "epochs", "hidden", "dimension")
+        for name in ("hidden", "dimension"):
+            require_between(params, name, 1, 10_000)
         require_between(params, "lr", 1e-9, 10)
         require_between(params, "dropout", 0, 1)
         require_between(params, "weight_decay", 0, 10)

@@ -43,6 +43,8 @@ class Network:
         self.parameters = {}
         for name, values in weights.items():
             margins = [(0, padded(size) - size) for size in values.shape]
+            if name == "weight1":
+                margins[0] = (0, 0)  # its rows meet the sparse features, which need no padding
             tensor = torch.tensor(np.pad(values, margins), device=device, requires_grad=True)
             self.parameters[name] = tensor
 

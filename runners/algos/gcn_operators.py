@@ -139,11 +139,12 @@ class TorchOperators:
 
     def _sparse(self, matrix: csr_array) -> Tensor:
         matrix = matrix.sorted_indices()
-        parts = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+        bounds, columns = torch.tensor(matrix.indptr), torch.tensor(matrix.indices)
+        values = torch.tensor(matrix.data)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
             return torch.sparse_csr_tensor(
-                *parts, size=matrix.shape, device=self._device, check_invariants=True
+                bounds, columns, values, matrix.shape, device=self._device, check_invariants=True
             )
 
 
