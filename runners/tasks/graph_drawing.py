@@ -99,7 +99,8 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
     names = collection.node_ids[nodes] if graph.node_labels is None else graph.node_labels.texts
     for layer, chosen in enumerate((~critical, critical)):
         axes.scatter(
-            *places[chosen].T,
+            places[chosen, 0],
+            places[chosen, 1],
             s=diameters[chosen] ** 2,
             color=_colours()(scores[chosen]) if layer else "white",
             edgecolors=MARK if layer else PLAIN,

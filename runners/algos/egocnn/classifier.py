@@ -60,7 +60,7 @@ class NetworkClassifier:
         for prefix, module in (("network", network), ("explainer", explainer)):
             arrays = _under(prefix, model)
             module.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
-        encoder = Encoder(**model.settings["encoder"], **_under("encoder", model))
+        encoder = Encoder(**model.settings["encoder"] | _under("encoder", model))
         return cls(network, encoder, model.settings["critical"], lambda: explainer)
 
     @cached_property

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.collections.columns import GRAPH_NAMES, chosen_column
+from runners.graphs.collections.columns import GRAPH_NAMES, chosen_column, ids, tidy
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers.categories import gap_mask, spellings
 from runners.graphs.readers.names import LABEL_NAMES
@@ -34,7 +34,7 @@ def classes_of_table(
             f"{table.path} needs a column of graph ids and one of labels, and it is not clear "
             f"which holds the labels. Set dataset.label_column. {table.choices}"
         )
-    owners = positions(table.ids(graph), graph_ids)
+    owners = positions(ids(table, graph), graph_ids)
     notes = _unknown_graphs(table, graph, owners, graph_ids)
     classes, said = _classes(table.keep(owners >= 0), label, owners[owners >= 0], graph_ids)
     return classes, [*table.notes, *said, *notes, *table.unused_note([graph, label])]
@@ -48,12 +48,12 @@ def classes_of_edges(
     unused = table.unused_note([*used, label])
     if label is None:
         return None, unused
-    classes, notes = _classes(table, label, positions(table.ids(graph), graph_ids), graph_ids)
+    classes, notes = _classes(table, label, positions(ids(table, graph), graph_ids), graph_ids)
     return classes, notes + unused
 
 
 def _unknown_graphs(table: Table, graph: int, owners: Array, graph_ids: pa.Array) -> list[str]:
-    unknown = factorize(table.ids(graph).filter(owners < 0))[0].to_pylist()
+    unknown = factorize(ids(table, graph).filter(owners < 0))[0].to_pylist()
     found = len(np.unique(owners[owners >= 0]))
     if len(unknown) > found and 2 * found <= len(graph_ids):
         raise InputError(
@@ -71,7 +71,7 @@ def _unknown_graphs(table: Table, graph: int, owners: Array, graph_ids: pa.Array
 def _classes(
     table: Table, column: int, owners: Array, graph_ids: pa.Array
 ) -> tuple[Categories | None, list[str]]:
-    distinct, cells = factorize(table.text(column))
+    distinct, cells = factorize(tidy(table.text(column)))
     written = distinct.to_pylist()
     gaps = gap_mask(written, None)
     spelled = spellings([text for text, gap in zip(written, gaps, strict=True) if not gap])

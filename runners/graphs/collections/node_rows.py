@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.collections.assemble import Listing
-from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_column
+from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_column, ids
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers.names import is_gap
 from runners.graphs.readers.numbers import read_numbers
@@ -89,8 +89,9 @@ def read_node_rows(
     label = chosen_column(
         table, columns.label, "node_label_column", NODE_LABEL_NAMES, [graph, node]
     )
-    chosen = [table.column(name, "dataset.attribute_columns") for name in columns.attribute_names]
-    attributes = {table.names[column]: _numbers(table, column) for column in chosen}
+    names = columns.attribute_names
+    chosen = [table.column(name, "dataset.attribute_columns") for name in names]
+    attributes = {name: _numbers(table, i) for name, i in zip(names, chosen, strict=True)}
     labelled = "" if label is None else f", labels from {table.title(label)}"
     unused = "dataset.node_label_column and dataset.attribute_columns choose the inputs"
     notes = [
@@ -99,7 +100,7 @@ def read_node_rows(
         *table.unused_note([graph, node, label, *chosen], unused),
     ]
     labels = categories(table, label)
-    return NodeRows(table, table.ids(graph), table.ids(node), labels, attributes, notes)
+    return NodeRows(table, ids(table, graph), ids(table, node), labels, attributes, notes)
 
 
 def _key_columns(table: Table, columns: NodeColumns) -> tuple[int, int]:
@@ -121,7 +122,7 @@ def _key_columns(table: Table, columns: NodeColumns) -> tuple[int, int]:
 
 def _numbers(table: Table, column: int) -> Array:
     numbers = read_numbers(table, column)
-    for row in np.flatnonzero(~np.isfinite(numbers)):
+    for row in np.flatnonzero(~np.isfinite(numbers)).tolist():
         if not is_gap(cell := table.cell(row, column)):
             raise table.error(
                 row, f"{quoted(cell)} in column {table.title(column)} is no finite number."

@@ -12,7 +12,7 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble
-from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_column
+from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_column, ids
 from runners.graphs.collections.graph_labels import classes_of_edges, classes_of_table
 from runners.graphs.collections.node_rows import NodeColumns, NodeRows, read_node_rows
 from runners.graphs.graph_set import Categories
@@ -56,7 +56,7 @@ def load_tables(
     kind = chosen_column(table, edge_label_column, "edge_label_column", EDGE_LABEL_NAMES, [graph])
     ends = end_columns(table, source_column, target_column, [graph, kind])
     columns = NodeColumns(table.names[graph], id_column, node_label_column, attribute_columns)
-    listed = read_node_rows(files.get("nodes"), text, table.ids(graph), columns)
+    listed = read_node_rows(files.get("nodes"), text, ids(table, graph), columns)
     listing, graph_ids, node_ids = _list(table, graph, ends, listed)
     listing = replace(listing, edge_labels=categories(table, kind))
 
@@ -103,7 +103,7 @@ def _list(
     table: Table, graph: int, ends: tuple[int, int], listed: NodeRows | None
 ) -> tuple[Listing, pa.Array, Array]:
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
-    graphs, sides = table.ids(graph), [table.ids(column) for column in ends]
+    graphs, sides = ids(table, graph), [ids(table, column) for column in ends]
     graph_ids = _sorted_ids([graphs, *([listed.graphs] if listed else [])])
     node_ids = _sorted_ids([*sides, *([listed.ids] if listed else [])])
 

@@ -54,6 +54,7 @@ def test_three_tables_whose_node_ids_recur_in_each_graph(tmp_path, save):
             ",verdict,drug\n0,toxic,m1\n1,safe,m2\n",
             {"graph_column": "drug"},
         ),
+        ("graph,source,target\nm1,1.0,2\nm1,2.0,3\nm2,1.0,2\n", LABELS, {}),
         (EDGES, LABELS, {"edge_label_column": "none"}),
     ],
 )
@@ -76,6 +77,13 @@ def test_an_edge_under_two_labels_keeps_both_in_any_order(tmp_path):
     for order in (rows, rows[::-1]):
         collection = load(tmp_path, "graph,source,target,relation\n" + "".join(order), None)
         assert contents(collection)["g"][2] == {("a", "b"): "knows+likes"}
+
+
+def test_accents_match_however_they_are_stored(tmp_path):
+    edges = "graph,source,target,bond\ncaf\u00e9,1,2,\u00e9\ncafe\u0301,2,3,e\u0301\n"
+    collection = load(tmp_path, edges, "graph,label\ncafe\u0301,safe\n")
+    kind, _, labelled = contents(collection)["caf\u00e9"]
+    assert kind == "safe" and labelled == {("1", "2"): "\u00e9", ("2", "3"): "\u00e9"}
 
 
 def test_a_class_repeated_on_the_nodes_is_no_input(tmp_path):
