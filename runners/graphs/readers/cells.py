@@ -24,10 +24,11 @@ def cells_of(line: str, separator: str) -> list[str]:
     else:
         edge = re.escape(separator)
         cells = re.findall(rf"{edge} *((?:{QUOTED})?[^{edge}]*)", separator + line)
-    unquoted = (
-        re.sub(f'^"({INSIDE_QUOTES})"', lambda m: m[1].replace('""', '"'), c) for c in cells
-    )
-    return [cell.strip(PADDING) for cell in unquoted]
+    return [(_unquoted(cell) if cell[:1] == '"' else cell).strip(PADDING) for cell in cells]
+
+
+def _unquoted(cell: str) -> str:
+    return re.sub(f'^"({INSIDE_QUOTES})"', lambda found: found[1].replace('""', '"'), cell)
 
 
 def widths(lines: Strings, separator: str) -> Array:

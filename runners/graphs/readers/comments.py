@@ -1,5 +1,6 @@
 """Tell comments from rows whose first id starts with `#` or `%`."""
 
+import numpy as np
 import pyarrow.compute as pc
 
 from runners.arrays import Array
@@ -37,7 +38,7 @@ def comment_rows(
 def _in_any(cells: Strings, columns: list[Strings]) -> Array:
     wanted = pc.unique(cells)
     present = [own.filter(pc.is_in(own, value_set=wanted)) for own in columns]
-    return sum(among(cells, pc.unique(own)) for own in present) > 0
+    return np.any([among(cells, pc.unique(own)) for own in present], axis=0)
 
 
 def _has_hashtags(doubtful: Table, nodes: list[Strings]) -> bool:

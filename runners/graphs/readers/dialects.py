@@ -1,4 +1,4 @@
-"""Two text formats of the field that are not quite tables, rewritten as tables."""
+"""Text formats of the field that are not quite tables, rewritten as tables."""
 
 import re
 
@@ -31,3 +31,10 @@ def with_label_lists(lines: pa.ChunkedArray, sample: list[str]) -> pa.ChunkedArr
     if not uneven or not all(re.fullmatch(r"[^\s,;|]+([ \t]\d+)* *", line) for line in sample):
         return lines
     return pc.replace_substring_regex(lines, r"^([^\s#%]\S*)((?:[ \t]+\d+)*)\s*$", r'\1 "\2"')
+
+
+def without_double_colons(lines: pa.ChunkedArray, sample: list[str]) -> pa.ChunkedArray:
+    """Lines such as `1::1193::5`, as MovieLens has them."""
+    if all(re.fullmatch(r"\d+(::[^\t]+){2,}", line) for line in sample):
+        return pc.replace_substring(lines, "::", "\t")
+    return lines

@@ -147,7 +147,7 @@ def _dates(table: Table, column: int, options: FeatureOptions) -> Array:
 
 def _refuse_words(table: Table, column: int, words: Array) -> None:
     if words.any():
-        row = min(np.flatnonzero(words), key=table.places.__getitem__)
+        row = int(np.flatnonzero(words)[table.places[words].argmin()])
         raise table.error(
             row,
             f"{quoted(table.cell(row, column))} is no finite number, as the rest of column "

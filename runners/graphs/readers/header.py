@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from runners.graphs.readers.names import (
     is_date,
     is_gap,
@@ -23,6 +25,11 @@ def heads_edges(first: list[str], body: Table) -> bool | None:
     if any(_names_numbers(first, body, i) for i in range(len(first)) if i not in ends):
         return True
     ids = [first[i] for i in ends]
+    if first == [str(i) for i in range(len(first))]:  # pandas' names for nameless columns
+        cells = [cell for i in ends for cell in _sample(body, i)]
+        return bool(cells) and not any(map(is_number, cells))
+    if not is_number(first[0]) and _second_row_heads(body):
+        return True if reads_as_header(first) else None
     if any(map(is_number, ids)):
         return False
     seen = found_in(ids, [body.columns[i] for i in ends])
@@ -51,6 +58,14 @@ def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
     if any(_fits_column(first, body, i) or first[i] in nodes for i in others):
         return False
     return None if first[0] in nodes else not is_number(first[0])
+
+
+def _second_row_heads(body: Table) -> bool:
+    """Then the first may be a title that happens to have as many cells as a row."""
+    if len(body) < 3:
+        return False
+    rest = body.keep(np.arange(len(body)) > 0)
+    return all(_names_numbers(body.row(0), rest, i) for i in (0, 1))
 
 
 def _sample(body: Table, column: int) -> list[str]:

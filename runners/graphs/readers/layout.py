@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runners.errors import InputError
 from runners.graphs.readers.cells import cells_of
-from runners.graphs.readers.names import is_id_name, is_number, reads_as_header
+from runners.graphs.readers.names import is_gap, is_id_name, is_number, reads_as_header
 from runners.graphs.readers.table import Strings, found_in
 from runners.graphs.wording import quoted
 
@@ -126,6 +126,8 @@ def find_layout(
     rows = [cells_of(line, separator) for line in sample]
     nodes = None if known is None else found_in((row[0] for row in rows), [known])
     named = None if header is False else _named_header(rows, nodes)
+    if named is None and header is not False and known is None:
+        named = _header_over_numbers(sample, rows, 0 if header else 2)
     body = rows[named + 1 :] if named is not None and named + 1 < len(rows) else rows
     width = max(2, min(_usual_width(body), max(map(_filled_width, rows[named:]))))
     if named is not None:
@@ -149,6 +151,23 @@ def _named_header(rows: Rows, nodes: set[str] | None) -> int | None:
             above = {earlier[0] for earlier in rows[:i]}
             strangers = not ((above | set(row)) - {""}) & below and not above & (nodes or set())
             if not i or (strangers and not any(map(is_number, above))):
+                return i
+    return None
+
+
+def _header_over_numbers(sample: list[str], rows: Rows, first_column: int) -> int | None:
+    """The row, below titles in prose, with a word above a column of numbers."""
+    for i in range(1, min(MOST_TITLE_LINES + 1, len(rows) - 2)):
+        if " " not in sample[i - 1].strip() or is_number(rows[i - 1][0]):
+            break
+        row, below = rows[i], rows[i + 1 :]
+        ids = {cell for later in below for cell in later[:2]}
+        if ids & {earlier[0] for earlier in rows[: i + 1]}:
+            break
+        words = not any(is_number(cell) or is_gap(cell) for cell in row)
+        if words and all(len(later) == len(row) for later in below):
+            columns = list(zip(*below, strict=True))[first_column:]
+            if any(all(map(is_number, cells)) for cells in columns):
                 return i
     return None
 

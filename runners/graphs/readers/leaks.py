@@ -38,37 +38,34 @@ def leaking_columns(
         distinct, codes = factorize(cells)
         values = distinct.to_pylist()
         filled = np.array([not is_gap(value) for value in values], bool)[codes]
-        if len(np.unique(codes[filled])) < 2:
+        kinds = np.count_nonzero(np.bincount(codes[filled]))
+        if kinds < 2:
             return False
+        if _copies(values, codes, filled, truth, index):
+            return True
+        # A good feature may match the classes by right, if they are two or the nodes are few.
         suspect = any(hint in name for hint in hints)
-        return _copies(values, codes[filled], truth[filled], index) or _encodes(
-            codes[filled], truth[filled], suspect
-        )
+        telling = suspect or (kinds > 2 and filled.sum() >= 100)
+        return telling and kinds <= len(index) and _encodes(codes[filled], truth[filled], suspect)
 
     return list(filter(leaks, columns))
 
 
-def _copies(values: list[str], codes: Array, truth: csr_array, index: dict[str, int]) -> bool:
+def _copies(
+    values: list[str], codes: Array, filled: Array, truth: csr_array, index: dict[str, int]
+) -> bool:
     """Whether cells name their node's class. Numbers may agree by chance, so all of them must."""
     firsts = (re.split("[;|,]", value)[0].strip("[]{}'\" ") for value in values)
     pairs = zip(map(spelling_key, values), map(spelling_key, firsts), strict=True)
     named = np.array([index.get(whole, index.get(first, -1)) for whole, first in pairs])[codes]
-    agree = (named >= 0) & truth[np.arange(len(named)), named]
-    return bool(agree.mean() >= (1 if all(map(is_number, index)) else 0.9))
+    hits = truth.indices == np.repeat(named, np.diff(truth.indptr))
+    return bool(hits.sum() >= filled.sum() * (1 if all(map(is_number, index)) else 0.9))
 
 
 def _encodes(codes: Array, truth: csr_array, suspect: bool) -> bool:
-    """Whether the values are codes of the classes, or flag one class.
-
-    A good feature may do that by right, with two classes or few nodes. There it counts only if
-    its name is `suspect`, like `label_id` or `is_sport`.
-    """
+    """Whether the values are codes of the classes or, under a name like `is_sport`, flag one."""
     _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    if len(sizes) > truth.shape[1]:
-        return False
     rows = np.arange(len(codes))
     shared = (csr_array((np.ones(len(rows)), (codes, rows))) @ truth).tocoo()
     exact = (shared.data == sizes[shared.row]) & (shared.data == truth.sum(axis=0)[shared.col])
-    if suspect:
-        return bool(exact.any())
-    return len(np.unique(shared.row[exact])) == len(sizes) > 2 and len(codes) >= 100
+    return bool(exact.any()) if suspect else len(np.unique(shared.row[exact])) == len(sizes)

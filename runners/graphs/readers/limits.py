@@ -1,6 +1,7 @@
 """How large an input may be, and opening a file within those limits."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,14 @@ MOST_COLUMNS = 100_000
 MOST_CELLS = 2_000_000_000
 # A small compressed file may unpack as it likes; real large ones grow 3 to 50 times.
 MOST_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
+
+_SIGNATURES = {
+    "mtx": rb"%%MatrixMarket",
+    "graphml": rb"(?s)(<[?!].*)?<graphml",
+    "xml": rb"<\?xml",
+    "json": rb'(\[\s*)?\{\s*"',
+    "parquet": rb"PAR1\x15",
+}
 
 
 def check_limit(path: Path, amount: int, most: int, what: str) -> None:
@@ -48,7 +57,12 @@ def check_file(path: Path) -> None:
 
 
 def file_kind(path: Path) -> str:
-    """The suffix that tells the format: `csv` for `Edges.CSV.gz`."""
+    """The format that a file announces, or else its suffix: `csv` for `Edges.CSV.gz`."""
+    with opened(path) as (content, _):
+        start = content.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, start):
+            return kind
     return Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
 
 

@@ -92,12 +92,13 @@ def _quote_counts(lines: pa.ChunkedArray) -> Array:
 def starts_plainly(lines: pa.ChunkedArray, separator: str) -> Array:
     """A quick test that passes most rows, and no blank line or comment."""
     plain = np.zeros(256, bool)
-    plain[ord("!") : 0xC2] = plain[0xC3:0xE1] = plain[0xE4:0xEF] = True  # not where spaces are
+    plain[ord("!") : 0xC2] = plain[0xC3:0xE1] = plain[0xE4:0xEF] = True  # bytes that start no space
     plain[list(f'"#%{separator}'.encode())] = False
     verdicts = []
     for block in lines.chunks:
         _, offsets, data = block.buffers()
         starts = np.frombuffer(offsets, np.int32, len(block) + 1, 4 * block.offset)
-        firsts = np.append(np.frombuffer(data, np.uint8), np.uint8(0))[starts[:-1]]
-        verdicts.append(plain[firsts] & (starts[1:] > starts[:-1]))
+        text = np.append(np.frombuffer(data, np.uint8), np.zeros(2, np.uint8))
+        firsts = starts[:-1] + (text[starts[:-1]] == ord('"'))
+        verdicts.append(plain[text[firsts]] & (firsts < starts[1:]))
     return np.concatenate(verdicts)

@@ -55,7 +55,8 @@ def read_markup(
         for row in np.flatnonzero(about.sides[ends[:, 0]] == about.sides[ends[:, 1]])[:1]:
             raise table.error(row, "both ends are on one side, so the graph is not bipartite.")
     notes = unused_edge_columns(table, [weight, time, table.find("id")], weight)
-    return EdgeRows(nodes, *ends.T, *edge_values(table, weight, time, options), notes), about
+    weights, times = edge_values(table, weight, time, options)
+    return EdgeRows(nodes, ends[:, 0], ends[:, 1], weights, times, notes), about
 
 
 def class_attribute(about: NodeTable) -> int | None:

@@ -108,7 +108,8 @@ def _edges(path: Path, matrix: sparse.coo_array, options: EdgeOptions, first: in
             f"{path}, {place}: the weight {weights[i]:g} is not usable. {WEIGHT_ADVICE}"
         )
     ids = [pa.array(np.arange(first, first + count)).cast(pa.string()) for count in matrix.shape]
-    nodes = Nodes.two_sided(*ids, ("row", "column")) if options.bipartite else Nodes(ids[0])
+    both = Nodes.two_sided(ids[0], ids[1], ("row", "column"))
+    nodes = both if options.bipartite else Nodes(ids[0])
     notes = [f"{path.name}: a node's id is its position in the matrix, from {first}."]
     targets = matrix.col + height * options.bipartite
     rows = EdgeRows(replace(nodes, complete=True), matrix.row, targets, weights, notes=notes)

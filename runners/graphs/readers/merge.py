@@ -45,7 +45,8 @@ def merge_rows(
     arcs, edges = _run_starts(keys), _run_starts(keys >> 1)
     mirrored = len(arcs) == 2 * len(edges) > 0
     if weights is not None and mirrored:
-        mirrored = np.allclose(*np.add.reduceat(weights, arcs).reshape(-1, 2).T, atol=0)
+        sums = np.add.reduceat(weights, arcs)
+        mirrored = np.allclose(sums[::2], sums[1::2], atol=0)
         weights = weights / 2 if mirrored else weights
     notes += _merge_notes(len(keys), len(arcs), len(edges), mirrored, weights is not None)
     pairs = np.empty((len(edges), 2), np.int32)

@@ -55,11 +55,10 @@ class NodeFiles:
         nodes = source.rows.nodes
         for role, about in self._tables.items():
             check_overlap(about, source.rows.nodes, may_exceed=role == "features")
-        for about in dict.fromkeys([*self._tables.values(), source.attributes]):
-            if about is not None:
-                nodes, added = with_listed_nodes(nodes, about)
-                self._notes += [*about.table.notes, *added]
-                self._unused[about] = set(about.others)
+        for about in dict.fromkeys(filter(None, [*self._tables.values(), source.attributes])):
+            nodes, added = with_listed_nodes(nodes, about)
+            self._notes += [*about.table.notes, *added]
+            self._unused[about] = set(about.others)
         limits.check_limit(files["edges"], len(nodes), limits.MOST_NODES, "nodes")
         self.nodes, self.index = nodes.sorted()
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.network import Network
-from runners.graphs.readers.edges import end_columns
+from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.names import named_ends
 from runners.graphs.readers.node_table import key_by_node, respelled
 from runners.graphs.readers.nodes import Nodes

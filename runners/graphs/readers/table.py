@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.wording import counted, examples, quoted
 
-Strings = pa.Array | pa.ChunkedArray
+Strings: TypeAlias = pa.Array | pa.ChunkedArray
 PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 
 

@@ -14,10 +14,10 @@ _NOT_TABLES = {
         ["zip", "tar", "tgz", "7z", "bz2", "xz", "zst"], "Unpack it; gzip alone is read."
     ),
     **dict.fromkeys(
-        ["gexf", "net", "dot", "xml"], "Save the graph as GraphML, or its edges as CSV."
+        ["gexf", "net", "dot", "xml", "json"], "Save the graph as GraphML, or its edges as CSV."
     ),
     **dict.fromkeys(
-        ["json", "jsonl", "npy", "npz", "mat", "mtx", "pkl", "pickle", "pt", "feather", "adjlist"],
+        ["jsonl", "npy", "npz", "mat", "mtx", "pkl", "pickle", "pt", "feather", "adjlist"],
         "Save it as a CSV or Parquet table with a column of ids.",
     ),
 }
@@ -34,12 +34,9 @@ def read_table(
     With `label_lists`, a line may hold an id and any number of class numbers.
     """
     options = options or TableOptions()
-    limits.check_file(path)
     kind = limits.file_kind(path)
     if kind in _NOT_TABLES:
         raise InputError(f"{path}: a .{kind} file is not read here. {_NOT_TABLES[kind]}")
-    with limits.opened(path) as (_, file):
-        parquet = file.read(4) == b"PAR1" and kind not in ("csv", "tsv", "txt")
-    if parquet or kind == "parquet":
+    if kind == "parquet":
         return read_parquet(path, options)
     return read_delimited(path, options, known, label_lists)

@@ -12,7 +12,11 @@ from runners.errors import InputError
 from runners.graphs.readers import limits
 from runners.graphs.readers.cells import cells_of, ragged, split_cells, widths
 from runners.graphs.readers.comments import HASHTAG, MARKED, comment_rows
-from runners.graphs.readers.dialects import with_label_lists, without_attributes
+from runners.graphs.readers.dialects import (
+    with_label_lists,
+    without_attributes,
+    without_double_colons,
+)
 from runners.graphs.readers.layout import find_layout, find_separator
 from runners.graphs.readers.lines import join_quoted, read_lines, starts_plainly
 from runners.graphs.readers.names import is_id_name, is_number, named_ends, reads_as_header
@@ -33,6 +37,7 @@ class Text:
         lines = read_lines(path)
         top = _top(path, lines)
         lines, self.names = without_attributes(lines, top)
+        lines = without_double_colons(lines, top)
         lines = with_label_lists(lines, top) if label_lists else lines
         self._path, self._known = path, known
         self._separator = find_separator(path, _top(path, lines), separator, known)
@@ -79,7 +84,7 @@ class Text:
         """Column names in the comments at the top, as SNAP and NumPy write them, and their line."""
         rows = ~self._comments[table.places - 1]
         end = table.places[rows.argmax()] if rows.any() else np.inf
-        places, lines = (part[:SAMPLE_LINES] for part in self._marked)
+        places, lines = self._marked[0][:SAMPLE_LINES], self._marked[1][:SAMPLE_LINES]
         for place, line in zip(places[places < end], lines.to_pylist(), strict=False):
             for separator in (self._separator, " "):
                 names = cells_of(line.lstrip(" #%"), separator)

@@ -111,7 +111,7 @@ def test_a_header_above_numbers_is_not_an_edge(tmp_path, header):
 
 
 @pytest.mark.parametrize(
-    "header", ["source,target", "protein1,protein2", "user_id,item_id", "who,whom,since"]
+    "header", ["0,1", "source,target", "protein1,protein2", "user_id,item_id", "who,whom,since"]
 )
 def test_a_header_above_names_is_not_an_edge(tmp_path, header):
     extra = ",2020" * header.endswith("since")
@@ -175,6 +175,7 @@ def test_a_line_that_could_be_a_comment_or_a_hashtag_is_asked_about(tmp_path):
         ("1,2,2020-01-01 10:00\n2,3,2020-01-02 11:00\n", [("1", "2"), ("2", "3")]),
         ('5" disk,b\nb,"say ""hi"", then go"\n', [('5" disk', "b"), ("b", 'say "hi", then go')]),
         ("(0,1) (0,2)\n(0,2) (1,2)\n", [("(0,1)", "(0,2)"), ("(0,2)", "(1,2)")]),
+        ("1::2::5::97\n2::3::4::98\n", [("1", "2"), ("2", "3")]),
         ("Karate club\n1,2\n2,3\n", [("1", "2"), ("2", "3")]),
     ],
 )
@@ -235,6 +236,10 @@ def test_networkx_edge_lists_keep_their_weights(tmp_path, delimiter):
         (CLEAN.encode("cp1252"), "line 5: this is not UTF-8"),
         (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "looks like a matrix"),
+        ("0 1 0 1\n1 0 1 0\n0 1 0 1\n1 0 1 0\n", "looks like a matrix"),
+        ("0,1,2,3,4,5\n1,2,3,4,5,0\n", "looks like a matrix"),
+        ('{"nodes": [1, 2],\n"links": [1, 2]}', "edges as CSV"),
         ("graph_id,source,target\n1,a,b\n2,a,b\n", "dataset=graphs"),
     ],
 )
@@ -272,3 +277,21 @@ def test_twitter_loads_as_it_is(real_data):
     network = load(real_data / "twitter/twitter_undirected.txt.gz")
     assert network.size == {"nodes": 81_306, "edges": 1_342_296}
     assert "1 component, 0 isolated" in said(network) and "14 loops" in said(network)
+
+
+def test_a_title_as_wide_as_the_table_above_unfamiliar_names(tmp_path):
+    expected = graph_of("12", "23", "34")
+    text = "Cases, March, 2024\ngene,disease,score\n1,2,5\n2,3,5\n3,4,5\n"
+    assert weights(read(tmp_path, text)) == expected
+    text = "Cases, 2024\n\ngene,disease\n1,2\n2,3\n3,4\n"
+    assert "dataset.header" in refusal(tmp_path, text)
+    assert weights(read(tmp_path, text, header=True)) == expected
+
+
+def test_a_column_that_pandas_made_floats_matches_the_other(tmp_path):
+    assert weights(read(tmp_path, "from,to\n1,2.0\n2,3.0\n")) == graph_of("12", "23")
+
+
+def test_matrix_market_is_known_by_its_first_line(tmp_path):
+    text = "%%MatrixMarket matrix coordinate real general\n4 4 2\n1 2 5\n2 3 1\n"
+    assert weights(read(tmp_path, text)) == graph_of(("1", "2", 5), "23")
