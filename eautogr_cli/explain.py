@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from eautogr_cli.report import run_tables
-from eautogr_cli.report.names import display, interval, percent, score
+from eautogr_cli.report.names import counted, display, interval, percent, score
 from eautogr_cli.report.runs import Run, read_run
 from eautogr_cli.report.table import to_terminal
 from eautogr_cli.terminal import console, params_text, printable
@@ -43,7 +43,7 @@ def importance_view(explanation: Explanation) -> Group:
     if explanation.verdict == "ranked":
         bars = Table(box=None, pad_edge=False, header_style="dim")
         bars.add_column("", overflow="fold")
-        bars.add_column("share of variance")
+        bars.add_column("share of variance", width=BAR_WIDTH)
         for heading in ("", "90 % interval", "HyperDeco"):
             bars.add_column(heading, justify="right")
         for row in explanation.importance:
@@ -69,7 +69,7 @@ def _require_one_run(folder: Path) -> None:
     inside = sorted(path.parent for path in folder.glob(f"*/{SUMMARY_FILE}"))
     if inside and not (folder / STUDY_FILE).exists():
         raise InputError(
-            f"{folder} holds {len(inside)} run(s). Name one, such as {inside[0]}, "
+            f"{folder} holds {counted(len(inside), 'run')}. Name one, such as {inside[0]}, "
             "or compare them with `eautogr report`."
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from eautogr_cli.report.names import counted
 from eautogr_cli.report.record import holds_record, read_record
 from eautogr_cli.report.runs import Run, read_run
 from runners.errors import InputError
@@ -45,7 +46,7 @@ def collect(paths: Sequence[Path]) -> Collection:
     for run in sorted(found, key=lambda run: run.folder is None):
         runs.setdefault(run.key, run)
     if len(runs) < len(found):
-        notes.append(f"Found twice and counted once: {len(found) - len(runs)} run(s).")
+        notes.append(f"Found twice and counted once: {counted(len(found) - len(runs), 'run')}.")
     return Collection(list(runs.values()), notes)
 
 

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import matplotlib
@@ -27,7 +28,7 @@ STYLE: dict[Any, Any] = {
     "text.usetex": False,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "font.size": 8,
-    "axes.titlesize": 8.5,
+    "axes.titlesize": 7.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -40,7 +41,7 @@ STYLE: dict[Any, Any] = {
 PANEL = (2.9, 2.25)  # inches
 DPI = 150
 MARKERS = "osD^vP"
-TITLE_WIDTH = 42
+TITLE_WIDTH = 44
 
 
 def write_figures(cases: Sequence[Case], out: Path) -> list[Path]:
@@ -72,9 +73,10 @@ def _panels(cases: Sequence[Case], draw: Callable[[Axes, Case], None]) -> Figure
     for place, case in enumerate(cases, 1):
         axes = figure.add_subplot(rows, columns, place)
         draw(axes, case)
-        variant = textwrap.wrap(printable(case.variant), TITLE_WIDTH, max_lines=3, placeholder=" …")
-        title = textwrap.wrap(printable(case.title), TITLE_WIDTH, max_lines=2, placeholder=" …")
-        axes.set_title("\n".join(title + variant))
+        variant = _wrapped(case.variant, 3)
+        letter = f"({ascii_lowercase[place - 1]}) " if 1 < len(cases) <= 26 else ""
+        title = _wrapped(letter + case.title, 2)
+        axes.set_title("\n".join(title + variant), loc="left")
         handles, labels = axes.get_legend_handles_labels()
         legend |= dict(zip(labels, handles, strict=True))
     if legend:
@@ -82,6 +84,10 @@ def _panels(cases: Sequence[Case], draw: Callable[[Axes, Case], None]) -> Figure
         across = min(len(legend), max(1, int(14 * figure.get_figwidth() / (longest + 7))))
         figure.legend(legend.values(), legend, loc="outside lower center", ncols=across)
     return figure
+
+
+def _wrapped(text: str, most: int) -> list[str]:
+    return textwrap.wrap(printable(text), TITLE_WIDTH, max_lines=most, placeholder=" …")
 
 
 def _save(figure: Figure, stem: Path) -> list[Path]:
@@ -126,6 +132,8 @@ def _seconds(axes: Axes, case: Case, colour: dict[Tuner, str]) -> None:
 
 def _label_scores(axes: Axes, case: Case, x_label: str) -> None:
     axes.set(xlabel=x_label, ylabel=f"Test {display(case.summary['metric'])}")
+    if np.ptp(axes.dataLim.intervaly) < 1e-9:  # a flat curve
+        axes.set_ylim(axes.dataLim.y0 - 0.011, axes.dataLim.y0 + 0.004)
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
 
@@ -136,7 +144,8 @@ def _importance(axes: Axes, case: Case) -> None:
     source = textwrap.fill(printable(f"{tuner.label}: {pooled.sentence}"), TITLE_WIDTH - 6)
     if not pooled.has_shares:
         axes.text(0.5, 0.5, source, ha="center", va="center", color="#555555")
-        axes.set_axis_off()
+        axes.set(xticks=[], yticks=[], facecolor="#f4f4f4")
+        axes.spines[:].set_visible(False)
         return
     rows, places = pooled.importance, np.arange(len(pooled.importance))
     share, low, high, paper = np.array([(r.share, r.low, r.high, r.hyperdeco) for r in rows]).T

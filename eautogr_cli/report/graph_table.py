@@ -5,7 +5,7 @@ from itertools import groupby
 from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner
-from eautogr_cli.report.names import display, mean_and_spread, spaced
+from eautogr_cli.report.names import counted, display, mean_and_spread, spaced
 from eautogr_cli.report.node_tables import variant_marks, variant_notes
 from eautogr_cli.report.published import talk_accuracy
 from eautogr_cli.report.table import Cell, Table, cells
@@ -30,7 +30,7 @@ def graph_table(cases: Sequence[Case]) -> Table:
         notes=[
             "Test accuracy in percent: mean ± standard deviation over the folds. A tuned "
             "configuration is chosen anew in each fold, on validation data. Bold: the highest mean "
-            "among models tested on the same folds. The baselines met the row's folds.",
+            "among models tested on the same folds. Baselines are on the row's folds.",
             *variant_notes(cases),
             "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes.",
         ],
@@ -39,7 +39,7 @@ def graph_table(cases: Sequence[Case]) -> Table:
 
 def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[str]) -> list[Cell]:
     runs = case.cells[tuner]
-    tuned = f"tuned: {tuner.label}, {case.summary['trials']} trial(s)"
+    tuned = f"tuned: {tuner.label}, {counted(case.summary['trials'], 'trial')}"
     seeds, folds = ({run.repeat[part] for run in runs} for part in (0, 1))
     count = str(len(folds))
     if len(seeds) > 1:

@@ -33,6 +33,7 @@ DISPLAY = {
     "reddit_binary": "REDDIT-BINARY",
     "collab": "COLLAB",
     "mutagenicity": "Mutagenicity",
+    "adamic_adar": "Adamic-Adar",
     "micro_f1": "micro-F1",
     "macro_f1": "macro-F1",
     "auc": "AUC",
@@ -48,7 +49,11 @@ def display(name: str) -> str:
 
 def spaced(name: str) -> str:
     """A baseline's or a phase's key as words."""
-    return name.replace("_", " ")
+    return DISPLAY.get(name, name.replace("_", " "))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def score(value: float | None) -> str:

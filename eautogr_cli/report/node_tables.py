@@ -6,7 +6,7 @@ from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner, tuners_of
 from eautogr_cli.report.comparison import FEWEST_PAIRS, LEVEL, against_random, mean_ranks
-from eautogr_cli.report.names import display, mean_and_spread, spaced
+from eautogr_cli.report.names import counted, display, mean_and_spread, spaced
 from eautogr_cli.report.published import paper_scores
 from eautogr_cli.report.table import Cell, Table, cells
 
@@ -28,14 +28,17 @@ def table_one(cases: Sequence[Case]) -> Table:
     metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
     notes = [
         f"Test score ({metrics}) of the trial with the best validation score: mean ± standard "
-        "deviation over n seeds. Bold: the row's highest mean, however small its lead. "
-        "† A baseline that needs no tuning is above every tuner.",
+        "deviation over n seeds. Bold: the row's highest mean, however small its lead.",
         *variant_notes(cases),
         *ranks_note,
         *duels_note,
     ]
+    if any(row[-1].text.startswith("†") for row in rows):
+        notes.append("† A baseline that needs no tuning is above every tuner.")
     if len(rows) > len(cases):
-        notes.append("Published: Wang et al. (ICML 2021), who split the data in their own way.")
+        notes.append(
+            "Published: Wang et al. (ICML 2021), who tune on the test set of another split."
+        )
     return Table(
         "Table 1: the tuners on node tasks",
         [*LABELS, "n", *(tuner.label for tuner in tuners), "Best baseline"],
@@ -96,7 +99,7 @@ def _ranks_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cel
     ranks, best = (ranking.ranks.get(tuner) for tuner in tuners), min(ranking.ranks.values())
     row = [Cell("–" if rank is None else f"{rank:.2f}", bold=rank == best) for rank in ranks]
     note = (
-        f"Mean rank: 1 is best; over the {ranking.cases} row(s) that have every ranked tuner, "
+        f"Mean rank: 1 is best; over {counted(ranking.cases, 'row')} with every ranked tuner, "
         "on the seeds that they share."
     )
     return [*cells("", "", "Mean rank", ""), *row, Cell()], [note]

@@ -7,6 +7,7 @@ from eautogr_cli.report import csv_rows
 from eautogr_cli.report.cases import GRAPH_TASK, Case, group
 from eautogr_cli.report.collect import collect, holds_run
 from eautogr_cli.report.figures import write_figures
+from eautogr_cli.report.names import counted
 from eautogr_cli.report.page import PAGE, result_tables, write_cases_page
 from eautogr_cli.report.record import refuse_loss, write_csv, write_record
 from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
@@ -41,7 +42,7 @@ def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
     written += _write_numbers(cases, out) + write_figures(cases, out)
     write_cases_page(cases, collection.notes, out)
     names = ", ".join([PAGE, *sorted(path.name for path in written)])
-    terminal.print(printable(f"From {len(collection.runs)} run(s), in {out}: {names}"))
+    terminal.print(printable(f"From {counted(len(collection.runs), 'run')}, in {out}: {names}"))
     if record:
         write_record(record, [run for case in cases for run in case.runs])
         terminal.print(printable(f"The record is in {record}."))

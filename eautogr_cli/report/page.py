@@ -84,6 +84,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "counted": names.counted,
         "display": names.display,
         "score": names.score,
         "percent": names.percent,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner
+from eautogr_cli.report.names import counted
 from eautogr_cli.report.runs import Run
 from runners.explain.findings import Importance
 
@@ -45,7 +46,7 @@ def pool_importance(runs: Sequence[Run]) -> Pooled:
         for param, own in rows.items()
     ]
     counts = (f"{VERDICT_WORDS[verdict]} in {n}" for verdict, n in verdicts.most_common())
-    sentence = f"{', '.join(counts)} of {len(runs)} run(s)"
+    sentence = f"{', '.join(counts)} of {counted(len(runs), 'run')}"
     return Pooled(sorted(pooled, key=lambda row: -(row.share or 0)), verdicts["ranked"], sentence)
 
 

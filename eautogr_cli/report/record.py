@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from eautogr_cli.report.names import counted
 from eautogr_cli.report.runs import Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
@@ -38,7 +39,7 @@ def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
     lost = {run.key for run in read_record(folder)} - {run.key for run in runs}
     if lost:
         raise InputError(
-            f"The record in {folder} holds {len(lost)} other run(s), which would be lost. "
+            f"The record in {folder} holds {counted(len(lost), 'other run')}, which would be lost. "
             f"Add {folder} to the paths to keep them, or delete its {RUNS} to start afresh."
         )
 

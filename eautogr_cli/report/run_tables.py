@@ -1,12 +1,9 @@
 """The tables of one run, which its page and `eautogr explain` both show."""
 
-from collections import Counter
-
 from eautogr_cli.report.names import display, score, spaced
 from eautogr_cli.report.runs import Run
 from eautogr_cli.report.table import Cell, Table, cells
 from eautogr_cli.terminal import duration, params_text
-from runners.graphs.profile import FULL
 from runners.trial import OK, Trial
 
 
@@ -73,9 +70,8 @@ def subgraphs_table(run: Run) -> Table:
         rows.append(
             cells(name, f"{size['nodes']:,}", f"{size['edges']:,}", len(trials), span, seconds)
         )
-    reasons = Counter(trial.reason for trial in run.trials if trial.graph != FULL and trial.reason)
-    notes = [f"{count} trial(s): {reason}" for reason, count in reasons.most_common(5)]
     header = ["Subgraph", "Nodes", "Edges", "Trials", "Validation", "Time"]
+    notes = ["trials.csv has each of these trials, and why it was chosen."]
     return Table("The subgraphs", header, "lrrrrr", rows, notes=notes)
 
 

@@ -16,7 +16,8 @@ NUMBER = (int, float)
 SUMMARY_SHAPE = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),
     **dict.fromkeys(("format", "seed", "trials"), int),
-    **dict.fromkeys(("baselines", "phases"), dict),
+    "baselines": [NUMBER],
+    "phases": [NUMBER],
     "seconds": NUMBER,
     "settings": {"algo": {"space": dict}}
     | dict.fromkeys(("dataset", "task", "tuner", "inputs"), dict),
@@ -82,6 +83,9 @@ def checked(run: Run, source: Path) -> Run:
 
 
 def _has_shape(value: Any, shape: Any) -> bool:
+    """A list as `shape` stands for a mapping whose values all have the shape in it."""
+    if isinstance(shape, list):
+        return isinstance(value, dict) and all(_has_shape(v, *shape) for v in value.values())
     if not isinstance(shape, dict):
         return isinstance(value, shape)
     return isinstance(value, dict) and all(_has_shape(value.get(k), s) for k, s in shape.items())

@@ -17,7 +17,7 @@ from runners.tuners.space import Choice, Range, Space
 
 GRID = 240
 HIGHEST_DEGREE = 8
-DECAY = 2.5  # a term's prior variance falls with its degree to this power
+DECAY = 2.2  # a term's prior variance falls with its degree to this power
 TERM_BUDGET = 12  # a product of degrees k₁, k₂, … is kept if ∏ (k + 1) is at most this
 MOST_GROUPS = 130
 
@@ -50,20 +50,26 @@ class Axis:
 
 
 class Basis:
-    """
-    members: groups × hyperparameters, true where the group's terms depend on that one.
-    group_of: each term's group.
-    spectrum: each term's part of its group's prior variance.
+    """Terms come in bands: those on the same hyperparameters that are about equally rough.
+
+    band_of: each term's band.
+    members: bands × hyperparameters, true where the band's terms depend on that one.
+    roughness: of each band; 0 for straight lines, 1 for degrees 2 and 3, 2 for more.
+    spectrum: each term's part of the prior variance that its hyperparameters have together.
     """
 
     def __init__(self, space: Space) -> None:
         self.axes = [Axis(dimension) for dimension in space.dimensions]
         groups = list(_groups(len(self.axes)))
         self._terms = [(group, columns) for group in groups for columns in self._kept(group)]
-        self.members = np.array([np.isin(range(len(self.axes)), group) for group in groups])
-        self.group_of = np.array([groups.index(group) for group, _ in self._terms])
-        weights = np.array([math.prod(self._degrees(*term)) ** -DECAY for term in self._terms])
-        self.spectrum = weights / np.bincount(self.group_of, weights)[self.group_of]
+        self._group_of = np.array([groups.index(group) for group, _ in self._terms])
+        degrees = np.array([math.prod(self._degrees(*term)) for term in self._terms])
+        weights = degrees**-DECAY
+        self.spectrum = weights / np.bincount(self._group_of, weights)[self._group_of]
+        keys = np.column_stack([self._group_of, np.digitize(degrees, (2, 4))])
+        bands, self.band_of = np.unique(keys, axis=0, return_inverse=True)
+        self.members = np.array([np.isin(range(len(self.axes)), groups[g]) for g in bands[:, 0]])
+        self.roughness = bands[:, 1]
 
     def __call__(self, points: Array) -> Array:
         """Rows of the unit cube × terms."""
@@ -78,12 +84,12 @@ class Basis:
     def shares(self, coefficients: Array) -> Array:
         """Functions × hyperparameters: Shapley effects, which split each interaction equally."""
         split = self.members / self.members.sum(axis=1, keepdims=True)
-        variances = coefficients**2 @ split[self.group_of]
+        variances = coefficients**2 @ split[self.band_of]
         return variances / variances.sum(axis=1, keepdims=True)
 
     def main_effect(self, coefficients: Array, axis: int, units: Array) -> Array:
         """Functions × units: each function along one axis, averaged over the others."""
-        return coefficients[:, self.group_of == axis] @ self.axes[axis](units).T
+        return coefficients[:, self._group_of == axis] @ self.axes[axis](units).T
 
     def _degrees(self, group: tuple[int, ...], columns: tuple[int, ...]) -> list[int]:
         return [self.axes[a].degrees[c] for a, c in zip(group, columns, strict=True)]

@@ -11,6 +11,7 @@ from runners.trial import Trial
 from runners.tuners.space import Space
 
 SMALLEST_ERROR = 1e-4
+SAME_SPOT = 0.1  # of each range
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,23 @@ class Evidence:
         """Each score less the mean on its graph."""
         same = self.same_graph
         return self.scores - same @ self.scores / same.sum(axis=1)
+
+    @property
+    def spots(self) -> int:
+        """How many trials are not close to an earlier one."""
+        close = np.abs(self.points[:, None] - self.points).max(axis=2) < SAME_SPOT
+        return int(np.count_nonzero(~np.tril(close, -1).any(axis=1)))
+
+    @property
+    def width(self) -> float:
+        """How widely the trials are spread over the ranges: 1 for uniform draws."""
+        return float(self.points.std(axis=0).mean() * np.sqrt(12))
+
+    @property
+    def scatter(self) -> float:
+        """How much scores on one graph differ, in units of their sampling error."""
+        freedom = max(len(self) - len(set(self.graphs)), 1)
+        return float(np.sqrt(((self.centred / self.errors) ** 2).sum() / freedom))
 
     def thinned(self, most: int) -> "Evidence":
         """At most `most` trials, evenly spaced; subgraph trials give way first, down to a third."""

@@ -13,7 +13,9 @@ from runners.explain.findings import INTERVAL, Effect, Explanation, Importance, 
 from runners.explain.surface import fit_surface
 from runners.explain.transfer import transfer
 from runners.explain.verdict import (
+    WIDE,
     can_judge,
+    covers,
     judge,
     noise_sentence,
     ranked_sentence,
@@ -52,6 +54,8 @@ def explain(
         describe = noise_sentence if verdict == "noise" else too_few_sentence
         sentence = describe(evidence[evidence.on_full])
     remarks = [] if verdict == "noise" else _edge_remarks(space, trials, effects)
+    if verdict != "too_few":
+        remarks += _bunching_remarks(space, evidence)
     remarks += _failure_remarks(trials)
     return Explanation(verdict, sentence, importance, effects, transfer(space, evidence), remarks)
 
@@ -71,6 +75,16 @@ def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) 
     curves = {curve.param: curve for curve in effects}
     remarks = (edge_remark(d, best.params[d.name], curves.get(d.name)) for d in space.dimensions)
     return [remark for remark in remarks if remark]
+
+
+def _bunching_remarks(space: Space, evidence: Evidence) -> list[str]:
+    full = evidence[evidence.on_full]
+    if len(full) == len(evidence) or (covers(space, full) and full.width >= WIDE):
+        return []
+    return [
+        "The full-graph trials cover little of the search space, "
+        "so this rests mostly on the subgraph trials."
+    ]
 
 
 def _failure_remarks(trials: Sequence[Trial]) -> list[str]:

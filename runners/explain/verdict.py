@@ -9,25 +9,38 @@ from runners.explain.surface import Surface
 from runners.tuners.space import Space
 
 FEWEST_TO_RANK, FEWEST_FOR_NOISE = 3, 5  # trials on the full graph
-SURE = 0.9
-# In units of the noise. At a spread of 0.5, good and bad configurations are two errors apart.
-MEASURABLE, RULED_OUT = 0.5, 2.0
+SURE = 0.85
+# The score's standard deviation over the space, in units of the noise.
+MEASURABLE = 0.5  # good and bad configurations are then about two errors apart
+CLEAR = 2.0
+# The trials' scatter, in units of their sampling error.
+BY_CHANCE = 1.4  # ten scores of pure noise exceed this once in 25 times
+QUIET = 0.6
+WIDE = 0.75  # of the width of uniform draws
 
 
 def can_judge(space: Space, evidence: Evidence) -> bool:
     return evidence.on_full.sum() >= min(FEWEST_TO_RANK, space.count)
 
 
+def covers(space: Space, evidence: Evidence) -> bool:
+    """Whether the trials lie in enough places to show a slope in every direction."""
+    return evidence.spots > len(space.dimensions)
+
+
 def judge(space: Space, evidence: Evidence, surface: Surface) -> Verdict:
-    """Noise is a finding too: it takes trials that rule out a clear effect."""
+    """Noise is a finding too: it takes trials that would have shown a clear effect."""
     full = evidence[evidence.on_full]
     spread = surface.spread / np.maximum(surface.noise, np.median(full.errors))
-    least, likely, most = np.quantile(spread, [1 - SURE, 0.5, SURE])
-    if least > MEASURABLE:
+    if np.mean(spread > MEASURABLE) >= SURE:
         enough = len(evidence) >= min(len(space.dimensions) + FEWEST_TO_RANK, space.count)
         return "ranked" if enough else "too_few"
-    enough = len(full) >= min(FEWEST_FOR_NOISE, space.count)
-    return "noise" if enough and likely < MEASURABLE and most < RULED_OUT else "too_few"
+    enough = len(full) >= min(FEWEST_FOR_NOISE, space.count) and covers(space, evidence)
+    flat = full.scatter < BY_CHANCE or np.median(spread) < MEASURABLE
+    # A tuner that stays on one plateau sees flat scores too. Then the subgraphs must agree.
+    everywhere = full.width >= WIDE or evidence.scatter < QUIET
+    ruled_out = np.mean(spread < CLEAR) >= SURE
+    return "noise" if enough and flat and everywhere and ruled_out else "too_few"
 
 
 def ranked_sentence(names: list[str], shares: Array) -> str:
@@ -36,7 +49,7 @@ def ranked_sentence(names: list[str], shares: Array) -> str:
         return f"{names[0]}, the only hyperparameter tuned, measurably changes the score."
     first, second = np.argsort(-typical(shares), kind="stable")[:2]
     chance = np.mean(shares.argmax(axis=1) == first)
-    if chance >= SURE:
+    if chance >= 0.9:
         return f"{names[first]} matters most."
     if chance >= 0.6:
         return (

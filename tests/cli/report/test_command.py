@@ -1,0 +1,124 @@
+import csv
+import json
+import shutil
+
+import pytest
+from matplotlib.image import imread
+
+from eautogr_cli.report import outputs
+from eautogr_cli.report.collect import collect
+from eautogr_cli.report.command import main
+from runners.errors import InputError
+from tests.cli.report.stored import SPACE, store_run
+
+HOSTILE = "=x[red]$\\frac$<script>\x1b[2J"
+
+
+@pytest.fixture
+def results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in range(3):
+        for tuner, test in (("eautogr", 0.71234567), ("random", 0.6)):
+            store_run(tmp_path / "results", test + seed / 70, seed, tuner={"name": tuner})
+    return tmp_path / "results"
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(outputs, "write_figures", lambda cases, out: [])
+
+
+def read_csv(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_report_writes_every_form_and_keeps_users_text_as_text(results, capsys):
+    space = {HOSTILE: SPACE["w1"]}
+    store_run(results, dataset={"name": HOSTILE}, algo={"name": "mine", "space": space})
+    assert main([]) == 0
+    out, printed = results / "report", capsys.readouterr().out
+    assert "0.727 ± 0.014" in printed
+    assert "=x[red]$\\frac$<script>\\x1b[2J" in printed
+    assert "**0.727 ± 0.014**" in (out / "table1.md").read_text()
+    assert r"\textbf{0.727 $\pm$ 0.014}" in (out / "table1.tex").read_text()
+    rows = read_csv(out / "table1.csv")
+    assert float(rows[0]["mean"]) == pytest.approx(0.71234567 + 1 / 70)
+    assert (rows[0]["against_random"], rows[-1]["dataset"]) == ("win", "'" + HOSTILE)
+    assert "<script" not in (out / "report.html").read_text()
+    for stem in ("figure1_trials", "figure2_trials", "figure3_importance", "figure4_seconds"):
+        assert imread(out / f"{stem}.png")[..., :3].std() > 0.02
+        assert (out / f"{stem}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_record_gives_the_same_tables_as_its_folders(results, tmp_path, no_figures):
+    store_run(results, seed=3, scores=[None, (0.5, 0.8)])
+    main(["--record", "record", "--out", "first"])
+    shutil.rmtree(results)
+    main(["record", "--out", "second"])
+    for name in ("table1.csv", "table1.tex", "baselines.md", "figure3_importance.csv"):
+        assert (tmp_path / "first" / name).read_text() == (tmp_path / "second" / name).read_text()
+    assert "private.csv" not in (tmp_path / "record" / "runs.csv").read_text()
+
+
+def test_a_record_is_not_replaced_by_one_that_loses_runs(results, tmp_path, no_figures):
+    main(["--record", "record"])
+    mine = store_run(tmp_path / "mine", seed=9)
+    with pytest.raises(InputError, match="6 other run"):
+        main([str(mine), "--record", "record"])
+    main([str(mine), "--record", "record", "record"])
+    assert len(read_csv(tmp_path / "record" / "runs.csv")) == 7
+
+
+def test_a_study_found_twice_counts_once(results, no_figures):
+    main(["--record", "results/published"])
+    shutil.copytree(next(results.glob("*-2")), results / "copy")
+    (results / "loop").symlink_to(results)
+    found = collect([results, results])
+    assert len(found.runs) == 6
+    assert all(run.folder for run in found.runs)
+    assert found.notes == ["Found twice and counted once: 7 runs."]
+
+
+def edit_summary(folder, **changes):
+    path = folder / "summary.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("damage", "told"),
+    [
+        (lambda folder: (folder / "summary.json").rename(folder / "study.json"), "has not ended"),
+        (lambda folder: (folder / "summary.json").write_text("{"), "damaged"),
+        (lambda folder: edit_summary(folder, format=2), "format 2"),
+        (lambda folder: edit_summary(folder, best=None), "damaged"),
+        (lambda folder: edit_summary(folder, baselines={"x": "high"}), "damaged"),
+        (lambda folder: edit_summary(folder, trials=5), "do not match"),
+        (lambda folder: (folder / "trials.csv").unlink(), "cannot be read"),
+        (lambda folder: (folder / "trials.csv").write_bytes(b"\xff\n"), "damaged"),
+        (lambda folder: (folder / "explanation.json").unlink(), "missing or damaged"),
+    ],
+)
+def test_a_bad_folder_is_skipped_and_named(tmp_path, no_figures, capsys, damage, told):
+    store_run(tmp_path)
+    bad = store_run(tmp_path, seed=1)
+    damage(bad)
+    assert main([str(tmp_path), "--out", str(tmp_path / "out")]) == 0
+    printed = capsys.readouterr()
+    assert told in printed.err
+    assert bad.name in printed.err
+    assert "From 1 run," in printed.out
+
+
+def test_refusals_write_nothing(results, tmp_path):
+    (tmp_path / "empty").mkdir()
+    run = next(results.iterdir())
+    for arguments, told in [
+        (["nowhere"], "does not exist"),
+        (["empty"], "no finished run"),
+        (["--out", str(run)], "a run's own folder"),
+        (["--record", str(run / "trials.csv")], "is a file"),
+    ]:
+        with pytest.raises(InputError, match=told):
+            main(arguments)
+    assert not (results / "report").exists()
