@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.graphs.readers.ends import end_columns, number_ends
 from runners.graphs.readers.merge import HEAVIEST
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table
+from runners.graphs.readers.table import Table, factorize
 from runners.graphs.readers.times import read_times
-from runners.graphs.wording import quoted
+from runners.graphs.wording import examples, quoted
 
 WEIGHT_ADVICE = (
     f"Weights are numbers from 0 to {HEAVIEST:g}; dataset.weight_column=none reads the graph "
@@ -56,8 +57,22 @@ def edges_of_table(table: Table, options: EdgeOptions) -> EdgeRows:
         table.note(f"{columns}{'' if table.has_header else ' (no header)'}."),
         *table.notes,
         *unused_edge_columns(table, [*ends, weight, time], weight),
+        *_case_note(table, nodes),
     ]
     return EdgeRows(nodes, sources, targets, weights, times, notes)
+
+
+def _case_note(table: Table, nodes: Nodes) -> list[str]:
+    """Ids are opaque, but `Ann` beside `ann` may be a slip that the user wants to hear of."""
+    if pc.utf8_lower(nodes.ids).equals(nodes.ids):
+        return []
+    ids = pc.unique(nodes.ids)
+    _, codes = factorize(pc.utf8_lower(ids))
+    shared = np.flatnonzero(np.bincount(codes) > 1)
+    if not len(shared):
+        return []
+    some = examples(ids.filter(codes == shared[0]).to_pylist())
+    return [table.note(f"ids that differ in letter case alone ({some}) are different nodes.")]
 
 
 def value_columns(table: Table, options: EdgeOptions) -> tuple[int | None, int | None]:

@@ -11,13 +11,13 @@ from pathlib import Path
 from runners.errors import InputError
 
 MOST_BYTES = 16 << 30
-MOST_MARKUP_BYTES = 1 << 30  # GraphML and GML take some 20 times their size in memory
+MOST_MARKUP_BYTES = 1 << 30  # networkx holds GraphML and GML as Python objects
 MOST_LINE_CHARACTERS = 16 << 20
 MOST_ROWS = 500_000_000
 MOST_NODES = 100_000_000
 MOST_COLUMNS = 100_000
 MOST_CELLS = 2_000_000_000
-# A small compressed file may unpack as it likes; real large ones grow 3 to 50 times.
+# A small compressed file may grow as much as it likes.
 MOST_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
 
 _SIGNATURES = {

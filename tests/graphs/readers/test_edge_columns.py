@@ -154,3 +154,8 @@ def test_dates_that_could_be_read_two_ways_are_asked_about(tmp_path):
 )
 def test_a_bad_time_names_its_line(tmp_path, cells):
     assert "line 3" in refusal(tmp_path, cells, reader=times_of)
+
+
+def test_ids_in_another_case_are_other_nodes_and_the_summary_says_so(tmp_path):
+    network = read(tmp_path, "from,to\nAnn,Bob\nann,Bob\n")
+    assert network.graph.nodes == 3 and "letter case alone ('Ann', 'ann')" in said(network)
