@@ -32,7 +32,7 @@ def main(arguments: list[str]) -> int:
     folder = parser.parse_args(arguments).run.expanduser()
     _require_one_run(folder)
     terminal = console()
-    for part in _account(read_run(folder)):
+    for part in _account(read_run(folder), terminal.width):
         terminal.print(part, "", soft_wrap=False)
     return 0
 
@@ -74,7 +74,7 @@ def _require_one_run(folder: Path) -> None:
         )
 
 
-def _account(run: Run) -> Iterator[RenderableType]:
+def _account(run: Run, width: int) -> Iterator[RenderableType]:
     explanation = run.explanation
     yield _result(run)
     yield importance_view(explanation)
@@ -85,9 +85,9 @@ def _account(run: Run) -> Iterator[RenderableType]:
     if explanation.transfer:
         title = "How well the subgraphs predicted the full graph"
         yield _section(title, [explanation.transfer.sentence])
-        yield to_terminal(run_tables.subgraphs_table(run))
-    yield to_terminal(run_tables.scores_table(run))
-    yield to_terminal(run_tables.phases_table(run))
+        yield to_terminal(run_tables.subgraphs_table(run), width)
+    yield to_terminal(run_tables.scores_table(run), width)
+    yield to_terminal(run_tables.phases_table(run), width)
 
 
 def _result(run: Run) -> Group:

@@ -37,7 +37,7 @@ def table_one(cases: Sequence[Case]) -> Table:
         notes.append("† A baseline that needs no tuning is above every tuner.")
     if len(rows) > len(cases):
         notes.append(
-            "Published: Wang et al. (ICML 2021), who tune on the test set of another split."
+            "Published: Wang et al. (ICML 2021), whose 80 / 20 split has no validation set."
         )
     return Table(
         "Table 1: the tuners on node tasks",

@@ -35,7 +35,7 @@ def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
     terminal = console()
     written = []
     for stem, table in result_tables(cases).items():
-        terminal.print(to_terminal(table), "", soft_wrap=False)
+        terminal.print(to_terminal(table, terminal.width), "", soft_wrap=False)
         for suffix, text in ((".md", to_markdown(table)), (".tex", to_latex(table))):
             written.append(out / (stem + suffix))
             write_atomically(written[-1], text)

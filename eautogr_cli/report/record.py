@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +13,10 @@ from eautogr_cli.report.runs import Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
 from runners.files import write_atomically
+from runners.graphs.profile import FULL
 from runners.spreadsheet import escape, unescape
 from runners.trial import Trial
+from runners.tuners.space import Space
 
 RUNS, TRIALS, IMPORTANCE = "runs.csv", "run_trials.csv", "run_importance.csv"
 NAMES = ("dataset", "algo", "task", "tuner", "seed")
@@ -47,7 +49,7 @@ def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
 def write_record(folder: Path, runs: Sequence[Run]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     named = {f"{run.key[0]}-{run.key[1]}": run for run in runs}
-    trials = [_trial_row(name, trial) for name, run in named.items() for trial in run.trials]
+    trials = [row for name, run in named.items() for row in _trial_rows(name, run)]
     importance = [
         {"run": name, **vars(row)} for name, r in named.items() for row in r.explanation.importance
     ]
@@ -58,24 +60,14 @@ def write_record(folder: Path, runs: Sequence[Run]) -> None:
 
 
 def read_record(folder: Path) -> list[Run]:
-    trials, importance = defaultdict(list), defaultdict(list)
     try:
-        for row in _read_csv(folder / TRIALS):
-            params, numbers = json.loads(row["params"]), _numbers(row, TRIAL_NUMBERS)
-            trial = Trial(int(row["trial"]), row["graph"], row["status"], params, **numbers)
-            trials[row["run"]].append(trial)
-        for row in _read_csv(folder / IMPORTANCE):
-            numbers = _numbers(row, IMPORTANCE_NUMBERS)
-            importance[row["run"]].append(Importance(row["param"], **numbers))
-        runs = []
-        for row in _read_csv(folder / RUNS):
-            summary = json.loads(row["summary"])
-            check_summary(summary, folder / RUNS)
-            explanation = Explanation(row["verdict"], "", importance[row["run"]])
-            runs.append(checked(Run(summary, trials[row["run"]], explanation), folder))
+        trials, importance = _by_run(folder / TRIALS), _by_run(folder / IMPORTANCE)
+        return [
+            _read_run(row, trials[row["run"]], importance[row["run"]], folder)
+            for row in _read_csv(folder / RUNS)
+        ]
     except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
         raise InputError(f"The record in {folder} is damaged ({error!r}).") from error
-    return runs
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -91,6 +83,28 @@ def _read_csv(path: Path) -> list[Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = csv.DictReader(file, restval="")
         return [{key: unescape(text) for key, text in row.items() if key} for row in rows]
+
+
+def _by_run(path: Path) -> dict[str, list[Row]]:
+    rows = defaultdict(list)
+    for row in _read_csv(path):
+        rows[row["run"]].append(row)
+    return rows
+
+
+def _read_run(row: Row, trial_rows: list[Row], importance_rows: list[Row], folder: Path) -> Run:
+    summary = json.loads(row["summary"])
+    check_summary(summary, folder / RUNS)
+    space = Space.parse(summary["settings"]["algo"]["space"])
+    trials = []
+    for each in trial_rows:
+        params = dict(zip(space.names, json.loads(each["params"]), strict=True)) | space.fixed
+        numbers = _numbers(each, TRIAL_NUMBERS)
+        trials.append(Trial(int(each["trial"]), each["graph"], each["status"], params, **numbers))
+    importance = [
+        Importance(r["param"], **_numbers(r, IMPORTANCE_NUMBERS)) for r in importance_rows
+    ]
+    return checked(Run(summary, trials, Explanation(row["verdict"], "", importance)), folder)
 
 
 def _numbers(row: Row, names: Sequence[str]) -> Row:
@@ -113,17 +127,19 @@ def _run_row(name: str, run: Run) -> Row:
     }
 
 
-def _trial_row(name: str, trial: Trial) -> Row:
-    """Validation scores keep every digit, since the winner of a near tie depends on them."""
-    return {
-        "run": name,
-        "trial": trial.trial,
-        "graph": trial.graph,
-        "status": trial.status,
-        "params": _compact(trial.params),
-        "val": trial.val,
-        "test": trial.test,
-        "val_se": trial.val_se and round(trial.val_se, 5),
-        "seconds": round(trial.seconds, 3),
-        "choose_seconds": round(trial.choose_seconds, 3),
-    }
+def _trial_rows(name: str, run: Run) -> Iterator[Row]:
+    """Full-graph scores keep every digit, since the winner of a near tie depends on them."""
+    tuned = run.space.names
+    for trial in run.trials:
+        yield {
+            "run": name,
+            "trial": trial.trial,
+            "graph": trial.graph,
+            "status": trial.status,
+            "params": _compact([trial.params[param] for param in tuned]),
+            "val": trial.val if trial.graph == FULL else trial.val and round(trial.val, 5),
+            "test": trial.test,
+            "val_se": trial.val_se and round(trial.val_se, 5),
+            "seconds": round(trial.seconds, 3),
+            "choose_seconds": round(trial.choose_seconds, 3),
+        }

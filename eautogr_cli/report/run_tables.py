@@ -29,22 +29,22 @@ def trials_table(run: Run) -> Table:
             Cell(text, bold=trial.trial == best)
             for text in (
                 str(trial.trial),
-                params_text({name: trial.params[name] for name in names}),
                 expectation(trial),
                 outcome(trial),
                 score(trial.test),
                 duration(trial.seconds),
+                params_text({name: trial.params[name] for name in names}),
                 why(trial),
             )
         ]
         for trial in run.full_trials
     ]
-    header = ["Trial", "Configuration", "Expected", "Validation", "Test", "Time", "Why"]
+    header = ["Trial", "Expected", "Validation", "Test", "Time", "Configuration", "Why"]
     note = (
         "Expected: the tuner's forecast of the validation score ± one standard deviation, as "
         "recorded before the trial ran. Bold: the best on validation. No tuner sees a test score."
     )
-    return Table("Why each full trial was chosen", header, "rlrrrrl", rows, notes=[note])
+    return Table("Why each full trial was chosen", header, "rrrrrll", rows, notes=[note])
 
 
 def expectation(trial: Trial) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Group
 from rich.table import Table as RichTable
 from rich.text import Text
@@ -39,7 +40,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """`aligns` has an l or an r for each column. A rule parts the `footer` from the rows."""
+    """`aligns` has an l or an r for each column. The `footer` sums up the rows."""
 
     title: str
     header: Sequence[str]
@@ -53,16 +54,34 @@ def cells(*texts: object) -> list[Cell]:
     return [Cell(str(text)) for text in texts]
 
 
-def to_terminal(table: Table) -> Group:
-    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading, align in zip(table.header, table.aligns, strict=True):
-        justify = "left" if align == "l" else "right"
-        grid.add_column(Text(_line(heading)), justify=justify, overflow="fold")  # type: ignore[arg-type]
-    for row in [*table.rows, *([[]] if table.footer else []), *table.footer]:
-        styles = ("bold" if cell.bold else "dim" if cell.faint else "" for cell in row)
-        grid.add_row(*(Text(_line(c.text), style) for c, style in zip(row, styles, strict=True)))
+def to_terminal(table: Table, width: int) -> Group:
+    """Columns that do not fit go on in another block, beside the same labels."""
+    rows = [cells(*table.header), *table.rows, *table.footer]
+    widths = [
+        2 + max(cell_len(_line(cell.text)) for cell in column) for column in zip(*rows, strict=True)
+    ]
+    labels = list(range(table.aligns.index("r")))
+    blocks = [[*labels, len(labels)]]
+    for column in range(len(labels) + 1, len(widths)):
+        if sum(widths[each] for each in [*blocks[-1], column]) - 2 > width:
+            blocks.append([*labels])
+        blocks[-1].append(column)
+    grids = [part for columns in blocks for part in ("", _grid(table, columns))][1:]
     notes = (Text(_line(note), "dim") for note in table.notes)
-    return Group(Text(_line(table.title), "bold"), grid, *notes)
+    return Group(Text(_line(table.title), "bold"), *grids, *notes)
+
+
+def _grid(table: Table, columns: Sequence[int]) -> RichTable:
+    def styled(cell: Cell) -> Text:
+        return Text(_line(cell.text), "bold" if cell.bold else "dim" if cell.faint else "")
+
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for column in columns:
+        heading, left = styled(Cell(table.header[column])), table.aligns[column] == "l"
+        grid.add_column(heading, justify="left" if left else "right", overflow="fold")
+    for row in [*table.rows, *table.footer]:
+        grid.add_row(*(styled(row[column]) for column in columns))
+    return grid
 
 
 def to_markdown(table: Table) -> str:

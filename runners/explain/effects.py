@@ -12,6 +12,8 @@ from runners.tuners.space import Choice, Range
 POINTS = 25
 EDGE = 0.02  # of the range, on its own scale
 NEAR_PEAK = 0.1  # of the curve's rise
+SURE, PROBABLE = 0.975, 0.9  # high, since a curve's peak and trough are picked from the curve
+UNCLEAR = "No clear effect on its own."
 
 
 def effect(surface: Surface, axis: int, dimension: Range | Choice) -> Effect:
@@ -42,11 +44,11 @@ def edge_remark(dimension: Range | Choice, best: Any, curve: Effect | None) -> s
         f"The best {dimension.name}, {best}, lies on the {'upper' if upper else 'lower'} edge of "
         f"its range ({ends[0]} to {ends[1]})."
     )
-    if curve is None:
+    if curve is None or curve.sentence == UNCLEAR:
         return remark
     at_edge = curve.mean[-1 if upper else 0]
     if max(curve.mean) - at_edge > NEAR_PEAK * np.ptp(curve.mean):
-        return f"{remark} Its effect curve peaks elsewhere, so that may be chance."
+        return f"{remark} Its effect curve peaks elsewhere, so a wider range may not help."
     key = "choices" if isinstance(dimension, Choice) else "high" if upper else "low"
     return f"{remark} A wider range may score higher: see algo.space.{dimension.name}.{key}."
 
@@ -61,14 +63,17 @@ def _describe(dimension: Range | Choice, values: list[Any], changes: Array) -> s
     mean = changes.mean(axis=0)
     peak, trough = mean.argmax(), mean.argmin()
     rises = changes[:, peak] - changes[:, trough]
-    # The two ends were picked from the curve itself, so the bar is that of a two-sided test.
-    if np.mean(rises > 0) < INTERVAL[1]:
-        return "No clear effect on its own."
+    chance = np.mean(rises > 0)
+    if chance < PROBABLE:
+        return UNCLEAR
     near = np.flatnonzero(mean >= mean[peak] - NEAR_PEAK * np.ptp(mean))
     where = f"at {values[peak]}"
     if isinstance(dimension, Range) and len(near) > 1 and np.ptp(near) < len(near):
         where = f"from {_short(values[near[0]])} to {_short(values[near[-1]])}"
-    return f"Best {where}; {rises.mean():.2g} lower at {_short(values[trough])}."
+    return (
+        f"{'Best' if chance >= SURE else 'Probably best'} {where}. "
+        f"At {_short(values[trough])} the score is {rises.mean():.2g} lower."
+    )
 
 
 def _short(value: Any) -> str:

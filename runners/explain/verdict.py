@@ -9,7 +9,7 @@ from runners.explain.surface import Surface
 from runners.tuners.space import Space
 
 FEWEST_TO_RANK, FEWEST_FOR_NOISE = 3, 5  # trials on the full graph
-SURE = 0.85
+SURE, LIKELY = 0.85, 0.6
 # The score's standard deviation over the space, in units of the noise.
 MEASURABLE = 0.5  # good and bad configurations are then about two errors apart
 CLEAR = 2.0
@@ -32,15 +32,15 @@ def judge(space: Space, evidence: Evidence, surface: Surface) -> Verdict:
     """Noise is a finding too: it takes trials that would have shown a clear effect."""
     full = evidence[evidence.on_full]
     spread = surface.spread / np.maximum(surface.noise, np.median(full.errors))
-    if np.mean(spread > MEASURABLE) >= SURE:
+    by_chance = full.scatter < BY_CHANCE
+    if np.mean(spread > MEASURABLE) >= (SURE if by_chance else LIKELY):
         enough = len(evidence) >= min(len(space.dimensions) + FEWEST_TO_RANK, space.count)
         return "ranked" if enough else "too_few"
     enough = len(full) >= min(FEWEST_FOR_NOISE, space.count) and covers(space, evidence)
-    flat = full.scatter < BY_CHANCE or np.median(spread) < MEASURABLE
-    # A tuner that stays on one plateau sees flat scores too. Then the subgraphs must agree.
-    everywhere = full.width >= WIDE or evidence.scatter < QUIET
-    ruled_out = np.mean(spread < CLEAR) >= SURE
-    return "noise" if enough and flat and everywhere and ruled_out else "too_few"
+    flat = by_chance or np.median(spread) < MEASURABLE
+    ruled_out = full.width >= WIDE and np.mean(spread < CLEAR) >= SURE
+    # A tuner that stays on one plateau sees flat scores too. Then the subgraphs must be quiet.
+    return "noise" if enough and flat and (ruled_out or evidence.scatter < QUIET) else "too_few"
 
 
 def ranked_sentence(names: list[str], shares: Array) -> str:
@@ -51,13 +51,11 @@ def ranked_sentence(names: list[str], shares: Array) -> str:
     chance = np.mean(shares.argmax(axis=1) == first)
     if chance >= 0.9:
         return f"{names[first]} matters most."
-    if chance >= 0.6:
-        return (
-            f"{names[first]} probably matters most (a {chance:.0%} chance), then {names[second]}."
-        )
+    if chance >= LIKELY:
+        return f"{names[first]} probably matters most ({100 * chance:.0f} % likely)."
     return (
-        f"Tuning matters, but the trials leave open what matters most: {names[first]} leads "
-        f"{names[second]} with a {chance:.0%} chance of being first."
+        f"Tuning matters. The trials leave open whether {names[first]} or {names[second]} "
+        "matters most."
     )
 
 

@@ -91,7 +91,8 @@ def test_choices_and_log_ranges_are_explained_on_their_own_scales():
 
     kind, lr = explained(space, trials_of(space, score, full=20)).effects
     assert (kind.param, kind.values, kind.scale) == ("kind", ["x", "y", "z"], "choices")
-    assert kind.sentence.startswith("Best at y; 0.2 lower")
+    assert kind.sentence.startswith("Best at y.")
+    assert kind.sentence.endswith("the score is 0.2 lower.")
     assert lr.scale == "log"
     assert 0.003 < lr.values[np.argmax(lr.mean)] < 0.03
 

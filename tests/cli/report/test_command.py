@@ -54,7 +54,10 @@ def test_report_writes_every_form_and_keeps_users_text_as_text(results, capsys):
 def test_a_record_gives_the_same_tables_as_its_folders(results, tmp_path, no_figures):
     store_run(results, seed=3, scores=[None, (0.5, 0.8)])
     main(["--record", "record", "--out", "first"])
+    trials = {run.key: [t.params for t in run.trials] for run in collect([results]).runs}
     shutil.rmtree(results)
+    recorded = collect([tmp_path / "record"]).runs
+    assert {run.key: [t.params for t in run.trials] for run in recorded} == trials
     main(["record", "--out", "second"])
     for name in ("table1.csv", "table1.tex", "baselines.md", "figure3_importance.csv"):
         assert (tmp_path / "first" / name).read_text() == (tmp_path / "second" / name).read_text()

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from rich.console import Console
 from scipy.stats import rankdata, ttest_rel
 
+from eautogr_cli.config import compose_job
 from eautogr_cli.report.cases import Tuner, group
 from eautogr_cli.report.collect import collect
 from eautogr_cli.report.comparison import against_random, mean_ranks
@@ -9,7 +11,8 @@ from eautogr_cli.report.curves import by_seconds, by_trials
 from eautogr_cli.report.graph_table import graph_table
 from eautogr_cli.report.node_tables import table_one
 from eautogr_cli.report.pooling import pool_importance
-from eautogr_cli.report.table import Table, cells, to_latex, to_markdown
+from eautogr_cli.report.published import PAPER_TABLE, paper_scores
+from eautogr_cli.report.table import Table, cells, to_latex, to_markdown, to_terminal
 from runners.explain.findings import Explanation, Importance
 from tests.cli.report.stored import SPACE, store_run
 
@@ -99,6 +102,15 @@ def test_published_figures_stand_only_beside_the_papers_protocol(tmp_path, chang
     assert [row[4] for row in beneath] == ([published] if published else [])
 
 
+@pytest.mark.parametrize("row", list(PAPER_TABLE)[4::2])
+def test_the_default_configs_are_the_papers_protocol(row):
+    names = dict(zip(("dataset", "algo", "task"), row, strict=True))
+    overrides = [f"{group}={name}" for group, name in names.items()]
+    config = compose_job(overrides + ["task.decoder=dot"] * (row[2] == "link_prediction"))
+    summary = names | {"trials": config["trials"], "metric": "auc"}
+    assert paper_scores(summary | {"settings": config | {"inputs": {}}})
+
+
 def test_ranks_and_paired_tests_agree_with_scipy(tmp_path):
     rng = np.random.default_rng(0)
     tuners, gains = ["eautogr", "autone", "random"], [[0.02, 0, 0], [-0.02, 0.02, 0]]
@@ -163,3 +175,11 @@ def test_text_stays_text_in_latex_and_markdown():
         r"\textbackslash{}n \\"
     ) in to_latex(table)
     assert r"| \[a\]\|b\_c \& 5% \\input{x} \<b\>\$\\n |" in to_markdown(table)
+
+
+def test_a_narrow_terminal_breaks_no_figure(tmp_path):
+    for tuner in ("eautogr", "autone", "bayesopt", "random"):
+        store_cell(tmp_path, tuner, [0.70, 0.72, 0.74])
+    console = Console(width=80, record=True)
+    console.print(to_terminal(table_one(cases_in(tmp_path)), 80))
+    assert console.export_text().count("0.720 ± 0.020") == 4
