@@ -19,13 +19,15 @@ SAMPLE_ROWS = 1000
 
 def heads_edges(first: list[str], body: Table) -> bool | None:
     """An edge's ends are mostly seen again, and look like the other ids; names do neither."""
-    if not first[0] and len(first) > 2:  # above the row numbers that pandas and R write
+    indexed = not first[0] and len(first) > 2  # above the row numbers that pandas and R write
+    if indexed and _counts_up(first[1:]) and all(_sample(body, 0)):
         return True
-    ends = named_ends(first) or (0, 1)
-    if any(_names_numbers(first, body, i) for i in range(len(first)) if i not in ends):
-        return True
+    ends = named_ends(first) or ((1, 2) if indexed else (0, 1))
     ids = [first[i] for i in ends]
-    if first == [str(i) for i in range(len(first))]:  # pandas' names for nameless columns
+    if any(_names_numbers(first, body, i) for i in range(len(first)) if i not in ends):
+        both_nodes = len(found_in(ids, [body.columns[i] for i in ends])) == 2
+        return None if both_nodes and not reads_as_header(first) else True
+    if _counts_up(first):
         cells = [cell for i in ends for cell in _sample(body, i)]
         return bool(cells) and not any(map(is_number, cells))
     if not is_number(first[0]) and _second_row_heads(body):
@@ -40,7 +42,8 @@ def heads_edges(first: list[str], body: Table) -> bool | None:
         return True if standard or not (seen or alike) else None
     if seen or alike:
         return False
-    return True if any(_names_numbers(first, body, i) for i in ends) else None
+    numbered = indexed and all(_sample(body, 0))
+    return True if numbered or any(_names_numbers(first, body, i) for i in ends) else None
 
 
 def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
@@ -53,7 +56,8 @@ def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
         return False
     if any(_names_numbers(first, body, i) for i in others):
         return True
-    if first[0] not in nodes and (not first[0] or is_id_name(first[0]) or _counts_up(first)):
+    numbered = len(first) > 3 and _counts_up(first[1:])
+    if first[0] not in nodes and (not first[0] or is_id_name(first[0]) or numbered):
         return True
     if any(_fits_column(first, body, i) or first[i] in nodes for i in others):
         return False
@@ -87,9 +91,9 @@ def _names_numbers(first: list[str], body: Table, column: int) -> bool:
     return bool(cells) and all(is_number(cell) or is_date(cell) for cell in cells)
 
 
-def _counts_up(first: list[str]) -> bool:
-    """`paper,0,1,2`: pandas numbers the columns of a matrix."""
-    return len(first) > 3 and first[1:] == [str(i) for i in range(len(first) - 1)]
+def _counts_up(cells: list[str]) -> bool:
+    """`0,1,2`: what pandas calls columns without names."""
+    return cells == [str(i) for i in range(len(cells))]
 
 
 def _fits_column(first: list[str], body: Table, column: int) -> bool:

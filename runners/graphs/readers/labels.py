@@ -22,6 +22,7 @@ from runners.graphs.readers.table import Table, among, factorize
 from runners.graphs.wording import counted, examples, quoted
 
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
+_BETWEEN_ITEMS = "\x1f"  # joins the items of a Parquet list, and is in no label
 _BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)
 
 
@@ -93,7 +94,9 @@ def _classes_by_row(
     pairs = [(i, index[spelled[p]]) for i, row in enumerate(parts) for p in row if p in spelled]
     rows, classes = np.array(pairs, np.int32).reshape(-1, 2).T
     by_cell = csr_array((np.ones(len(rows), bool), (rows, classes)), (len(cells), len(names)))
-    notes = [f"split labels at {separator!r}."] if any(len(row) > 1 for row in parts) else []
+    notes = []
+    if separator != _BETWEEN_ITEMS and any(len(row) > 1 for row in parts):
+        notes.append(f"split labels at {separator!r}.")
     if words := [part for part in written if part and part not in spelled]:
         notes.append(f"read {examples(words)} as no label; dataset.missing lists such words.")
     if merged := len(spelled) - len(names):
@@ -106,21 +109,16 @@ def _distinct_cells(
 ) -> tuple[list[str], Array, str | None]:
     cells = table.columns[column]
     if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
-        joined = pc.binary_join(
-            cells.cast(pa.list_(pa.string())),
-            "\x1f",
-        )
+        joined = pc.binary_join(cells.cast(pa.list_(pa.string())), _BETWEEN_ITEMS)
         values, codes = factorize(joined.fill_null(""))
-        return values.to_pylist(), codes, "\x1f"
+        return values.to_pylist(), codes, _BETWEEN_ITEMS
     values, codes = factorize(table.text(column))
+    texts = values.to_pylist()
     if given is None:
-        return values.to_pylist(), codes, _label_separator(table, values.to_pylist(), codes)
-    whole = given.lower() == "none"
-    return (
-        values.to_pylist(),
-        codes,
-        None if whole else separator_named(given, "dataset.label_separator"),
-    )
+        return texts, codes, _label_separator(table, texts, codes)
+    if given.lower() == "none":
+        return texts, codes, None
+    return texts, codes, separator_named(given, "dataset.label_separator")
 
 
 def _label_separator(table: Table, cells: list[str], codes: Array) -> str | None:

@@ -38,14 +38,14 @@ def leaking_columns(
         distinct, codes = factorize(cells)
         values = distinct.to_pylist()
         filled = np.array([not is_gap(value) for value in values], bool)[codes]
-        kinds = np.count_nonzero(np.bincount(codes[filled]))
+        kinds = int(np.count_nonzero(np.bincount(codes[filled])))
         if kinds < 2:
             return False
         if _copies(values, codes, filled, truth, index):
             return True
         # A good feature may match the classes by right, if they are two or the nodes are few.
         suspect = any(hint in name for hint in hints)
-        telling = suspect or (kinds > 2 and filled.sum() >= 100)
+        telling = suspect or (kinds > 2 and int(filled.sum()) >= 100)
         return telling and kinds <= len(index) and _encodes(codes[filled], truth[filled], suspect)
 
     return list(filter(leaks, columns))

@@ -109,12 +109,12 @@ class Text:
     def check_titles(self, table: Table) -> None:
         """With no header below it, an odd first line may be a broken row."""
         for place, line in self._titles.items():
+            if line.startswith("sep="):  # Excel's hint
+                continue
             cells = [cell for cell in cells_of(line, self._separator) if cell]
             words = " " in line.strip() or is_number(table.cell(0, 0))
             prose = words and (len(cells) == 1 or abs(len(cells) - len(table.names)) > 1)
             prose |= is_number(table.cell(0, 0)) and not any(map(is_number, cells))
-            if line.startswith("sep="):
-                continue
             if not prose or is_number(cells[0]) or found_in(cells[:1], table.columns[:2]):
                 raise self._ragged(table, place, line)
 

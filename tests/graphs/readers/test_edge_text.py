@@ -295,3 +295,13 @@ def test_a_column_that_pandas_made_floats_matches_the_other(tmp_path):
 def test_matrix_market_is_known_by_its_first_line(tmp_path):
     text = "%%MatrixMarket matrix coordinate real general\n4 4 2\n1 2 5\n2 3 1\n"
     assert weights(read(tmp_path, text)) == graph_of(("1", "2", 5), "23")
+
+
+@pytest.mark.parametrize("text", [",a,b\n,b,c\n", ",b,1\nb,c,2\n", "a,b,high\nb,c,2\nc,a,3\n"])
+def test_an_odd_first_edge_is_not_passed_over_as_a_header(tmp_path, text):
+    assert "line 1" in refusal(tmp_path, text)
+
+
+@pytest.mark.parametrize("header", [",0,1", ",who,whom"])
+def test_pandas_row_numbers_are_not_nodes(tmp_path, header):
+    assert weights(read(tmp_path, f"{header}\n0,a,b\n1,b,c\n")) == graph_of("ab", "bc")
