@@ -66,8 +66,8 @@ class Job:
                 write_run_page(path)
             return Result(path, summary, already_done=True)
 
-        if isinstance(data, Network):
-            check_formats(self.budget.export.formats, node_columns(data))
+        ids = node_columns(data) if isinstance(data, Network) else {"graph": data.graph_ids}
+        check_formats(self.budget.export.formats, ids)
         problem = task.prepare(data, self.algorithm, config["seed"])
         study = Study(settings, data, problem, self.algorithm, self.space, self.tuner)
         names = [*self.space.names, *self.space.fixed]

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
 
 from hydra import initialize_config_module
 from hydra._internal.callbacks import Callbacks
@@ -59,6 +58,8 @@ class Launcher:
         if self.name == "ray":
             threads = threads or max(int(settings.ray.remote.get("num_cpus", 1)), 1)
             self._overrides.append(f"++hydra.launcher.ray.remote.num_cpus={threads}")
+            if settings.ray.init.address:  # the launcher sets a size, which a cluster refuses
+                self._overrides.append("++hydra.launcher.ray.init.object_store_memory=null")
             return threads
         if self.name == "submitit_slurm":
             threads = threads or settings.cpus_per_task or 1
@@ -73,8 +74,8 @@ class Launcher:
             self._overrides.append(f"hydra.launcher.n_jobs={side_by_side}")
         return threads or max(cores // side_by_side, 1)
 
-    def launch(self, run: Callable[[int], Any], jobs: int, folder: Path) -> list[Any]:
-        """What `run` returns for each job's number. `folder` takes the launcher's own files."""
+    def launch(self, run: Callable[[int], None], jobs: int, folder: Path) -> None:
+        """Call `run` with each job's number. `folder` takes the launcher's own files."""
         with initialize_config_module(eautogr_cli.conf.__name__, version_base="1.3"):
             loader = GlobalHydra.instance().config_loader()
             overrides = [*self._overrides, f"hydra.sweep.dir={quoted(str(folder))}"]
@@ -86,9 +87,6 @@ class Launcher:
                 task_function=lambda job: run(job.job),
                 config=config,
             )
-            results = []
             for first in range(0, jobs, self._at_once):
                 numbers = range(first, min(first + self._at_once, jobs))
-                returns = launcher.launch([[f"+job={number}"] for number in numbers], first)
-                results += [each.return_value for each in returns]
-            return results
+                launcher.launch([[f"+job={number}"] for number in numbers], first)

@@ -1,7 +1,10 @@
 """A sweep: check every job, launch them, and end with a table of how each went."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rich.table import Table
@@ -14,6 +17,7 @@ from eautogr_cli.naming import RESULTS
 from eautogr_cli.report.page import write_sweep_page
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from eautogr_cli.terminal import console, printable, short_path
+from runners.files import write_atomically
 from runners.identity import flatten
 
 
@@ -27,17 +31,7 @@ def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> i
     output = console()
     output.print(f"{len(jobs)} jobs, launcher {launcher.name}, {launcher.threads} thread(s) each")
 
-    def run(number: int) -> JobEnd:
-        return run_guarded(jobs[number], f"[{number + 1}/{len(jobs)}] {labels[number]}")
-
-    try:
-        ends = launcher.launch(run, len(jobs), out / ".launcher")
-    except KeyboardInterrupt as error:
-        error.add_note("Run the same command again to do what is missing.")
-        raise
-    finally:
-        job_process().kill()
-
+    ends = _launch(launcher, jobs, labels, out / ".launcher")
     output.print()
     output.print(_table(labels, ends), soft_wrap=False)
     if folders := [Path(end.folder) for end in ends if end.folder]:
@@ -46,6 +40,34 @@ def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> i
     if failed := sum(bool(end.error) for end in ends):
         console(stderr=True).print(f"Error: {failed} of {len(ends)} jobs failed.")
     return int(failed > 0)
+
+
+def _launch(
+    launcher: Launcher, jobs: Sequence[Config], labels: Sequence[str], folder: Path
+) -> list[JobEnd]:
+    """Jobs report through files, as a launcher that loses one job returns nothing of the rest."""
+    folder.mkdir(parents=True, exist_ok=True)
+    trouble = "it left no result"
+    with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
+        reports = [Path(scratch, f"{number}.json") for number in range(len(jobs))]
+
+        def run(number: int) -> None:
+            end = run_guarded(jobs[number], f"[{number + 1}/{len(jobs)}] {labels[number]}")
+            write_atomically(reports[number], json.dumps(asdict(end)))
+
+        try:
+            launcher.launch(run, len(jobs), folder)
+        except KeyboardInterrupt as error:
+            error.add_note("Run the same command again to do what is missing.")
+            raise
+        except Exception as error:
+            trouble = f"the launcher gave no result: {' '.join(str(error).split())[:300]}"
+        finally:
+            job_process().kill()
+        return [
+            JobEnd(**json.loads(path.read_bytes())) if path.exists() else JobEnd(error=trouble)
+            for path in reports
+        ]
 
 
 def _labels(configs: Sequence[Config]) -> list[str]:

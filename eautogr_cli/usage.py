@@ -37,6 +37,7 @@ What to tune
 
 Your own files
   dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
+  dataset=tu dataset.path=ZIP   dataset=graphs dataset.edges=FILE dataset.labels=FILE
   task.split_file=FILE   task.time_column=NAME   task.metric=macro_f1
 
 Search space
@@ -53,4 +54,5 @@ Examples
   eautogr run RUN/best.yaml                          rerun a study's winner alone
   eautogr run --config-dir my_algos algo=mine        your own algorithm
   eautogr run -m algo=arope,deepwalk seed=0,1,2 hydra/launcher=joblib
+  eautogr run -m dataset=mutag algo=egocnn 'task.fold=range(10)'
 """

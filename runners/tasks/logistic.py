@@ -31,7 +31,9 @@ def feature_logits(features: csr_array, rows: Array, labels: Array, norm: float)
     """The same for sparse features, scaled so that a typical row has length `norm`."""
     typical = np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0
     inputs = features * np.float32(norm / typical)
-    weights, intercepts = _fit(inputs[rows], labels, inputs[rows].power(2).sum(axis=0))
+    known = inputs[rows]
+    curvature = known.power(2).sum(axis=0) - len(rows) * known.mean(axis=0) ** 2
+    weights, intercepts = _fit(known, labels, np.maximum(curvature, 0))
     return inputs @ weights + intercepts
 
 
@@ -48,28 +50,33 @@ def _fit(inputs: Array | csr_array, labels: Array, curvature: Array) -> tuple[Ar
 
 def _minimise(inputs: Array | csr_array, labels: Array, curvature: Array) -> Array:
     """Weights with the intercepts as their last row."""
-    shares = labels.mean(axis=0)
-    signs = np.where(labels, np.float32(-1), np.float32(1))
-    # L-BFGS works on variables scaled by the curvature at the start, and needs few steps.
-    scales = 1 / np.sqrt(np.outer(np.append(curvature, len(labels)), shares * (1 - shares)) + 1)
+    shares, means = labels.mean(axis=0), inputs.mean(axis=0)
+    # Nodes run along the last axis, where numpy's loops and thin products are fastest.
+    columns = inputs.T.copy() if isinstance(inputs, np.ndarray) else inputs.T
+    signs = np.where(labels.T, np.float32(-1), np.float32(1)).copy()
+    # L-BFGS works as if on centred inputs, with variables scaled by the curvature at the start.
+    scales = 1 / np.sqrt(np.outer(shares * (1 - shares), np.append(curvature, len(labels))) + 1)
     start = np.zeros(scales.shape)
-    start[-1] = np.log(shares / (1 - shares))
+    start[:, -1] = np.log(shares / (1 - shares))
 
-    def objective(scaled: Array) -> tuple[float, Array]:
-        solution = scaled.reshape(scales.shape) * scales
-        weights = solution[:-1]
-        errors = inputs @ weights.astype(np.float32)
-        errors += solution[-1].astype(np.float32)
+    def unscaled(variables: Array) -> tuple[Array, Array]:
+        solution = variables.reshape(scales.shape) * scales
+        return solution[:, :-1], solution[:, -1] - solution[:, :-1] @ means
+
+    def objective(variables: Array) -> tuple[float, Array]:
+        weights, intercepts = unscaled(variables)
+        errors = np.ascontiguousarray(weights.astype(np.float32) @ columns)
+        errors += intercepts.astype(np.float32)[:, None]
         errors *= signs
         softplus = np.log(1 + np.exp(-np.minimum(np.abs(errors), CERTAIN)))
         softplus += np.maximum(errors, 0)
         residuals = signs * (1 - np.exp(-softplus))
-        gradient = np.vstack([inputs.T @ residuals + weights, residuals.sum(axis=0)])
+        totals = residuals.sum(axis=1)
+        slopes = residuals @ inputs - np.outer(totals, means) + weights
         loss = softplus.sum(dtype=np.float64) + (weights**2).sum() / 2
-        return float(loss), (gradient * scales).ravel()
+        return float(loss), (np.column_stack([slopes, totals]) * scales).ravel()
 
     options = {"maxiter": 300, "ftol": 1e-6, "gtol": 1e-3}
-    best = minimize(
-        objective, (start / scales).ravel(), jac=True, method="L-BFGS-B", options=options
-    )
-    return best.x.reshape(scales.shape) * scales
+    first = (start / scales).ravel()
+    best = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
+    return np.column_stack(unscaled(best.x)).T

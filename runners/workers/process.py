@@ -30,6 +30,8 @@ class ChildProcess:
 
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         if self._executor is None:
+            # The tracker frees what a killed process left, and need not warn that it does.
+            os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
             self._executor = loky.ProcessPoolExecutor(
                 1, initializer=_settle_in, initargs=(os.getpid(),), env=ONE_THREAD
             )

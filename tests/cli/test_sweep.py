@@ -6,6 +6,7 @@ import pytest
 
 from eautogr_cli import launchers
 from eautogr_cli.launchers import Launcher
+from eautogr_cli.main import main
 from tests.cli.command import OWN, TOY, line_count, results, run, running, spawn, wait_until
 
 SWEEP = [*TOY, "tuner=random", "trials=2", "seed=0,1", "-m", "task=auto,link_prediction"]
@@ -55,6 +56,13 @@ def test_failed_jobs_stop_no_other_and_a_second_sweep_does_what_is_missing(tmp_p
     shutil.rmtree(first)
     status, shown = sweep(*words, "algo.fault=null", env=os.environ | {"TOY_LOG": str(log)})
     assert status == 0 and line_count(log) == 1 and "done before" in shown
+
+
+def test_a_launcher_that_fails_still_ends_in_the_table(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))  # no sbatch
+    assert main(["run", *SWEEP, "hydra/launcher=submitit_slurm", f"out={tmp_path}"]) == 1
+    shown = capsys.readouterr()
+    assert shown.out.count("the launcher gave no result") == 4 and "4 of 4 jobs" in shown.err
 
 
 def test_no_process_outlives_a_killed_sweep(tmp_path):

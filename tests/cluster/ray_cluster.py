@@ -1,5 +1,6 @@
 """A sweep on a real Ray cluster of two nodes. Run it with `make test-ray`."""
 
+import secrets
 import socket
 import subprocess
 import sys
@@ -22,6 +23,8 @@ def cluster(monkeypatch):
     interfaces = {name for name, state in psutil.net_if_stats().items() if state.isup}
     assert interfaces == {"lo"}, "Ray probes outside addresses: run this with make test-ray"
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex())
     shared = ["--block", "--num-cpus=1", "--disable-usage-stats", "--node-ip-address=127.0.0.1"]
     shared.append("--object-store-memory=100000000")
     with tempfile.TemporaryDirectory() as scratch:  # short: Ray puts sockets in it
@@ -31,7 +34,7 @@ def cluster(monkeypatch):
             for role in (head, [f"--address={ADDRESS}"]):
                 node = psutil.Popen([RAY, "start", *shared, *role], stdout=subprocess.DEVNULL)
                 nodes.append(node)
-                wait_until(lambda node=node: has_raylet(node) and listening())
+                wait_until(lambda node=node: has_raylet(node) and listening(), pause=0.3)
             yield nodes
         finally:
             for node in nodes:
@@ -42,6 +45,7 @@ def cluster(monkeypatch):
 
 
 def has_raylet(node):
+    assert node.poll() is None, "ray start failed"
     with suppress(psutil.NoSuchProcess):
         return any(child.name() == "raylet" for child in node.children())
 
@@ -53,7 +57,7 @@ def listening():
 
 def test_a_sweep_runs_on_both_nodes_and_equals_single_runs(tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
-    settings = [*TOY, "tuner=eautogr", "trials=2", "algo.pause=0.1"]
+    settings = [*TOY, "tuner=random", "trials=3", "algo.pause=0.5"]
     for seed in range(4):
         run(*settings, f"seed={seed}")
 
