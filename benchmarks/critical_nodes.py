@@ -36,9 +36,7 @@ def main(folder: Path) -> None:
         seeds = ",".join(map(str, SEEDS))
         sweep = [f"dataset={collection.name}", "algo=egocnn", f"seed={seeds}", "threads=1"]
         out = folder / collection.name
-        subprocess.run(
-            [EAUTOGR, "run", "-m", *sweep, f"out={out}"], check=True, capture_output=True
-        )
+        subprocess.run([EAUTOGR, "run", "-m", *sweep, f"out={out}"], check=True)
         table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         runs = sorted(path.parent for path in out.glob("*/summary.json"))
         for run in runs:
