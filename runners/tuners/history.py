@@ -14,7 +14,7 @@ from runners.tuners.space import Space
 
 @dataclass(frozen=True)
 class Samples:
-    """Trials as arrays, a row each: the point in the unit cube, the graph's name and the score.
+    """Trials as arrays, a row each: the point in the unit cube, the graph, the score and its error.
 
     A failed trial takes the worst score of its graph, so that models steer away from it.
     Graphs on which every trial failed are left out.
@@ -23,6 +23,7 @@ class Samples:
     points: Array
     graphs: Array
     scores: Array
+    errors: Array
     failed: Array
 
     @classmethod
@@ -37,6 +38,7 @@ class Samples:
             points.reshape(len(kept), len(space.dimensions)),
             np.array([trial.graph for trial in kept], str),
             np.array([worst[trial.graph] if trial.val is None else trial.val for trial in kept]),
+            np.array([trial.val_se or 0.0 for trial in kept]),
             np.array([trial.val is None for trial in kept], bool),
         )
 

@@ -1,0 +1,30 @@
+"""The tuners compared. Optuna's samplers enter twice, with 3 and with 5 start-up trials."""
+
+from typing import Any
+
+from eautogr_cli.components import build_tuner
+from eautogr_cli.config import compose_job
+from runners.tuners.base import Tuner
+from runners.tuners.tpe import TPE
+
+OURS = "eautogr_plus"
+BUILT_IN = (OURS, "eautogr", "autone", "random", "bayesopt")
+STARTUP_TRIALS = (3, 5)
+
+
+class OptunaGP(TPE):
+    def sampler(self, seed: int) -> Any:
+        from optuna.samplers import GPSampler
+
+        return GPSampler(n_startup_trials=self.startup_trials, seed=seed)
+
+
+OPTUNA = {"tpe": TPE, "optuna_gp": OptunaGP}
+VARIANTS = {name: [name] for name in BUILT_IN} | {
+    name: [f"{name}-{count}" for count in STARTUP_TRIALS] for name in OPTUNA
+}
+
+
+def make_tuner(variant: str) -> Tuner:
+    name, _, count = variant.partition("-")
+    return OPTUNA[name](int(count)) if count else build_tuner(compose_job([f"tuner={name}"]))

@@ -1,0 +1,64 @@
+"""What to expect of the full graph, weighing two beliefs: the subgraphs are a guide, or are none."""
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from runners.arrays import Array
+from runners.graphs.profile import FULL
+from runners.tuners.history import Samples
+from runners.tuners.score_scale import ScoreScale
+from runners.tuners.space import Space
+from runners.tuners.transfer_process import Belief, TransferProcess
+from runners.tuners.work_model import WorkModel
+
+GUIDE = Belief(link=0.9, link_spread=0.4, own=0.5, dome=0.0)
+NO_GUIDE = Belief(link=0.0, link_spread=0.4, own=0.8, dome=2.0)
+ALONE = Belief(link=0.0, link_spread=1e-3, own=1.0, dome=2.0)
+FIRST_TRUST = 0.85
+LEVEL_DEVIATION = 0.1  # how far a subgraph's scores may lie from the full graph's, all together
+
+
+class Forecast:
+    """`trust` is the probability that the subgraphs are a guide; None if none has been tried."""
+
+    def __init__(self, space: Space, samples: Samples, work: WorkModel) -> None:
+        self._scale, self._work = ScoreScale(samples), work
+        on_full = samples.graphs == FULL
+        self._tried = samples.points[on_full]
+        odds = {GUIDE: FIRST_TRUST, NO_GUIDE: 1 - FIRST_TRUST}
+        if on_full.all() or not on_full.any():
+            odds = {ALONE if on_full.all() else GUIDE: 1.0}
+        self._processes = [TransferProcess(space, samples, self._scale, work, b) for b in odds]
+        evidence = [process.log_evidence for process in self._processes]
+        self._weights = softmax(np.log(list(odds.values())) + evidence)
+        self.trust = float(self._weights[0]) if len(odds) > 1 else None
+
+    def bound(self, points: Array, deviations: float, price: float) -> Array:
+        """Mean + `deviations` · deviation − `price` · log(work), on the models' scale."""
+        means, spreads = self._predictions(points, price)
+        return self._weights @ (means + deviations * spreads)
+
+    def improvement(self, points: Array, price: float) -> Array:
+        """The expected gain over the best full trial, after paying `price` · log(work)."""
+        means, spreads = self._predictions(points, price)
+        best = self._predictions(self._tried, 0)[0].max(axis=1, keepdims=True)
+        lead = (means - best) / spreads
+        density = np.exp(-(lead**2) / 2) / np.sqrt(2 * np.pi)
+        return self._weights @ (spreads * (lead * ndtr(lead) + density))
+
+    def score(self, point: Array) -> tuple[float, float]:
+        """The validation score expected of one configuration, and its standard deviation."""
+        means, spreads = (values[:, 0] for values in self._predictions(point[None], 0))
+        mean = self._weights @ means
+        spread = np.sqrt(self._weights @ (spreads**2 + (means - mean) ** 2))
+        deviation = (self._scale.score(mean + spread) - self._scale.score(mean - spread)) / 2
+        unknown_level = 0 if len(self._tried) else LEVEL_DEVIATION
+        return self._scale.score(mean), float(np.hypot(deviation, unknown_level))
+
+    def _predictions(self, points: Array, price: float) -> tuple[Array, Array]:
+        """Beliefs × points: the means less the price, and the deviations."""
+        means, spreads = np.array(
+            [process.predict(points) for process in self._processes]
+        ).swapaxes(0, 1)
+        sizes = [process.size for process in self._processes]
+        return means - price * np.outer(sizes, self._work.log_work(points)), spreads
