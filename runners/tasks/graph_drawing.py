@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from runners.arrays import Array
+from runners.arrays import Array, random_stream
 from runners.files import replacing
 from runners.graphs.collection import GraphCollection
 from runners.graphs.graph_set import GraphSet
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 DRAWING_FILE = "critical.png"
 COLUMNS, MOST_CLASSES = 4, 6
 LEGIBLE_NODES, MOST_NODES, MOST_EDGES = 60, 400, 5000
-PANEL_INCHES = 3.2
+PANEL_INCHES, POINTS_PER_UNIT = 3.2, 85
 MARK, PLAIN = "#b30000", "#b5b5b5"
 WEAK_TO_STRONG = ("#fdbb54", "#ef6548", "#990000")
 
@@ -70,12 +70,13 @@ def draw_critical(path: Path, explained: Explained) -> bool:
 
 
 def _samples(explained: Explained) -> list[Array]:
-    """The first legible graphs, held-out ones before others. No score affects the choice."""
+    """Legible graphs at random, held-out ones before others. No score affects the choice."""
     graphs = explained.collection.graphs
     edges = np.diff(graphs.indptr[graphs.starts]) // 2
     parts = np.full(len(graphs), "test") if explained.parts is None else explained.parts
     excess = np.maximum(graphs.sizes, LEGIBLE_NODES)
-    order = np.lexsort((parts != "test", parts == "train", excess))
+    chance = random_stream(0, "drawn graphs").random(len(graphs))  # files are often sorted by class
+    order = np.lexsort((chance, parts != "test", parts == "train", excess))
     order = order[(graphs.sizes[order] <= MOST_NODES) & (edges[order] <= MOST_EDGES)]
     names, counts = np.unique(explained.labels[order], return_counts=True)
     shown = sorted(names[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
@@ -95,7 +96,7 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
     thin = min(1, 12 / np.sqrt(len(pairs) + 1))
     for edges, colour, width in ((~marked, PLAIN, thin), (marked, MARK, 2.5 * thin)):
         axes.add_collection(LineCollection(list(places[pairs[edges]]), color=colour, lw=width))
-    diameters = min(16, 75 / np.sqrt(graph.nodes)) * np.where(critical, 1.2, 1)
+    diameters = _diameter(places) * np.where(critical, 1.15, 1)
     names = collection.node_ids[nodes] if graph.node_labels is None else graph.node_labels.texts
     for layer, chosen in enumerate((~critical, critical)):
         axes.scatter(
@@ -123,6 +124,12 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
     axes.set_title(_title(explained, number), size=9, parse_math=False)
 
 
+def _diameter(places: Array) -> float:
+    """In points: as large as it can be while most nodes stay clear of their nearest."""
+    gaps = np.linalg.norm(places[:, None] - places, axis=2) + 9 * np.eye(len(places))
+    return float(np.clip(POINTS_PER_UNIT * np.median(gaps.min(axis=1)), 5, 16))
+
+
 def _colours() -> "Colormap":
     from matplotlib.colors import LinearSegmentedColormap
 
@@ -137,11 +144,12 @@ def _layout(graph: GraphSet) -> Array:
     distances = shortest_path(graph.union().adjacency, unweighted=True)
     apart = np.isinf(distances)
     distances[apart] = distances[~apart].max() / 2 + 2
+    distances = np.minimum(distances, 2 * np.sqrt(distances))  # curls long chains up
     squares = distances**2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
     values, vectors = np.linalg.eigh(-centred / 2)
     # Classical scaling gives a start without crossings; the nudge parts nodes that coincide in it.
-    start = np.random.default_rng(0).normal(scale=0.1, size=(graph.nodes, 2))
+    start = random_stream(0, "layout").normal(scale=0.1, size=(graph.nodes, 2))
     start[:, : graph.nodes] += (vectors * np.sqrt(np.abs(values)))[:, ::-1][:, :2]
     lengths = {node: dict(enumerate(row)) for node, row in enumerate(distances)}
     places = nx.kamada_kawai_layout(nx.empty_graph(graph.nodes), lengths, dict(enumerate(start)))

@@ -17,6 +17,7 @@ from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions
 from runners.tasks.graph_baselines import count_features
 from runners.tasks.graph_classification import GraphClassification
+from runners.tasks.graph_drawing import Explained, draw_critical
 from runners.tasks.graph_export import standing_out
 from runners.tasks.model_file import load_model
 from tests.collections import SMALL, collection_of, graph_set, marked_trees, varied
@@ -135,6 +136,20 @@ def test_only_nodes_that_stand_out_are_critical():
     graphs = graph_set([nx.path_graph(5)] * 3)
     scores = np.array([1, 1, 1, 1, 1, 1, 0.15, 0.05, 0.01, 0.01, 1, 0.8, 0.7, 0.7, 0.6])
     assert np.flatnonzero(standing_out(graphs, scores)).tolist() == [5, 6, 10]
+
+
+def test_odd_graphs_are_drawn_and_huge_ones_are_not(tmp_path):
+    def draw(graphs):
+        collection = collection_of(graphs, ["a"] * len(graphs))
+        ones = np.ones(collection.graphs.nodes)
+        labels, sure = collection.classes.texts, np.ones(len(graphs))
+        return draw_critical(
+            tmp_path / "c.png", Explained(collection, labels, sure, ones, ones > 0, None)
+        )
+
+    assert draw([nx.empty_graph(1), nx.empty_graph(3), nx.path_graph(2)])
+    assert (tmp_path / "c.png").stat().st_size > 5000
+    assert not draw([nx.path_graph(500)]) and not (tmp_path / "c.png").exists()
 
 
 def with_classes(names):
