@@ -59,7 +59,7 @@ def measure(name: str, seeds: range) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--functions", type=int, default=40, help="for each scenario")
+    parser.add_argument("--functions", type=int, default=30, help="for each scenario")
     parser.add_argument("--first-seed", type=int, default=0, help="develop on 1000 and above")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.functions)

@@ -90,7 +90,7 @@ def count_verdicts(seeds: range) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=8)
     seeds = range(parser.parse_args().seeds)
     for name in RANKED_CASES:
         compare_rankings(Table.load(BY_NAME[name]), seeds)

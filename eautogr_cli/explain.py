@@ -91,15 +91,15 @@ def _account(run: Run, width: int) -> Iterator[RenderableType]:
 
 
 def _result(run: Run) -> Group:
-    summary, best = run.summary, run.summary["best"]
+    summary, best = run.summary, run.best
     algo, dataset, task, tuner, metric = (
         display(summary[key]) for key in ("algo", "dataset", "task", "tuner", "metric")
     )
     return _section(
         f"{algo} on {dataset}: {task}, tuner {tuner}, seed {summary['seed']}",
         [
-            f"Best on validation: trial {best['trial']}, {params_text(best['params'])}",
-            f"Its {metric} is {score(best['val'])} on validation, {score(best['test'])} on test.",
+            f"Best on validation: trial {best.trial}, {params_text(best.params)}",
+            f"Its {metric} is {score(best.val)} on validation, {score(best.test)} on test.",
         ],
     )
 
@@ -108,7 +108,7 @@ def _trial_lines(run: Run) -> Iterator[str]:
     names = run.space.names
     for trial in run.full_trials:
         tried = params_text({name: trial.params[name] for name in names})
-        best = " (best)" * (trial.trial == run.summary["best"]["trial"])
+        best = " (best)" * (trial.trial == run.best.trial)
         expected = f"Expected {run_tables.expectation(trial)}. " * (trial.predicted is not None)
         yield f"Trial {trial.trial}{best}: {tried}"
         yield f"    {run_tables.why(trial)} {expected}Outcome: {run_tables.outcome(trial)}."

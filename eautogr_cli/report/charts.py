@@ -39,7 +39,7 @@ def colours(tuners: Sequence[Tuner]) -> dict[Tuner, str]:
     """A built-in tuner has the same colour in every report."""
     free = dict(TUNER_COLOURS)
     others = iter(SPARE_COLOURS * len(tuners))
-    return {tuner: free.pop(tuner.name, None) or next(others) for tuner in tuners}
+    return {tuner: free.pop(tuner.name, "") or next(others) for tuner in tuners}
 
 
 def run_curves(run: Run) -> list[Figure]:

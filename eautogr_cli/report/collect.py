@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from eautogr_cli.report.names import counted
 from eautogr_cli.report.record import holds_record, read_record
 from eautogr_cli.report.runs import Run, read_run
 from runners.errors import InputError
+from runners.explain.files import read_explanation
+from runners.explain.findings import Explanation
 from runners.store import STUDY_FILE, SUMMARY_FILE
 from runners.trials_file import TRIALS_FILE
 
@@ -36,7 +39,7 @@ def collect(paths: Sequence[Path]) -> Collection:
             if holds_record(folder):
                 found += read_record(folder)
             if holds_run(folder):
-                found.append(read_run(folder))
+                found.append(read_run(folder, partial(_explanation, notes=notes)))
         except InputError as error:
             notes.append(f"Skipped: {error}")
         except OSError as error:
@@ -61,6 +64,15 @@ def _folders(path: Path, seen: set[Path], notes: list[str]) -> Iterator[Path]:
         seen.add(folder.resolve())
         children.sort()
         yield folder
+
+
+def _explanation(folder: Path, notes: list[str]) -> Explanation:
+    """A run's scores count even where its explanation is lost."""
+    try:
+        return read_explanation(folder)
+    except InputError:
+        notes.append(f"{folder} has no readable explanation. Its scores count all the same.")
+        return Explanation("missing", "This run has no readable explanation.")
 
 
 def _unreadable(error: OSError) -> str:

@@ -38,7 +38,7 @@ class Curve:
 def progress(run: Run) -> Progress:
     clocks = accumulate(trial.seconds + trial.choose_seconds for trial in run.trials)
     best_val = best_test = np.nan
-    rows = []
+    rows: list[tuple[float, ...]] = []
     for trial, clock in zip(run.trials, clocks, strict=True):
         if trial.graph != FULL:
             continue

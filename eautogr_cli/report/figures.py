@@ -71,7 +71,7 @@ def _panels(cases: Sequence[Case], draw: Callable[[Axes, Case], None]) -> Figure
     columns = 2 if len(cases) == 4 else min(len(cases), 3 if len(cases) < 10 else 4)
     rows = math.ceil(len(cases) / columns)
     figure = Figure((PANEL[0] * max(columns, 1.4), PANEL[1] * rows + 0.4), layout="constrained")
-    legend = {}
+    legend: dict[str, Any] = {}
     for place, case in enumerate(cases, 1):
         axes = figure.add_subplot(rows, columns, place)
         draw(axes, case)
@@ -84,7 +84,7 @@ def _panels(cases: Sequence[Case], draw: Callable[[Axes, Case], None]) -> Figure
     if legend:
         longest = max(map(len, legend))
         across = min(len(legend), max(1, int(14 * figure.get_figwidth() / (longest + 7))))
-        figure.legend(legend.values(), legend, loc="outside lower center", ncols=across)
+        figure.legend(legend.values(), list(legend), loc="outside lower center", ncols=across)
     return figure
 
 
@@ -151,7 +151,10 @@ def _importance(axes: Axes, case: Case) -> None:
         return
     rows, places = pooled.importance, np.arange(len(pooled.importance))
     share, low, high, paper = np.array([(r.share, r.low, r.high, r.hyperdeco) for r in rows]).T
-    whiskers = {"xerr": [share - low, high - share], "error_kw": {"lw": 0.8, "capsize": 2}}
+    whiskers: dict[str, Any] = {
+        "xerr": [share - low, high - share],
+        "error_kw": {"lw": 0.8, "capsize": 2},
+    }
     axes.barh(
         places - 0.13, share, 0.42, color=BLUE, label="Share of variance, 90 % interval", **whiskers
     )

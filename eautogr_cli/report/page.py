@@ -50,7 +50,7 @@ def result_tables(cases: Sequence[Case]) -> dict[str, Table]:
     """By the stem of their files' names."""
     on_nodes = [case for case in cases if case.task != GRAPH_TASK]
     on_graphs = [case for case in cases if case.task == GRAPH_TASK]
-    tables = {}
+    tables: dict[str, Table] = {}
     if on_nodes:
         tables |= {"table1": table_one(on_nodes), "baselines": baselines_table(on_nodes)}
     if on_graphs:

@@ -15,6 +15,7 @@ VERDICT_WORDS = {
     "noise": "no measurable difference",
     "too_few": "too few trials to tell",
     "untuned": "nothing tuned",
+    "missing": "no explanation",
 }
 
 

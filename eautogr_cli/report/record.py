@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eautogr_cli.report.names import counted
-from eautogr_cli.report.runs import Run, check_summary, checked
+from eautogr_cli.report.runs import FOLDER_SHAPE, Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
 from runners.files import write_atomically
@@ -22,8 +22,7 @@ RUNS, TRIALS, IMPORTANCE = "runs.csv", "run_trials.csv", "run_importance.csv"
 NAMES = ("dataset", "algo", "task", "tuner", "seed")
 TRIAL_NUMBERS = ("val", "test", "val_se", "seconds", "choose_seconds")
 IMPORTANCE_NUMBERS = ("hyperdeco", "share", "low", "high")
-# What a summary says of the user's own files and machine stays out of a record that is shared.
-PRIVATE = ("data", "notes", "files", "export")
+LEFT_OUT = (*FOLDER_SHAPE, "files", "export")
 
 Row = dict[str, Any]
 
@@ -116,11 +115,11 @@ def _compact(value: Any) -> str:
 
 
 def _run_row(name: str, run: Run) -> Row:
-    summary = {key: value for key, value in run.summary.items() if key not in PRIVATE}
+    summary = {key: value for key, value in run.summary.items() if key not in LEFT_OUT}
     return {
         "run": name,
         **{key: run.summary[key] for key in NAMES},
-        "val": run.summary["best"]["val"],
+        "val": run.best.val,
         "test": run.test,
         "verdict": run.explanation.verdict,
         "summary": _compact(summary),

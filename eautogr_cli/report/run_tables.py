@@ -23,7 +23,7 @@ def scores_table(run: Run) -> Table:
 
 
 def trials_table(run: Run) -> Table:
-    names, best = run.space.names, run.summary["best"]["trial"]
+    names, best = run.space.names, run.best.trial
     rows = [
         [
             Cell(text, bold=trial.trial == best)

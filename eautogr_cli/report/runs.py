@@ -1,5 +1,7 @@
 """A finished run, as the report sees it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,20 +11,23 @@ from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
 from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
-from runners.trial import Trial
+from runners.trial import OK, Trial
 from runners.tuners.space import Space
 
 NUMBER = (int, float)
-SUMMARY_SHAPE = {
+SUMMARY_SHAPE: dict[str, Any] = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),
     **dict.fromkeys(("format", "seed", "trials"), int),
     "baselines": [NUMBER],
     "phases": [NUMBER],
+    "subgraphs": [{"nodes": int, "edges": int}],
     "seconds": NUMBER,
+    "versions": dict,
     "settings": {"algo": {"space": dict}}
     | dict.fromkeys(("dataset", "task", "tuner", "inputs"), dict),
-    "best": {"trial": int, "params": dict, "val": NUMBER, "test": NUMBER},
 }
+# A record leaves these out: they speak of the user's own files, and only a run's page needs them.
+FOLDER_SHAPE = {"data": list, "split": list, "notes": list}
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,14 @@ class Run:
     folder: Path | None = None
 
     @property
+    def best(self) -> Trial:
+        """The full trial with the best validation score; of equals, the first."""
+        scored = (trial for trial in self.full_trials if trial.status == OK)
+        return max(scored, key=lambda trial: trial.val or 0.0)
+
+    @property
     def test(self) -> float:
-        """Of the trial with the best validation score."""
-        return self.summary["best"]["test"]
+        return self.best.test or 0.0
 
     @property
     def repeat(self) -> tuple[int, int]:
@@ -58,27 +68,30 @@ class Run:
         return [trial for trial in self.trials if trial.graph == FULL]
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: Path, explain: Callable[[Path], Explanation] = read_explanation) -> Run:
     summary = read_summary(folder)
-    check_summary(summary, folder / SUMMARY_FILE)
-    return checked(Run(summary, read_trials(folder), read_explanation(folder), folder), folder)
+    check_summary(summary, folder / SUMMARY_FILE, SUMMARY_SHAPE | FOLDER_SHAPE)
+    return checked(Run(summary, read_trials(folder), explain(folder), folder), folder)
 
 
-def check_summary(summary: Any, source: Path) -> None:
+def check_summary(summary: Any, source: Path, shape: dict[str, Any] = SUMMARY_SHAPE) -> None:
     if _has_shape(summary, {"format": int}) and summary["format"] != FORMAT:
         raise InputError(f"{source} has format {summary['format']}, not {FORMAT}. Upgrade eautogr.")
-    if not _has_shape(summary, SUMMARY_SHAPE):
+    if not _has_shape(summary, shape):
         raise InputError(f"{source} is not a run's summary, or is damaged.")
 
 
 def checked(run: Run, source: Path) -> Run:
     """Refuse a run whose trials are not those that its summary speaks of."""
-    best = run.summary["best"]["trial"]
-    winners = [t for t in run.full_trials if t.trial == best and t.test is not None]
-    if len(run.full_trials) != run.summary["trials"] or not winners:
-        raise InputError(
-            f"The trials in {source} do not match its summary. Run its study again to finish it."
-        )
+    full, names = run.full_trials, set(run.space.names)
+    scores = [(trial.val, trial.test) for trial in full if trial.status == OK]
+    if (
+        len(full) != run.summary["trials"]
+        or not scores
+        or not all(score is not None and math.isfinite(score) for pair in scores for score in pair)
+        or not all(names <= set(trial.params) for trial in run.trials)
+    ):
+        raise InputError(f"The trials in {source} do not match its summary.")
     return run
 
 

@@ -29,16 +29,16 @@ def runs_table(case: Case, out: Path) -> Table:
     rows = []
     for tuner, runs in case.cells.items():
         for run in runs:
-            best, transfer = run.summary["best"], run.explanation.transfer
+            best, transfer = run.best, run.explanation.transfer
             seed, fold = run.repeat
             rows.append(
                 [
                     Cell(tuner.label, link=_link(run, out)),
                     *cells(
                         f"{seed}, fold {fold}" if case.task == GRAPH_TASK else seed,
-                        score(best["val"]),
-                        score(best["test"]),
-                        params_text({name: best["params"][name] for name in run.space.names}),
+                        score(best.val),
+                        score(best.test),
+                        params_text({name: best.params[name] for name in run.space.names}),
                         _finding(run),
                         "–"
                         if not transfer or transfer.correlation is None

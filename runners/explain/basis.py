@@ -19,7 +19,7 @@ GRID = 240
 HIGHEST_DEGREE = 8
 DECAY = 2.2  # a term's prior variance falls with its degree to this power
 TERM_BUDGET = 12  # a product of degrees k₁, k₂, … is kept if ∏ (k + 1) is at most this
-MOST_GROUPS = 130
+MOST_GROUPS, MOST_CONTRASTS = 60, 100
 
 
 class Axis:
@@ -28,9 +28,8 @@ class Axis:
     def __init__(self, dimension: Range | Choice) -> None:
         self._dimension = dimension
         self.unordered = isinstance(dimension, Choice) and not dimension.ordered
-        points = GRID if dimension.count > GRID or _is_log(dimension) else int(dimension.count)
-        if isinstance(dimension, Choice):
-            points = len(dimension.choices)
+        even = isinstance(dimension, Choice) or (dimension.count <= GRID and not dimension.log)
+        points = int(dimension.count) if even else GRID
         grid = dimension.snap((np.arange(points) + 0.5) / points)
         levels = len(np.unique(grid))
         self._size = levels - 1 if self.unordered else min(levels - 1, HIGHEST_DEGREE)
@@ -60,7 +59,7 @@ class Basis:
 
     def __init__(self, space: Space) -> None:
         self.axes = [Axis(dimension) for dimension in space.dimensions]
-        groups = list(_groups(len(self.axes)))
+        groups = list(_groups(self.axes))
         self._terms = [(group, columns) for group in groups for columns in self._kept(group)]
         self._group_of = np.array([groups.index(group) for group, _ in self._terms])
         degrees = np.array([math.prod(self._degrees(*term)) for term in self._terms])
@@ -100,12 +99,12 @@ class Basis:
                 yield columns
 
 
-def _groups(count: int) -> Iterator[tuple[int, ...]]:
-    """Single hyperparameters first; then pairs and triples, while they are not too many."""
-    for order in (1, 2, 3):
-        if order == 1 or math.comb(count, order) <= MOST_GROUPS:
-            yield from combinations(range(count), order)
-
-
-def _is_log(dimension: Range | Choice) -> bool:
-    return isinstance(dimension, Range) and dimension.log
+def _groups(axes: list[Axis]) -> Iterator[tuple[int, ...]]:
+    """Single hyperparameters first; then pairs and triples, while they are few and small enough."""
+    yield from combinations(range(len(axes)), 1)
+    contrasts = [len(axis.degrees) if axis.unordered else 1 for axis in axes]
+    for order in (2, 3):
+        if math.comb(len(axes), order) <= MOST_GROUPS:
+            for group in combinations(range(len(axes)), order):
+                if math.prod(contrasts[axis] for axis in group) <= MOST_CONTRASTS:
+                    yield group

@@ -21,12 +21,15 @@ def effect(surface: Surface, axis: int, dimension: Range | Choice) -> Effect:
     units = np.array([dimension.encode(value) for value in values])
     changes = surface.basis.main_effect(surface.coefficients, axis, units)
     curves = surface.means[:, None] + changes
-    low, high = np.quantile(curves, INTERVAL, axis=0)
+    lines = np.vstack([curves.mean(axis=0), np.quantile(curves, INTERVAL, axis=0)])
+    mean, low, high = lines.round(DIGITS).tolist()
     return Effect(
         dimension.name,
         "choices" if isinstance(dimension, Choice) else "log" if dimension.log else "linear",
         values,
-        *(line.round(DIGITS).tolist() for line in (curves.mean(axis=0), low, high)),
+        mean,
+        low,
+        high,
         _describe(dimension, values, changes),
     )
 

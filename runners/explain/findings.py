@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Verdict = Literal["ranked", "noise", "too_few", "untuned"]
+Verdict = Literal["ranked", "noise", "too_few", "untuned", "missing"]
 INTERVAL = (0.05, 0.95)
 DIGITS = 5  # stored once and rounded, so that every view shows the same figures
 
@@ -58,6 +58,7 @@ class Explanation:
     """
     verdict: `ranked` if the hyperparameters measurably move the score, `noise` if the trials show
         that they do not, `too_few` if they show neither, `untuned` if there was nothing to tune.
+        A report says `missing` of a run whose explanation it cannot read.
     sentence: the verdict in words.
     importance: the largest share first, or in the space's order where nothing is ranked.
     """

@@ -29,7 +29,7 @@ class Unknowns:
         log_shape = (np.log(0.15) + mixing) * (order - 1)
         log_shape += 1.3 * (order > 1) * (pairing @ basis.members.T)
         # How far the curves bend differs by study, and by hyperparameter.
-        log_shape += basis.roughness * (texture + bending @ basis.members.T / order)
+        log_shape += basis.roughness * (texture - 0.5 + bending @ basis.members.T / order)
         self.of_h = _band_variances(strength, log_shape, basis)
         self.of_g = _band_variances(0.8 * strength + 0.6 * change, log_shape, basis)
 

@@ -174,3 +174,25 @@ def test_a_best_value_on_the_edge_is_remarked_on():
     (remark,) = explained(space, trials).remarks
     assert "window, 6, lies on the upper edge" in remark
     assert "algo.space.window.high" in remark
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_space_and_history_give_an_explanation_that_can_be_stored(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    kinds = [
+        *(UNIT, {"low": 1, "high": 2}, {"low": 1, "high": 10**6, "log": True}),
+        *({"low": -5.0, "high": -4.999}, [None, "x", 3], [False, True], [1, 10, 100]),
+    ]
+    space = Space.parse({f"p{i}": kinds[rng.integers(len(kinds))] for i in range(1 + seed)})
+
+    def score(params):
+        return None if rng.random() < 0.2 else float(space.encode(params)[0] > 0.5)
+
+    full, cheap, error = rng.choice([6, 15]), rng.choice([0, 2, 12]), rng.choice([0, 1e-9, 0.05])
+    explanation = explained(space, trials_of(space, score, full, cheap, error=error, seed=seed))
+    write_explanation(tmp_path, explanation)
+    assert read_explanation(tmp_path) == explanation
+    assert sorted(shares(explanation)) == space.names
+    if explanation.verdict == "ranked":
+        assert sum(shares(explanation).values()) == pytest.approx(1)
+        assert all(row.low <= row.share <= row.high for row in explanation.importance)

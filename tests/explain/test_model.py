@@ -50,6 +50,8 @@ def test_grid_shares_match_the_ishigami_functions_known_shapley_effects():
 
 def test_many_hyperparameters_keep_the_basis_small():
     assert len(Basis(Space.parse({f"x{i}": UNIT for i in range(30)})).spectrum) < 300
+    words = [f"word{i}" for i in range(40)]
+    assert len(Basis(Space.parse(dict.fromkeys("abc", words))).spectrum) == 3 * 39
 
 
 def test_likelihood_is_the_normal_density_of_the_model_written_out():

@@ -83,6 +83,19 @@ def test_a_study_found_twice_counts_once(results, no_figures):
     assert found.notes == ["Found twice and counted once: 7 runs."]
 
 
+def test_a_run_without_its_explanation_keeps_its_scores(results, no_figures, capsys):
+    (next(results.iterdir()) / "explanation.json").unlink()
+    main([])
+    printed = capsys.readouterr()
+    assert "no readable explanation" in printed.err
+    assert "From 6 runs" in printed.out
+
+
+def edit_trials(folder, old, new):
+    path = folder / "trials.csv"
+    path.write_text(path.read_text().replace(old, new))
+
+
 def edit_summary(folder, **changes):
     path = folder / "summary.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
@@ -94,12 +107,13 @@ def edit_summary(folder, **changes):
         (lambda folder: (folder / "summary.json").rename(folder / "study.json"), "has not ended"),
         (lambda folder: (folder / "summary.json").write_text("{"), "damaged"),
         (lambda folder: edit_summary(folder, format=2), "format 2"),
-        (lambda folder: edit_summary(folder, best=None), "damaged"),
+        (lambda folder: edit_summary(folder, settings=None), "damaged"),
         (lambda folder: edit_summary(folder, baselines={"x": "high"}), "damaged"),
         (lambda folder: edit_summary(folder, trials=5), "do not match"),
         (lambda folder: (folder / "trials.csv").unlink(), "cannot be read"),
         (lambda folder: (folder / "trials.csv").write_bytes(b"\xff\n"), "damaged"),
-        (lambda folder: (folder / "explanation.json").unlink(), "missing or damaged"),
+        (lambda folder: edit_trials(folder, ",0.7,", ",nan,"), "do not match"),
+        (lambda folder: edit_trials(folder, "param.w1", "param.w"), "do not match"),
     ],
 )
 def test_a_bad_folder_is_skipped_and_named(tmp_path, no_figures, capsys, damage, told):
