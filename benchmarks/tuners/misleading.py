@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tuners.tabulate import paired_interval, print_table
-from runners.arrays import Array, random_stream
+from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.bayesopt import BayesOpt
@@ -56,8 +56,12 @@ def regrets(tuner: Tuner, relation: str, seed: int) -> list[float]:
 
     requests = enumerate(tuner.subgraph_requests(seed), 1)
     shares = {FULL: 1.0} | {f"{r.kind}{position}": r.fraction for position, r in requests}
-    # Neither tuner reads a graph's profile.
-    search = Search(space, seed, dict.fromkeys(shares), lambda params, graph: shares[graph])
+
+    def work(params: Params, graph: str) -> float:
+        """Varies twentyfold, and says nothing of the score."""
+        return shares[graph] * (0.05 + params["x0"])
+
+    search = Search(space, seed, dict.fromkeys(shares), work)  # neither tuner reads the profiles
     history: list[Observation] = []
     while proposals := tuner.cheap_trials(search, history):
         history += map(run, proposals)

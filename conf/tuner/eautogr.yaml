@@ -7,6 +7,6 @@ smallest: 0.05  # a subgraph's share of the nodes
 largest: 0.2
 allocation: similarity  # most trials to the most similar subgraph; `distance` is Eq. 2 as printed
 # HyperDeco's penalties, which stand for the constraints of Eq. 8
-sparsity: 0.003  # on the network's absolute weights
+sparsity: 0.005  # on the network's absolute weights
 decorrelation: 30.0  # on the correlation that the sample weights leave
 evenness: 10.0  # on the sample weights' variance

@@ -27,7 +27,7 @@ FEWEST_REFINING, MOST_REFINING = 3, 12
 CANDIDATES = 400
 THRIFT = 0.3
 REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
-DECAY = 0.0
+DECAY = 1.0
 
 
 class EAutoGRPlus(Tuner):
@@ -78,7 +78,8 @@ class EAutoGRPlus(Tuner):
         if not len(samples.scores):
             return self._screen(search, work, graph, earlier)
         points = box_points(space, CANDIDATES, random_stream(search.seed, "refining"))
-        merits = Forecast(space, samples, work).bound(points, REFINING_DEVIATIONS, self.work_price)
+        merits = Forecast(space, samples, work).bound(points, REFINING_DEVIATIONS)
+        merits -= self.work_price * work.log_work(points)
         inputs = space.model_inputs(points) / (REFINING_REACH * np.sqrt(len(space.dimensions)))
         chosen = []
         for _ in range(min(max(self._affordable(work, graph), FEWEST_REFINING), MOST_REFINING)):
@@ -95,14 +96,12 @@ class EAutoGRPlus(Tuner):
         samples = informative(space, history)
         if not (len(samples.scores) and space.dimensions):
             return _first_guess(search, history, random)
-        forecast = Forecast(space, samples, WorkModel(search))
-        started = FULL in samples.graphs
-        price = self.work_price / (1 + DECAY * len(full_trials(history)))
+        work = WorkModel(search)
+        forecast, started = Forecast(space, samples, work), FULL in samples.graphs
 
         def merit(points: Array) -> Array:
-            if started:
-                return forecast.improvement(points, price)
-            return forecast.bound(points, 0, price)
+            gain = forecast.log_improvement(points) if started else forecast.bound(points, 0)
+            return gain - self.work_price * (DECAY if started else 1) * work.log_work(points)
 
         ranked = ranked_points(space, merit, samples.points, random)
         params = first_untried(search, history, ranked)

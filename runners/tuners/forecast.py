@@ -1,5 +1,7 @@
 """What to expect of the full graph, weighing two beliefs: the subgraphs are a guide, or are none."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import ndtr, softmax
 
@@ -14,6 +16,7 @@ from runners.tuners.work_model import WorkModel
 GUIDE = Belief(link=0.9, link_spread=0.4, own=0.5, dome=0.0)
 NO_GUIDE = Belief(link=0.0, link_spread=0.4, own=0.8, dome=2.0)
 ALONE = Belief(link=0.0, link_spread=1e-3, own=1.0, dome=2.0)
+MARGIN, AUG = 0.2, 1
 FIRST_TRUST = 0.85
 LEVEL_DEVIATION = 0.1  # how far a subgraph's scores may lie from the full graph's, all together
 
@@ -22,7 +25,7 @@ class Forecast:
     """`trust` is the probability that the subgraphs are a guide; None if none has been tried."""
 
     def __init__(self, space: Space, samples: Samples, work: WorkModel) -> None:
-        self._scale, self._work = ScoreScale(samples), work
+        self._scale = ScoreScale(samples)
         on_full = samples.graphs == FULL
         self._tried = samples.points[on_full]
         odds = {GUIDE: FIRST_TRUST, NO_GUIDE: 1 - FIRST_TRUST}
@@ -33,32 +36,37 @@ class Forecast:
         self._weights = softmax(np.log(list(odds.values())) + evidence)
         self.trust = float(self._weights[0]) if len(odds) > 1 else None
 
-    def bound(self, points: Array, deviations: float, price: float) -> Array:
-        """Mean + `deviations` · deviation − `price` · log(work), on the models' scale."""
-        means, spreads = self._predictions(points, price)
+    def bound(self, points: Array, deviations: float) -> Array:
+        """Mean + `deviations` · deviation, on the models' scale."""
+        means, spreads = self._predictions(points)
         return self._weights @ (means + deviations * spreads)
 
-    def improvement(self, points: Array, price: float) -> Array:
-        """The expected gain over the best full trial, after paying `price` · log(work)."""
-        means, spreads = self._predictions(points, price)
-        best = self._predictions(self._tried, 0)[0].max(axis=1, keepdims=True)
-        lead = (means - best) / spreads
+    def log_improvement(self, points: Array) -> Array:
+        """The logarithm of the expected gain over the best full trial.
+
+        It is discounted where a trial would measure little but noise (Huang et al., 2006).
+        """
+        means, spreads = self._predictions(points)
+        lead = (means - self._best - MARGIN) / spreads
         density = np.exp(-(lead**2) / 2) / np.sqrt(2 * np.pi)
-        return self._weights @ (spreads * (lead * ndtr(lead) + density))
+        noise = np.array([[process.noise] for process in self._processes])
+        news = 1 - noise / np.hypot(spreads, noise)
+        gain = self._weights @ (news**AUG * spreads * (lead * ndtr(lead) + density))
+        return np.log(np.maximum(gain, np.finfo(float).tiny))
 
     def score(self, point: Array) -> tuple[float, float]:
         """The validation score expected of one configuration, and its standard deviation."""
-        means, spreads = (values[:, 0] for values in self._predictions(point[None], 0))
+        means, spreads = (values[:, 0] for values in self._predictions(point[None]))
         mean = self._weights @ means
         spread = np.sqrt(self._weights @ (spreads**2 + (means - mean) ** 2))
         deviation = (self._scale.score(mean + spread) - self._scale.score(mean - spread)) / 2
         unknown_level = 0 if len(self._tried) else LEVEL_DEVIATION
         return self._scale.score(mean), float(np.hypot(deviation, unknown_level))
 
-    def _predictions(self, points: Array, price: float) -> tuple[Array, Array]:
-        """Beliefs × points: the means less the price, and the deviations."""
-        means, spreads = np.array(
-            [process.predict(points) for process in self._processes]
-        ).swapaxes(0, 1)
-        sizes = [process.size for process in self._processes]
-        return means - price * np.outer(sizes, self._work.log_work(points)), spreads
+    @cached_property
+    def _best(self) -> Array:
+        return self._predictions(self._tried)[0].max(axis=1, keepdims=True)
+
+    def _predictions(self, points: Array) -> Array:
+        """The means and the deviations, each as beliefs × points."""
+        return np.stack([process.predict(points) for process in self._processes], axis=1)

@@ -22,6 +22,9 @@ from runners.tuners.space import Space
 from runners.tuners.walk_transfer import min_max
 
 HIDDEN = 5
+# The six features move together, and the full graph lies far from its subgraphs. At a span of 1
+# they saturate the hidden units there, and the first full trial is left to chance.
+FEATURE_SPAN = 0.5
 ROUNDS, WEIGHT_STEPS, NETWORK_STEPS = 3, 15, 90
 TOLERANCE = 1e-3
 SMOOTHING = 1e-4  # |θ| is √(θ² + SMOOTHING), which has a gradient at 0
@@ -31,7 +34,7 @@ SMOOTHING = 1e-4  # |θ| is √(θ² + SMOOTHING), which has a gradient at 0
 class Penalties:
     """The multipliers that stand for the constraints of Eq. 8."""
 
-    sparsity: float = 0.003
+    sparsity: float = 0.005
     decorrelation: float = 30.0
     evenness: float = 10.0
 
@@ -86,9 +89,9 @@ class HyperDeco:
         return self._offset + self._scale * _forward(self._theta, inputs)[1]
 
     def _inputs(self, points: Array, graphs: Sequence[str]) -> Array:
-        features = np.array([self._features[name] for name in graphs])
+        features = FEATURE_SPAN * (np.array([self._features[name] for name in graphs]) - 0.5)
         features = np.broadcast_to(features, (len(points), features.shape[1]))
-        return np.hstack([self._space.model_inputs(points), features]) - 0.5
+        return np.hstack([self._space.model_inputs(points) - 0.5, features])
 
 
 def hyperdeco_importance(

@@ -12,7 +12,7 @@ from runners.graphs.profile import FULL
 from runners.tuners.history import Samples
 
 SMALLEST_UNIT = 1e-4
-QUANTILE, ERROR_SHARE = 0.5, 1.0
+QUANTILE, ERROR_SHARE = 0.35, 0.5
 
 
 class ScoreScale:
