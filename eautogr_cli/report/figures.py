@@ -143,7 +143,7 @@ def _label_scores(axes: Axes, case: Case, x_label: str) -> None:
 def _importance(axes: Axes, case: Case) -> None:
     tuner = explaining_tuner(case)
     pooled = pool_importance(case.cells[tuner])
-    source = textwrap.fill(printable(f"{tuner.label}: {pooled.sentence}"), TITLE_WIDTH - 6)
+    source = "\n".join(_wrapped(tuner.label, 2) + pooled.sentence.split("; "))
     if not pooled.has_shares:
         axes.text(0.5, 0.5, source, ha="center", va="center", color="#555555")
         axes.set(xticks=[], yticks=[], facecolor="#f4f4f4")

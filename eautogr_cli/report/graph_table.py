@@ -30,7 +30,8 @@ def graph_table(cases: Sequence[Case]) -> Table:
         notes=[
             "Test accuracy in percent: mean ± standard deviation over the folds. A tuned "
             "configuration is chosen anew in each fold, on validation data. Bold: the highest mean "
-            "among models tested on the same folds. Baselines are on the row's folds.",
+            "among models tested on the same folds. Baselines are on the row's folds; † marks one "
+            "that is above the model.",
             *variant_notes(cases),
             "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes.",
         ],
@@ -52,8 +53,13 @@ def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[s
         *cells(tuned if runs[0].space.dimensions else "fixed", count),
         Cell(_percent(case.scores(tuner)), bold=leads),
         Cell("–" if published is None else f"{100 * published:.1f}", faint=True),
-        *(Cell(_percent([x for x in scores if x is not None])) for scores in others),
+        *(_baseline(scores, fmean(case.scores(tuner))) for scores in others),
     ]
+
+
+def _baseline(scores: Sequence[float | None], model: float) -> Cell:
+    known = [score for score in scores if score is not None]
+    return Cell("† " * (bool(known) and fmean(known) > model + 1e-12) + _percent(known))
 
 
 def _percent(scores: Sequence[float]) -> str:

@@ -46,8 +46,10 @@ def pool_importance(runs: Sequence[Run]) -> Pooled:
         Importance(param, **{f: _mean([getattr(row, f) for row in own]) for f in fields})
         for param, own in rows.items()
     ]
-    counts = (f"{VERDICT_WORDS[verdict]} in {n}" for verdict, n in verdicts.most_common())
-    sentence = f"{', '.join(counts)} of {counted(len(runs), 'run')}"
+    sentence = "; ".join(
+        f"{VERDICT_WORDS[verdict]} in {counted(count, 'run')}"
+        for verdict, count in verdicts.most_common()
+    )
     return Pooled(sorted(pooled, key=lambda row: -(row.share or 0)), verdicts["ranked"], sentence)
 
 

@@ -53,7 +53,8 @@ def expectation(trial: Trial) -> str:
 
 
 def why(trial: Trial) -> str:
-    return " ".join(part.rstrip(".") + "." for part in (trial.reason, trial.note) if part)
+    reason = trial.reason and trial.reason.rstrip(".") + "."
+    return f"{reason} ({trial.note})" if trial.note else reason
 
 
 def outcome(trial: Trial) -> str:

@@ -38,9 +38,11 @@ def judge(space: Space, evidence: Evidence, surface: Surface) -> Verdict:
         return "ranked" if enough else "too_few"
     enough = len(full) >= min(FEWEST_FOR_NOISE, space.count) and covers(space, evidence)
     flat = by_chance or np.median(spread) < MEASURABLE
-    ruled_out = full.width >= WIDE and np.mean(spread < CLEAR) >= SURE
-    # A tuner that stays on one plateau sees flat scores too. Then the subgraphs must be quiet.
-    return "noise" if enough and flat and (ruled_out or evidence.scatter < QUIET) else "too_few"
+    if full.width >= WIDE:
+        ruled_out = min(full.scatter, evidence.scatter) < QUIET or np.mean(spread < CLEAR) >= SURE
+    else:  # a tuner that stays on one plateau sees flat scores too, so the subgraphs must agree
+        ruled_out = evidence.scatter < QUIET
+    return "noise" if enough and flat and ruled_out else "too_few"
 
 
 def ranked_sentence(names: list[str], shares: Array) -> str:

@@ -136,11 +136,11 @@ def test_folds_are_pooled_and_tuning_is_marked(tmp_path):
             "task": {"name": "graph_classification", "fold": fold},
         }
         store_run(tmp_path, test, algo={"name": "egocnn"}, **on_mutag)
-        store_run(tmp_path, 0.7, trials=1, algo={"name": "gat", "space": {"k": 4}}, **on_mutag)
+        store_run(tmp_path, 0.3, trials=1, algo={"name": "gat", "space": {"k": 4}}, **on_mutag)
     table = graph_table(cases_in(tmp_path))
     assert texts(table.rows) == [
         ["MUTAG", "Ego-CNN", "tuned: e-AutoGR, 2 trials", "3", "90.0 ± 10.0", "93.1", "40.0 ± 0.0"],
-        ["MUTAG", "GAT", "fixed", "3", "70.0 ± 0.0", "81.0", "40.0 ± 0.0"],
+        ["MUTAG", "GAT", "fixed", "3", "30.0 ± 0.0", "81.0", "† 40.0 ± 0.0"],
     ]
     assert [row[4].bold for row in table.rows] == [True, False]
 
@@ -165,7 +165,7 @@ def test_a_cell_is_ranked_only_if_most_of_its_runs_are(tmp_path):
     store_run(tmp_path, seed=2)
     pooled = pool_importance(collect([tmp_path]).runs)
     assert pooled.importance[0].share == pytest.approx(0.7)
-    assert pooled.sentence == "ranked in 2, no measurable difference in 1 of 3 runs"
+    assert pooled.sentence == "ranked in 2 runs; no measurable difference in 1 run"
 
 
 def test_text_stays_text_in_latex_and_markdown():
