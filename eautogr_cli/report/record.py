@@ -6,12 +6,12 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from eautogr_cli.report.names import counted
 from eautogr_cli.report.runs import FOLDER_SHAPE, Run, check_summary, checked
 from runners.errors import InputError
-from runners.explain.findings import Explanation, Importance
+from runners.explain.findings import Explanation, Importance, Verdict
 from runners.files import write_atomically
 from runners.graphs.profile import FULL
 from runners.spreadsheet import escape, unescape
@@ -103,7 +103,10 @@ def _read_run(row: Row, trial_rows: list[Row], importance_rows: list[Row], folde
     importance = [
         Importance(r["param"], **_numbers(r, IMPORTANCE_NUMBERS)) for r in importance_rows
     ]
-    return checked(Run(summary, trials, Explanation(row["verdict"], "", importance)), folder)
+    verdict = row["verdict"]
+    if verdict not in get_args(Verdict) or (verdict == "ranked" and not importance):
+        raise ValueError(f"the explanation of {row['run']} is incomplete")
+    return checked(Run(summary, trials, Explanation(verdict, "", importance)), folder)
 
 
 def _numbers(row: Row, names: Sequence[str]) -> Row:

@@ -17,10 +17,9 @@ from runners.explain.verdict import (
     can_judge,
     covers,
     judge,
-    noise_sentence,
     ranked_sentence,
-    too_few_sentence,
     typical,
+    unranked_sentence,
 )
 from runners.graphs.profile import FULL, Profile
 from runners.trial import Trial
@@ -44,15 +43,12 @@ def explain(
     if verdict == "ranked":
         shares = surface.basis.shares(surface.coefficients)
         order = np.argsort(-typical(shares), kind="stable")
-        sentence, importance = (
-            ranked_sentence(space.names, shares),
-            _with_shares(importance, shares),
-        )
+        sentence = ranked_sentence(space.names, shares)
+        importance = _with_shares(importance, shares)
         importance = [importance[axis] for axis in order]
         effects = [effect(surface, axis, space.dimensions[axis]) for axis in order]
     else:
-        describe = noise_sentence if verdict == "noise" else too_few_sentence
-        sentence = describe(evidence[evidence.on_full])
+        sentence = unranked_sentence(verdict, space, evidence[evidence.on_full])
     remarks = [] if verdict == "noise" else _edge_remarks(space, trials, effects)
     if verdict != "too_few":
         remarks += _bunching_remarks(space, evidence)

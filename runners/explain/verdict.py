@@ -67,15 +67,11 @@ def typical(shares: Array) -> Array:
     return medians / medians.sum()
 
 
-def noise_sentence(full: Evidence) -> str:
-    return f"Tuning makes no measurable difference here, so nothing is ranked. {_scatter(full)}"
-
-
-def too_few_sentence(full: Evidence) -> str:
-    return (
-        f"Too few trials to tell what matters, so nothing is ranked. {_scatter(full)} "
-        "More trials would tell more."
-    )
+def unranked_sentence(verdict: Verdict, space: Space, full: Evidence) -> str:
+    if verdict == "noise":
+        return f"Tuning makes no measurable difference here, so nothing is ranked. {_scatter(full)}"
+    advice = " More trials would tell more." * (len(full) < space.count)
+    return f"Too few trials to tell what matters, so nothing is ranked. {_scatter(full)}{advice}"
 
 
 def _scatter(full: Evidence) -> str:

@@ -73,6 +73,16 @@ def test_a_record_is_not_replaced_by_one_that_loses_runs(results, tmp_path, no_f
     assert len(read_csv(tmp_path / "record" / "runs.csv")) == 7
 
 
+@pytest.mark.parametrize("name", ["run_trials.csv", "run_importance.csv"])
+def test_a_record_that_was_cut_short_is_skipped_and_named(results, tmp_path, no_figures, name):
+    main(["--record", "record"])
+    path = tmp_path / "record" / name
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-3]))
+    found = collect([path.parent])
+    assert not found.runs
+    assert str(path.parent) in found.notes[0]
+
+
 def test_a_study_found_twice_counts_once(results, no_figures):
     main(["--record", "results/published"])
     shutil.copytree(next(results.glob("*-2")), results / "copy")
