@@ -16,7 +16,7 @@ from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_c
 from runners.graphs.collections.graph_labels import classes_of_edges, classes_of_table
 from runners.graphs.collections.node_rows import NodeColumns, NodeRows, read_node_rows
 from runners.graphs.graph_set import Categories
-from runners.graphs.readers.edges import end_columns
+from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Strings, Table, TableOptions, factorize, positions
 from runners.graphs.readers.tabular import read_table
@@ -50,7 +50,8 @@ def load_tables(
         raise InputError("dataset=graphs needs a table of edges: add dataset.edges=PATH.")
     paths = {"edges": edges, "labels": labels, "nodes": nodes}
     files = {role: Path(path).expanduser() for role, path in paths.items() if path}
-    text = TableOptions(header, separator, hashtags, decimal)
+    typed = (graph_column, source_column, target_column, label_column, id_column, node_label_column)
+    text = TableOptions(header, separator, hashtags, decimal, (*typed, edge_label_column))
     table = read_table(files["edges"], text)
     graph = _graph_column(table, graph_column)
     kind = chosen_column(table, edge_label_column, "edge_label_column", EDGE_LABEL_NAMES, [graph])
