@@ -11,7 +11,7 @@ from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import box_points, first_untried, ranked_points
 from runners.tuners.forecast import Forecast
 from runners.tuners.gaussian_process import matern, squared_distances
-from runners.tuners.history import Samples, full_trials, not_yet_run
+from runners.tuners.history import Samples, full_trials, manageable, not_yet_run
 from runners.tuners.space import Space
 from runners.tuners.work_model import WorkModel
 
@@ -25,18 +25,17 @@ DEAREST_SHARE = 0.25  # of a full trial's work; above it, full trials teach more
 SCREENING_PER_DIMENSION, MOST_SCREENING = 4, 40
 FEWEST_REFINING, MOST_REFINING = 3, 12
 CANDIDATES = 400
-THRIFT = 0.3
+THRIFT = 0.3  # screening divides a point's distance from the others by its work to this power
 REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
-DECAY = 1.0
 
 
 class EAutoGRPlus(Tuner):
     """
     subgraph_budget: the work to aim for on subgraphs, in average full trials.
-    work_price: the score, in standard deviations, that e times the work must gain to be worth it.
+    work_price: how much merit is taken off for each factor of e in a configuration's work.
     """
 
-    def __init__(self, subgraph_budget: float = 1.2, work_price: float = 0.25) -> None:
+    def __init__(self, subgraph_budget: float = 1.2, work_price: float = 0.2) -> None:
         self.subgraph_budget = settings.non_negative("subgraph_budget", subgraph_budget)
         self.work_price = settings.non_negative("work_price", work_price)
 
@@ -101,7 +100,7 @@ class EAutoGRPlus(Tuner):
 
         def merit(points: Array) -> Array:
             gain = forecast.log_improvement(points) if started else forecast.bound(points, 0)
-            return gain - self.work_price * (DECAY if started else 1) * work.log_work(points)
+            return gain - self.work_price * work.log_work(points)
 
         ranked = ranked_points(space, merit, samples.points, random)
         params = first_untried(search, history, ranked)
@@ -115,7 +114,7 @@ def informative(space: Space, history: Sequence[Observation]) -> Samples:
     for trial in history:
         scores.setdefault(trial.graph, set()).add(trial.val)
     useful = {FULL} | {graph for graph, values in scores.items() if len(values - {None}) > 1}
-    return Samples.of(space, [trial for trial in history if trial.graph in useful])
+    return Samples.of(space, [trial for trial in manageable(history) if trial.graph in useful])
 
 
 def _first_guess(

@@ -1,4 +1,4 @@
-"""What to expect of the full graph, weighing two beliefs: the subgraphs are a guide, or are none."""
+"""What to expect of the full graph, weighing two beliefs: the subgraphs are a guide, or not."""
 
 from functools import cached_property
 
@@ -16,25 +16,21 @@ from runners.tuners.work_model import WorkModel
 GUIDE = Belief(link=0.9, link_spread=0.4, own=0.5, dome=0.0)
 NO_GUIDE = Belief(link=0.0, link_spread=0.4, own=0.8, dome=2.0)
 ALONE = Belief(link=0.0, link_spread=1e-3, own=1.0, dome=2.0)
-MARGIN, AUG = 0.2, 1
-FIRST_TRUST = 0.85
+MARGIN = 0.2  # smaller gains are not sought, or the search would creep about its best trial
 LEVEL_DEVIATION = 0.1  # how far a subgraph's scores may lie from the full graph's, all together
 
 
 class Forecast:
-    """`trust` is the probability that the subgraphs are a guide; None if none has been tried."""
+    """`trust` is the chance that the subgraphs are a guide; None without both kinds of trial."""
 
     def __init__(self, space: Space, samples: Samples, work: WorkModel) -> None:
         self._scale = ScoreScale(samples)
         on_full = samples.graphs == FULL
         self._tried = samples.points[on_full]
-        odds = {GUIDE: FIRST_TRUST, NO_GUIDE: 1 - FIRST_TRUST}
-        if on_full.all() or not on_full.any():
-            odds = {ALONE if on_full.all() else GUIDE: 1.0}
-        self._processes = [TransferProcess(space, samples, self._scale, work, b) for b in odds]
-        evidence = [process.log_evidence for process in self._processes]
-        self._weights = softmax(np.log(list(odds.values())) + evidence)
-        self.trust = float(self._weights[0]) if len(odds) > 1 else None
+        beliefs = [ALONE] if on_full.all() else [GUIDE, NO_GUIDE] if on_full.any() else [GUIDE]
+        self._processes = [TransferProcess(space, samples, self._scale, work, b) for b in beliefs]
+        self._weights = softmax([process.log_evidence for process in self._processes])
+        self.trust = float(self._weights[0]) if len(beliefs) > 1 else None
 
     def bound(self, points: Array, deviations: float) -> Array:
         """Mean + `deviations` · deviation, on the models' scale."""
@@ -42,16 +38,11 @@ class Forecast:
         return self._weights @ (means + deviations * spreads)
 
     def log_improvement(self, points: Array) -> Array:
-        """The logarithm of the expected gain over the best full trial.
-
-        It is discounted where a trial would measure little but noise (Huang et al., 2006).
-        """
+        """The logarithm of the expected gain over the best full trial."""
         means, spreads = self._predictions(points)
         lead = (means - self._best - MARGIN) / spreads
         density = np.exp(-(lead**2) / 2) / np.sqrt(2 * np.pi)
-        noise = np.array([[process.noise] for process in self._processes])
-        news = 1 - noise / np.hypot(spreads, noise)
-        gain = self._weights @ (news**AUG * spreads * (lead * ndtr(lead) + density))
+        gain = self._weights @ (spreads * (lead * ndtr(lead) + density))
         return np.log(np.maximum(gain, np.finfo(float).tiny))
 
     def score(self, point: Array) -> tuple[float, float]:

@@ -96,11 +96,6 @@ class TransferProcess:
         )
         self.log_evidence = -self.loss(best.x)[0]
 
-    @property
-    def noise(self) -> float:
-        """The deviation of a full trial's value from the function, once there is such a trial."""
-        return float(np.sqrt(self._settings.full_noise * self._noise[self._full].mean()))
-
     def predict(self, points: Array) -> tuple[Array, Array]:
         """Mean and deviation on the full graph; about level 0 until that has had a trial."""
         at, full = self._settings, self._full
