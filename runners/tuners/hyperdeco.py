@@ -139,7 +139,7 @@ def sample_weights(
         value += penalties.decorrelation * (covariance**2).sum()
         slope = errors + 2 * penalties.evenness * weights
         slope += 2 * penalties.decorrelation * ((centred @ covariance) * centred).sum(axis=1)
-        return value, weights * (slope - weights @ slope / size) / size
+        return float(value), weights * (slope - weights @ slope / size) / size
 
     weights = weights_of(_descend(loss, np.log(np.maximum(start, 1e-9)), WEIGHT_STEPS)[0])
     # The effective sample size is n / (1 + variance).

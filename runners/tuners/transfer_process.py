@@ -60,7 +60,7 @@ class _Settings:
     def of(cls, vector: Array) -> "_Settings":
         """From the logarithms of lengths, amplitudes and noises, and then the link."""
         shared, own = np.exp(-2 * vector[:-6]).reshape(2, -1)
-        return cls(shared, own, *np.exp(vector[-6:-1]), vector[-1])
+        return cls(shared, own, *np.append(np.exp(vector[-6:-1]), vector[-1]))
 
 
 class TransferProcess:
