@@ -14,7 +14,7 @@ from runners.tuners.bayesopt import BayesOpt
 from runners.tuners.eautogr_plus import EAutoGRPlus
 from runners.tuners.space import Space
 
-RELATIONS = ("faithful", "shifted", "unrelated", "reversed", "noise")
+RELATIONS = ("faithful", "shifted", "unrelated", "reversed", "noise", "none")
 TRIALS = (3, 10)
 FULL_NOISE, SUBGRAPH_NOISE = 0.004, 0.01
 
@@ -45,7 +45,7 @@ def regrets(tuner: Tuner, relation: str, seed: int) -> list[float]:
         "unrelated": other,
         "reversed": lambda point: 1.4 - hill(point),
         "noise": lambda point: 0.7,
-    }[relation]
+    }.get(relation)
     median = np.median(hill(random.random((2000, size))))
 
     def run(proposal: Proposal) -> Observation:
@@ -54,7 +54,7 @@ def regrets(tuner: Tuner, relation: str, seed: int) -> list[float]:
         score = truth(space.encode(proposal.params)) + random.normal(0, noise)
         return Observation(proposal.graph, proposal.params, float(score), 2 * noise)
 
-    requests = enumerate(tuner.subgraph_requests(seed), 1)
+    requests = enumerate(tuner.subgraph_requests(seed) if on_subgraphs else [], 1)
     shares = {FULL: 1.0} | {f"{r.kind}{position}": r.fraction for position, r in requests}
 
     def work(params: Params, graph: str) -> float:

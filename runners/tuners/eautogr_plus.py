@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from runners.arrays import Array, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
@@ -22,11 +23,12 @@ REQUESTS = (
     SubgraphRequest("walk", 0.125),
 )
 DEAREST_SHARE = 0.25  # of a full trial's work; above it, full trials teach more for the time
-SCREENING_PER_DIMENSION, MOST_SCREENING = 4, 40
+SCREENING_PER_DIMENSION, MOST_SCREENING = 3, 40
 FEWEST_REFINING, MOST_REFINING = 3, 12
 CANDIDATES = 400
-THRIFT = 0.3  # screening divides a point's distance from the others by its work to this power
+DESIGNS, OVERHANG = 20, 0.1
 REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
+ROOM, ROOMY_TRIALS, CROWDING_PRICE = 0.12, 5, 8
 
 
 class EAutoGRPlus(Tuner):
@@ -56,18 +58,18 @@ class EAutoGRPlus(Tuner):
     def _screen(
         self, search: Search, work: WorkModel, graph: str, earlier: Sequence[Observation]
     ) -> list[Proposal]:
-        """Each point is the farthest from those before it, for its cost."""
+        """Of several Latin hypercubes, the one whose points lie farthest apart for its work."""
         space, random = search.space, random_stream(search.seed, "screening")
         fewest = SCREENING_PER_DIMENSION * len(space.dimensions)
         count = min(max(self._affordable(work, graph), fewest), MOST_SCREENING)
-        points = box_points(space, CANDIDATES, random)
-        inputs, costs = space.model_inputs(points), np.exp(THRIFT * work.log_work(points))
-        chosen = [0]
-        for _ in range(count - 1):
-            room = np.sqrt(squared_distances(inputs, inputs[chosen]).min(axis=1))
-            chosen.append(int((room / costs).argmax()))
-        reason = "Screening: far from the other trials, for little work."
-        return [Proposal(space.decode(point), reason, graph) for point in points[chosen]]
+        cells = np.argsort(random.random((DESIGNS, count, len(space.dimensions))), axis=1)
+        designs = (cells / (count - 1) * (1 + 2 * OVERHANG) - OVERHANG).clip(0, 1)
+
+        def merit(points: Array) -> float:
+            return pdist(points).min() / np.exp(work.log_work(points)).mean()
+
+        reason = f"Screening: one of {count} trials spread over every range."
+        return [Proposal(space.decode(point), reason, graph) for point in max(designs, key=merit)]
 
     def _refine(
         self, search: Search, work: WorkModel, graph: str, earlier: Sequence[Observation]
@@ -99,13 +101,26 @@ class EAutoGRPlus(Tuner):
         forecast, started = Forecast(space, samples, work), FULL in samples.graphs
 
         def merit(points: Array) -> Array:
-            gain = forecast.log_improvement(points) if started else forecast.bound(points, 0)
-            return gain - self.work_price * work.log_work(points)
+            price = self.work_price * work.log_work(points)
+            if not started:
+                return forecast.bound(points, 0) - price
+            return forecast.log_improvement(points) - price - crowding(space, points, samples)
 
         ranked = ranked_points(space, merit, samples.points, random)
         params = first_untried(search, history, ranked)
         predicted, uncertainty = forecast.score(space.encode(params))
         return Proposal(params, _reason(started, forecast.trust), FULL, predicted, uncertainty)
+
+
+def crowding(space: Space, points: Array, samples: Samples) -> Array:
+    """A price on coming near an earlier full trial, within a radius that shrinks as they mount up.
+
+    A few close trials with equal scores would convince the model that the whole box is flat.
+    """
+    tried = space.model_inputs(samples.points[samples.graphs == FULL])
+    nearest = squared_distances(space.model_inputs(points), tried).min(axis=1)
+    squared_radius = ROOM**2 * len(space.dimensions) * min(1, ROOMY_TRIALS / len(tried))
+    return -CROWDING_PRICE * np.log(np.clip(nearest / squared_radius, 1e-9, 1))
 
 
 def informative(space: Space, history: Sequence[Observation]) -> Samples:

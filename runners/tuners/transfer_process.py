@@ -25,6 +25,7 @@ LENGTH, LENGTH_SPREAD = 0.8, 0.7
 SHARED_SPREAD, SIZE_SPREAD, OWN_SPREAD, NOISE_SPREAD = 0.4, 0.8, 0.6, 1.2
 WORK_SLOPE, WORK_SLOPE_VARIANCE = 0.3, 0.09
 LEVEL_VARIANCE = 25.0
+DOME_TRIALS = 3  # after these the dome fades, or trials near the middle would never refute it
 NOISE_SHARE = 0.6  # of a standard error: the rest is common to all trials on one validation set
 LEAST_NOISE = 0.003
 
@@ -160,4 +161,5 @@ class TransferProcess:
     def _full_trend(self, points: Array) -> Array:
         inputs = self._space.model_inputs(points)  # one-hot rows all lie equally far out
         outward = ((inputs - 0.5) ** 2 - 1 / 12).sum(axis=1)
-        return WORK_SLOPE * self._work.log_work(points) - self._belief.dome * outward
+        dome = self._belief.dome * DOME_TRIALS**2 / max(self._full.sum(), DOME_TRIALS) ** 2
+        return WORK_SLOPE * self._work.log_work(points) - dome * outward

@@ -142,3 +142,16 @@ def test_the_gradient_matches_finite_differences(samples_and_process):
     vector = process.centre + np.random.default_rng(0).normal(0, 0.3, len(process.centre))
     expected = approx_fprime(vector, lambda at: process.loss(at)[0], 1e-6)
     np.testing.assert_allclose(process.loss(vector)[1], expected, rtol=1e-3, atol=1e-3)
+
+
+def test_without_subgraphs_it_leaves_the_middle_of_a_plateau():
+    space = Space.parse({name: {"low": 0.0, "high": 1.0} for name in "abcde"})
+    search = search_for(TUNER, space, subgraphs=False)
+    proposals = run(TUNER, search, lambda params, graph: 0.88 + 0.002 * params["a"], 10)[0]
+    assert np.ptp([space.encode(p.params) for p in proposals], axis=0).mean() > 0.4
+
+
+def test_screening_covers_the_inside_of_a_range_however_cheap_its_end():
+    screening = TUNER.cheap_trials(search_for(TUNER, SPACE, work=epochs), [])
+    counts, _ = np.histogram([p.params["epochs"] for p in screening], bins=4, range=(2, 200))
+    assert counts.min() >= 2
