@@ -91,7 +91,9 @@ def count_verdicts(seeds: range) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=8)
-    seeds = range(parser.parse_args().seeds)
+    parser.add_argument("--first-seed", type=int, default=200, help="develop on lower ones")
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
     for name in RANKED_CASES:
         compare_rankings(Table.load(BY_NAME[name]), seeds)
     count_verdicts(seeds)

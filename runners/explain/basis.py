@@ -36,6 +36,7 @@ class Axis:
         self.degrees = np.ones(self._size, int) if self.unordered else np.arange(self._size) + 1
         triangle = np.linalg.qr(self._raw(grid) / np.sqrt(points), mode="r")
         self._orthonormalise = np.linalg.inv(triangle)[:, 1:]
+        self.grid = grid
 
     def __call__(self, units: Array) -> Array:
         return self._raw(units) @ self._orthonormalise
@@ -89,6 +90,13 @@ class Basis:
     def main_effect(self, coefficients: Array, axis: int, units: Array) -> Array:
         """Functions × units: each function along one axis, averaged over the others."""
         return coefficients[:, self._group_of == axis] @ self.axes[axis](units).T
+
+    def along(self, axis: int, curves: Array) -> Array:
+        """Functions × terms: the coefficients of curves given on one axis's grid."""
+        grid = self.axes[axis].grid
+        coefficients = np.zeros((len(curves), len(self._terms)))
+        coefficients[:, self._group_of == axis] = curves @ self.axes[axis](grid) / len(grid)
+        return coefficients
 
     def _degrees(self, group: tuple[int, ...], columns: tuple[int, ...]) -> list[int]:
         return [self.axes[a].degrees[c] for a, c in zip(group, columns, strict=True)]

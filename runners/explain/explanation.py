@@ -13,9 +13,9 @@ from runners.explain.findings import INTERVAL, Effect, Explanation, Importance, 
 from runners.explain.surface import fit_surface
 from runners.explain.transfer import transfer
 from runners.explain.verdict import (
-    WIDE,
+    FEWEST_FOR_NOISE,
     can_judge,
-    covers,
+    explores,
     judge,
     ranked_sentence,
     typical,
@@ -35,11 +35,17 @@ def explain(
     evidence = Evidence.of(space, trials)
     paper = hyperdeco_importance(space, graphs, [trial.observation for trial in trials], seed)
     importance = [Importance(name, _round(x)) for name, x in zip(space.names, paper, strict=True)]
+    full, cheap = evidence[evidence.on_full], evidence[~evidence.on_full]
+    foretold = transfer(space, evidence)
     effects: list[Effect] = []
+    remarks = []
     verdict: Verdict = "too_few"
     if can_judge(space, evidence):
         surface = fit_surface(Basis(space), evidence, random_stream(seed, "explanation"))
-        verdict = judge(space, evidence, surface)
+        explored = explores(space, full, foretold, cheap)
+        verdict = judge(space, evidence, surface, explored)
+        if not explored and (len(cheap) or len(full) >= FEWEST_FOR_NOISE):
+            remarks.append(_coverage_remark(verdict, cheap))
     if verdict == "ranked":
         shares = surface.basis.shares(surface.coefficients)
         order = np.argsort(-typical(shares), kind="stable")
@@ -48,12 +54,11 @@ def explain(
         importance = [importance[axis] for axis in order]
         effects = [effect(surface, axis, space.dimensions[axis]) for axis in order]
     else:
-        sentence = unranked_sentence(verdict, space, evidence[evidence.on_full])
-    remarks = [] if verdict == "noise" else _edge_remarks(space, trials, effects)
-    if verdict != "too_few":
-        remarks += _bunching_remarks(space, evidence)
+        sentence = unranked_sentence(verdict, space, full)
+    if verdict != "noise":
+        remarks += _edge_remarks(space, trials, effects)
     remarks += _failure_remarks(trials)
-    return Explanation(verdict, sentence, importance, effects, transfer(space, evidence), remarks)
+    return Explanation(verdict, sentence, importance, effects, foretold, remarks)
 
 
 def _with_shares(importance: list[Importance], shares: Array) -> list[Importance]:
@@ -73,14 +78,11 @@ def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) 
     return [remark for remark in remarks if remark]
 
 
-def _bunching_remarks(space: Space, evidence: Evidence) -> list[str]:
-    full = evidence[evidence.on_full]
-    if len(full) == len(evidence) or (covers(space, full) and full.width >= WIDE):
-        return []
-    return [
-        "The full-graph trials cover little of the search space, "
-        "so this rests mostly on the subgraph trials."
-    ]
+def _coverage_remark(verdict: Verdict, cheap: Evidence) -> str:
+    start = "The full-graph trials keep to one part of the search space"
+    if len(cheap) and verdict != "too_few":
+        return f"{start}, so this rests mostly on the subgraph trials."
+    return f"{start}. tuner=random spreads them, and shows better what matters in all of it."
 
 
 def _failure_remarks(trials: Sequence[Trial]) -> list[str]:

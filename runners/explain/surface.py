@@ -23,24 +23,23 @@ PARTICLES = 128
 KEPT, DRAWS = 32, 32  # particles that functions are drawn for, and functions for each
 MOST_FOR_SAMPLING, MOST_FOR_DRAWS = 50, 400
 MEAN_VARIANCE = 100.0  # in effect a flat prior on each graph's mean
+CLIFF, CLIFF_RUN = 1.5, 0.25  # a typical fall, in spreads, and the part of the range that it takes
+TRIED = 0.7  # of a range; trials that span less leave room for a cliff
 
 
 @dataclass(frozen=True)
 class Surface:
     """A row for each function drawn: its mean over the space, and its coefficients.
 
+    spread: its standard deviation over the space, as far as the trials bear on it.
     noise: the standard deviation of a full-graph score around it.
     """
 
     basis: Basis
     means: Array
     coefficients: Array
+    spread: Array
     noise: Array
-
-    @property
-    def spread(self) -> Array:
-        """Each function's standard deviation over the space."""
-        return np.linalg.norm(self.coefficients, axis=1)
 
 
 def fit_surface(basis: Basis, evidence: Evidence, rng: np.random.Generator) -> Surface:
@@ -52,8 +51,26 @@ def fit_surface(basis: Basis, evidence: Evidence, rng: np.random.Generator) -> S
     unknowns = Unknowns(states[:: PARTICLES // KEPT], basis)
     coefficients = _draw(unknowns, basis, evidence.thinned(MOST_FOR_DRAWS), unit, rng)
     noise = unit * np.sqrt(unknowns.noise(np.array([True]), error / unit)).repeat(DRAWS)
-    means = full.scores.mean() - coefficients @ basis(full.points).mean(axis=0)
-    return Surface(basis, means + rng.normal(0, noise / np.sqrt(len(full))), coefficients, noise)
+    level = rng.normal(full.scores.mean(), noise / np.sqrt(len(full)))
+    spread = np.linalg.norm(coefficients, axis=1)
+    coefficients += spread[:, None] * _beyond_the_trials(basis, evidence.points, len(spread), rng)
+    means = level - coefficients @ basis(full.points).mean(axis=0)
+    return Surface(basis, means, coefficients, spread, noise)
+
+
+def _beyond_the_trials(basis: Basis, points: Array, count: int, rng: np.random.Generator) -> Array:
+    """Functions × terms: random bends that start where a range's tried part ends.
+
+    Scores often stay flat and then fall off a cliff, so a hyperparameter that does nothing where
+    it was tried may not pass for inert elsewhere.
+    """
+    bends = np.zeros((count, len(basis.spectrum)))
+    for place, (axis, tried) in enumerate(zip(basis.axes, points.T, strict=True)):
+        if not axis.unordered and np.ptp(tried) < TRIED * np.ptp(axis.grid):
+            beyond = np.maximum([tried.min() - axis.grid, axis.grid - tried.max()], 0)
+            sizes = CLIFF * rng.standard_t(3, (count, 2))
+            bends += basis.along(place, sizes @ (beyond / CLIFF_RUN) ** 2)
+    return bends
 
 
 class Likelihood:

@@ -4,7 +4,7 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.explain.evidence import Evidence
-from runners.explain.findings import Verdict
+from runners.explain.findings import Transfer, Verdict
 from runners.explain.surface import Surface
 from runners.tuners.space import Space
 
@@ -15,34 +15,52 @@ MEASURABLE = 0.5  # good and bad configurations are then about two errors apart
 CLEAR = 2.0
 # The trials' scatter, in units of their sampling error.
 BY_CHANCE = 1.4  # ten scores of pure noise exceed this once in 25 times
-QUIET = 0.6
+QUIET = 0.7
 WIDE = 0.75  # of the width of uniform draws
+# The full trials' forecasts, in units of the subgraph scores' spread: their mean, and their spread.
+FAVOURED, NARROW = 0.25, 0.5
 
 
 def can_judge(space: Space, evidence: Evidence) -> bool:
     return evidence.on_full.sum() >= min(FEWEST_TO_RANK, space.count)
 
 
-def covers(space: Space, evidence: Evidence) -> bool:
-    """Whether the trials lie in enough places to show a slope in every direction."""
-    return evidence.spots > len(space.dimensions)
+def explores(space: Space, full: Evidence, transfer: Transfer | None, cheap: Evidence) -> bool:
+    """Whether the full trials sample the space, or keep to one spot or one plateau of it.
+
+    A tuner that follows the subgraphs well picks only configurations that are equally good.
+    """
+    if transfer and transfer.forecast:
+        gains = np.array(transfer.forecast) / cheap.centred.std()
+        if gains.mean() > FAVOURED and gains.std() < NARROW:
+            return False
+    return _in_many_spots(space, full) and full.width >= WIDE
 
 
-def judge(space: Space, evidence: Evidence, surface: Surface) -> Verdict:
+def judge(space: Space, evidence: Evidence, surface: Surface, explored: bool) -> Verdict:
     """Noise is a finding too: it takes trials that would have shown a clear effect."""
-    full = evidence[evidence.on_full]
+    full, cheap = evidence[evidence.on_full], evidence[~evidence.on_full]
     spread = surface.spread / np.maximum(surface.noise, np.median(full.errors))
-    by_chance = full.scatter < BY_CHANCE
-    if np.mean(spread > MEASURABLE) >= (SURE if by_chance else LIKELY):
+    measurable = np.mean(spread > MEASURABLE) >= (LIKELY if _differ(full) else SURE)
+    if measurable or (_differ(cheap) and not explored):
         enough = len(evidence) >= min(len(space.dimensions) + FEWEST_TO_RANK, space.count)
         return "ranked" if enough else "too_few"
-    enough = len(full) >= min(FEWEST_FOR_NOISE, space.count) and covers(space, evidence)
-    flat = by_chance or np.median(spread) < MEASURABLE
-    if full.width >= WIDE:
-        ruled_out = min(full.scatter, evidence.scatter) < QUIET or np.mean(spread < CLEAR) >= SURE
-    else:  # a tuner that stays on one plateau sees flat scores too, so the subgraphs must agree
-        ruled_out = evidence.scatter < QUIET
+    if explored:
+        ruled_out = full.scatter < QUIET or np.mean(spread < CLEAR) >= SURE
+    else:
+        ruled_out = _in_many_spots(space, cheap) and evidence.scatter < QUIET
+    flat = not _differ(full) or np.median(spread) < MEASURABLE
+    enough = len(full) >= min(FEWEST_FOR_NOISE, space.count)
     return "noise" if enough and flat and ruled_out else "too_few"
+
+
+def _differ(evidence: Evidence) -> bool:
+    return evidence.scatter >= BY_CHANCE
+
+
+def _in_many_spots(space: Space, evidence: Evidence) -> bool:
+    """Enough to show a slope in every direction."""
+    return len(evidence) > 0 and evidence.spots > len(space.dimensions)
 
 
 def ranked_sentence(names: list[str], shares: Array) -> str:

@@ -144,7 +144,26 @@ def test_a_ranking_that_rests_on_the_subgraphs_says_so(trials):
     spot = Space.parse(dict.fromkeys("abc", UNIT | {"low": 0.5, "high": 0.51}))
     explanation = explained(CUBE, trials[:25] + trials_of(spot, slopes))
     assert explanation.importance[0].param == "a"
-    assert "rests mostly on the subgraph trials" in explanation.remarks[-1]
+    assert "rests mostly on the subgraph trials" in explanation.remarks[0]
+
+
+def test_full_trials_on_the_plateau_that_the_subgraphs_found_are_not_noise():
+    def ridge(params):
+        return 0.8 - 0.3 * max(params["a"] - params["b"], 0)
+
+    cheap = trials_of(CUBE, ridge, full=0, cheap=25, error=0.005)
+    full = [t for t in trials_of(CUBE, ridge, 30, error=0.005, seed=1) if ridge(t.params) == 0.8]
+    explanation = explained(CUBE, cheap + full[:10])
+    assert explanation.verdict == "ranked"
+    assert explanation.importance[-1].param == "c"
+
+
+def test_a_hyperparameter_does_not_pass_for_inert_where_it_was_never_tried():
+    middle = Space.parse({"a": UNIT, "b": {"low": 0.45, "high": 0.85}, "c": UNIT})
+    explanation = explained(CUBE, trials_of(middle, lambda params: 0.2 * params["a"], full=20))
+    highs = {row.param: row.high for row in explanation.importance}
+    assert highs["b"] > 0.5
+    assert highs["c"] < 0.1
 
 
 def test_two_configurations_that_exhaust_the_space_are_enough():
