@@ -16,7 +16,7 @@ from runners.graphs.profile import SubgraphRequest
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.export import node_columns, write_embeddings, write_table
-from runners.tasks.link_scores import adamic_adar, degree_product, pair_scores, score_factors
+from runners.tasks.link_scores import adamic_adar, degree_product, link_scores, score_factors
 from runners.tasks.metrics import METRICS, metric_name, standard_error
 from runners.tasks.model_file import save_model
 from runners.tasks.negatives import draw_negatives
@@ -226,5 +226,4 @@ def write_link_predictions(
 
 
 def _ranked(embedding: Embedding, decoder: str, part: tuple[Array, Array]) -> tuple[Array, Array]:
-    left, right = score_factors(embedding, decoder)
-    return pair_scores(left, right, part[0]), pair_scores(left, right, part[1])
+    return link_scores(embedding, decoder, part[0]), link_scores(embedding, decoder, part[1])

@@ -8,16 +8,29 @@ from runners.arrays import Array
 from runners.graphs.graph import Graph
 
 
-def score_factors(embedding: Embedding, decoder: str) -> tuple[Array, Array]:
-    """Matrices L and R for which the pair (u, v) scores L[u]·R[v].
+def link_scores(embedding: Embedding, decoder: str, pairs: Array) -> Array:
+    """`dot` is the inner product of the vectors; `context` is (U[u]·V[v] + V[u]·U[v]) / 2."""
+    vectors, context = _matrices(embedding, decoder)
+    if context is None:
+        return _pair_scores(vectors, vectors, pairs)
+    return (_pair_scores(vectors, context, pairs) + _pair_scores(context, vectors, pairs)) / 2
 
-    `dot` is the inner product of the vectors; `context` is (U[u]·V[v] + V[u]·U[v]) / 2.
-    """
+
+def score_factors(embedding: Embedding, decoder: str) -> tuple[Array, Array]:
+    """Matrices L and R for which that score of the pair (u, v) is L[u]·R[v]."""
+    vectors, context = _matrices(embedding, decoder)
+    if context is None:
+        return vectors, vectors
+    left = np.hstack([vectors, context])
+    left /= 2
+    return left, np.hstack([context, vectors])
+
+
+def _matrices(embedding: Embedding, decoder: str) -> tuple[Array, Array | None]:
     vectors = np.ascontiguousarray(embedding.vectors, np.float32)
     if decoder == "dot" or embedding.context is None:
-        return vectors, vectors
-    context = np.ascontiguousarray(embedding.context, np.float32)
-    return np.hstack([vectors, context]) / 2, np.hstack([context, vectors])
+        return vectors, None
+    return vectors, np.ascontiguousarray(embedding.context, np.float32)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -29,7 +42,7 @@ def inner(left: Array, right: Array) -> float:
 
 
 @numba.njit(cache=True, nogil=True)
-def pair_scores(left: Array, right: Array, pairs: Array) -> Array:
+def _pair_scores(left: Array, right: Array, pairs: Array) -> Array:
     scores = np.empty(len(pairs))
     for row in range(len(pairs)):
         scores[row] = inner(left[pairs[row, 0]], right[pairs[row, 1]])
