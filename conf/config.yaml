@@ -3,7 +3,7 @@ defaults:
   - dataset: demo
   - algo: deepwalk
   - task: auto
-  - tuner: eautogr
+  - tuner: eautogr_plus
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

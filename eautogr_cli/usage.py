@@ -32,7 +32,7 @@ What to tune
   dataset=   demo (default), file, pubmed, blogcatalog, ...; all: eautogr data list
   algo=      deepwalk (default), arope, gcn; for collections of graphs egocnn, gat, gcn
   task=      auto (default), classification, link_prediction, graph_classification
-  tuner=     eautogr (default), eautogr_plus, autone, bayesopt, random, tpe
+  tuner=     eautogr_plus (default), eautogr, autone, bayesopt, random, tpe
   trials=10  trials on the full graph                seed=0  of the split and all else
 
 Your own files
