@@ -68,7 +68,7 @@ def main() -> None:
     print_row("Subgraphs, function", *METHODS, "our intervals cover (%)", "not ranked")
     seconds = [each for name in SCENARIOS for each in measure(name, seeds)]
     for name, scenario in NOISE_SCENARIOS.items():
-        studies = (make_study(scenario, random_stream(seed, name)) for seed in seeds)
+        studies = (make_study(scenario, random_stream(seed, name, 1)) for seed in seeds)
         verdicts = Counter(explain(SPACE, s.graphs, s.trials, 0).verdict for s in studies)
         print(f"{name}: {dict(verdicts.most_common())}", flush=True)
     print(f"One explanation takes {np.median(seconds):.2f} CPU seconds.")

@@ -82,7 +82,7 @@ def _coverage_remark(verdict: Verdict, cheap: Evidence) -> str:
     start = "The full-graph trials keep to one part of the search space"
     if len(cheap) and verdict != "too_few":
         return f"{start}, so this rests mostly on the subgraph trials."
-    return f"{start}. tuner=random spreads them, and shows better what matters in all of it."
+    return f"{start}. To learn what matters in all of it, run more trials with tuner=random."
 
 
 def _failure_remarks(trials: Sequence[Trial]) -> list[str]:

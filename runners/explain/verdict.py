@@ -32,7 +32,8 @@ def explores(space: Space, full: Evidence, transfer: Transfer | None, cheap: Evi
     """
     if transfer and transfer.forecast:
         gains = np.array(transfer.forecast) / cheap.centred.std()
-        if gains.mean() > FAVOURED and gains.std() < NARROW:
+        # Forecasts from subgraphs that barely differ may be chance, and must agree more closely.
+        if gains.mean() > FAVOURED and gains.std() < (NARROW if _differ(cheap) else gains.mean()):
             return False
     return _in_many_spots(space, full) and full.width >= WIDE
 
