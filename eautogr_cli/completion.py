@@ -85,14 +85,15 @@ def _candidates(before: list[str], typed: str) -> list[str]:
 
 
 def _settings(words: list[str], typed: str) -> list[str]:
-    values = {key: swept[0] for key, swept in parse_arguments(["-m", *words]).values.items()}
+    arguments = parse_arguments(["-m", *words])
+    values = {key: swept[0] for key, swept in arguments.values.items()}
     key, equals, text = typed.partition("=")
     if key in GROUPS and equals:
         listed = text[: text.rfind(",") + 1]
         return [f"{key}={listed}{name}" for name in options(key, values.get("config_dir"))]
     if equals:
         return []
-    keys = [name for name in flatten(job_config(values)) if name not in LINKS]
+    keys = [name for name in flatten(job_config(values, arguments.base)) if name not in LINKS]
     keys = [name for name in keys if not name.endswith(("_target_", ".name"))]
     ranges = {name.rpartition(".")[0] for name in keys if name.startswith("algo.space.")}
     if "." not in typed:

@@ -28,7 +28,12 @@ def build_algorithm(config: Config) -> Algorithm:
 
 
 def build_space(config: Config) -> Space:
-    return Space.parse(config["algo"].get("space") or {})
+    entries = config["algo"].get("space")
+    if not isinstance(entries, dict):
+        raise InputError(
+            "algo.space gives each hyperparameter a range, as in k: {low: 1, high: 9}."
+        )
+    return Space.parse(entries)
 
 
 def build_tuner(config: Config) -> Tuner:

@@ -16,8 +16,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import eautogr_cli.conf
-from eautogr_cli.overrides import GROUPS, PATHS, Arguments, parse_arguments
+from eautogr_cli.overrides import GROUPS, INPUT_PATHS, PATHS, Arguments, parse_arguments
 from runners.errors import InputError, unknown
+from runners.files import write_atomically
 from runners.identity import flatten
 
 Config = dict[str, Any]
@@ -121,18 +122,30 @@ def _composed(choices: tuple[tuple[str, str], ...], config_dir: str | None) -> A
 def _stored(path: Path) -> Config:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    stored = yaml.safe_load(path.read_bytes())
-    missing = [key for key in _composed((), None) if key not in (stored or {})]
-    if missing:
+    config: Any = OmegaConf.to_container(OmegaConf.load(path))
+    defaults = _composed((), None)
+    if missing := [key for key in defaults if key not in config]:
         raise InputError(
             f"{path} is not a run's config.yaml or best.yaml: it lacks {', '.join(missing)}."
         )
-    config = _literal(stored)
+    known = _general_keys(defaults)
+    for key in _general_keys(config):
+        if key not in known:
+            raise unknown(f"key in {path.name}", key, known)
     for key, source in LINKS.items():
         parent, name = _locate(config, key)
         if name in parent:
             parent[name] = f"${{oc.select:{source},null}}"
     return dict(config)
+
+
+def write_config(path: Path, config: Config) -> None:
+    """Without `out`, so that a copied folder does not write to its original."""
+    write_atomically(path, OmegaConf.to_yaml(_literal(config | {"out": None})))
+
+
+def _general_keys(config: Config) -> list[str]:
+    return [key for key in flatten(config) if key.split(".")[0] not in GROUPS]
 
 
 def _set(config: Config, key: str, value: Any) -> None:
@@ -144,8 +157,9 @@ def _set(config: Config, key: str, value: Any) -> None:
     if key not in known:
         section = key.split(".")[0] + "."
         nearby = [name for name in known if name.startswith(section)]
-        tops = [*GROUPS, *(name for name in known if name.split(".")[0] not in GROUPS)]
-        raise unknown("key", key, nearby or tops)
+        if key in INPUT_PATHS and section == "dataset.":
+            raise InputError(f"{key} is for your own data: add dataset=file, graphs or tu.")
+        raise unknown("key", key, nearby or [*GROUPS, *_general_keys(config)])
     parent, name = _locate(config, key)
     parent[name] = value
 

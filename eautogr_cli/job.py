@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from eautogr_cli import components
-from eautogr_cli.config import Config, job_config
+from eautogr_cli.config import Config, job_config, write_config
 from eautogr_cli.naming import RESULTS, default_folder, study_settings
-from eautogr_cli.report.page import write_run_page
+from eautogr_cli.report.page import PAGE, write_run_page
 from runners.conclusion import conclude, ended_summary
-from runners.files import write_atomically
+from runners.errors import blaming
 from runners.graphs.network import Network
 from runners.plan import Observer, Study
-from runners.store import claim_folder, require_same_study
+from runners.store import claim_folder, holds_study, require_same_study
 from runners.study import TrialLoop
 from runners.tasks.export import check_formats, node_columns
 from runners.workers.crew import Crew, InlineCrew
@@ -30,16 +28,22 @@ class Result:
 
 
 class Job:
-    """Making one checks all that can be checked without the data."""
+    """Making one checks all that can be checked without the data.
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    `home` is the folder of the stored config that it came from; the same study goes on there.
+    """
+
+    def __init__(self, config: Config, home: Path | None = None) -> None:
+        self.config, self.home = config, home
         self.budget = components.build_budget(config)
         self.space = components.build_space(config)
         self.algorithm = components.build_algorithm(config)
         self.tuner = components.build_tuner(config)
         for params in self.space.extremes():
-            self.algorithm.check(params)
+            with blaming(self.algorithm, "check"):
+                self.algorithm.check(params)
+            with blaming(self.algorithm, "work"):
+                float(self.algorithm.work(params, 1000, 10_000))
         if config["task"]["name"] != "auto":
             components.build_task(config)
         check_formats(self.budget.export.formats, {})
@@ -56,13 +60,13 @@ class Job:
         data = components.load_dataset(self.config)
         config = components.settle_task(self.config, data)
         task = components.build_task(config)
+        if "metric" in config["task"]:  # the default and its name are one study
+            config = config | {"task": config["task"] | {"metric": vars(task)["metric"]}}
         settings = study_settings(config, data)
-        path = Path(config["out"] or RESULTS).absolute()
-        if in_sweep or config["out"] is None:
-            path = default_folder(path, data.name, settings)
+        path = self._folder(data.name, settings, in_sweep)
         require_same_study(path, settings)
         if summary := ended_summary(path, self.space, self.budget):
-            if not (path / "report.html").exists():  # the run was killed at its very last step
+            if not (path / PAGE).exists():  # the run was killed at its very last step
                 write_run_page(path)
             return Result(path, summary, already_done=True)
 
@@ -72,18 +76,26 @@ class Job:
         study = Study(settings, data, problem, self.algorithm, self.space, self.tuner)
         names = [*self.space.names, *self.space.fixed]
         with claim_folder(path, settings, names, started) as folder:
-            (path / "report.html").unlink(missing_ok=True)
-            _write_config(path / "config.yaml", config | {"out": str(path)})
+            write_config(path / "config.yaml", config)
             announce(study, path, len(folder.trials))
             crew = crew if config["isolate"] else InlineCrew()
             loop = TrialLoop(study, self.budget, folder, crew, observe)
             folder.charge("loading", time.monotonic() - started)
             loop.run(started)
             summary = conclude(loop)
-            _write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
+            write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
+            (path / PAGE).unlink(missing_ok=True)
             folder.end(summary)
             write_run_page(path)
         return Result(path, summary)
+
+    def _folder(self, data_name: str, settings: dict[str, Any], in_sweep: bool) -> Path:
+        out = self.config["out"]
+        if out is not None and not in_sweep:
+            return Path(out)
+        if self.home is not None and holds_study(self.home, settings):
+            return self.home
+        return default_folder(Path(out or RESULTS).absolute(), data_name, settings)
 
 
 def _winner_alone(config: Config, params: dict[str, Any]) -> Config:
@@ -91,9 +103,4 @@ def _winner_alone(config: Config, params: dict[str, Any]) -> Config:
         "algo": config["algo"] | {"space": params},
         "tuner": job_config({"tuner": "random"})["tuner"],
         "trials": 1,
-        "out": None,
     }
-
-
-def _write_config(path: Path, config: Config) -> None:
-    write_atomically(path, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))

@@ -1,14 +1,13 @@
 """A study's identity, from its config, and the folder that follows from it."""
 
-import inspect
 import re
-from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
 from eautogr_cli.components import locate
 from eautogr_cli.config import Config
 from eautogr_cli.overrides import INPUT_PATHS
+from eautogr_cli.own_source import source_files
 from runners.errors import InputError
 from runners.identity import file_hash, study_hash
 
@@ -35,18 +34,9 @@ def study_settings(config: Config, data: Any) -> dict[str, Any]:
     for group in COMPONENTS:
         if not config[group]["_target_"].startswith("runners."):
             settings[group]["_target_"] = config[group]["_target_"]
-            files |= _source_files(config, group)
+            files |= source_files(locate(config, group), config["config_dir"])
     inputs = {role: file_hash(path) for role, path in sorted(files.items())}
     return settings | {"seed": config["seed"], "repeatable": config["repeatable"], "inputs": inputs}
-
-
-def _source_files(config: Config, group: str) -> dict[str, Path]:
-    """The component's module, and all that it imports from the config folder."""
-    source = inspect.getfile(locate(config, group))
-    finder = ModuleFinder([config["config_dir"]] if config["config_dir"] else [])
-    finder.load_file(source)
-    found = {name: getattr(module, "__file__", None) for name, module in finder.modules.items()}
-    return {f"{name}.py": Path(path) for name, path in found.items() if path}
 
 
 def default_folder(parent: Path, data_name: str, settings: dict[str, Any]) -> Path:

@@ -18,6 +18,7 @@ INPUT_PATHS = (
     "task.split_file",
 )
 PATHS = (*INPUT_PATHS, "out", "data_dir", "config_dir")
+OUTSIDE_A_STUDY = ("trials", "threads", "isolate", "trial_timeout", "trial_memory", "time_budget")
 MOST_JOBS = 10_000
 
 
@@ -53,8 +54,10 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             word = f"config_dir={next(remaining, '')}"
         key, equals, text = word.replace("--config-dir=", "config_dir=", 1).partition("=")
         key = key.lstrip("+")  # keys are checked one by one, so + cannot slip a typo in
-        if key.startswith(("hydra.", "hydra/")):
+        if key.startswith(("hydra.launcher.", "hydra/launcher")):
             arguments.launcher.append(word)
+        elif key.startswith(("hydra.", "hydra/")):
+            raise InputError(f"Of Hydra's own keys only the launcher's apply, not {key}. See out=.")
         elif word.endswith((".yaml", ".yml")) and (not equals or Path(word).is_file()):
             arguments.base = Path(word).expanduser()
         elif not equals or key.startswith("-"):
@@ -86,6 +89,8 @@ def _values(key: str, text: str, sweep: bool) -> list[Any]:
         raise InputError(
             f"'{key}={text}' has several values. Add -m to run each, or write a list as [{text}]."
         )
+    if key in OUTSIDE_A_STUDY or key.startswith("export."):
+        raise InputError(f"{key} cannot be swept: all its values would be one study. Give one.")
     return [_parser().parse_override(f"key={value}").value() for value in values]
 
 

@@ -2,7 +2,7 @@
 
 import time
 
-from eautogr_cli.config import Config, compose_jobs
+from eautogr_cli.config import compose_jobs
 from eautogr_cli.job import Job
 from eautogr_cli.overrides import parse_arguments
 from eautogr_cli.run_view import RunView
@@ -21,11 +21,11 @@ def main(arguments: list[str]) -> int:
         return run_sweep(configs, parsed.launcher)
     if parsed.launcher:
         raise InputError(f"'{parsed.launcher[0]}' is for sweeps: add -m.")
-    return _run_one(configs[0], started)
+    return _run_one(Job(configs[0], parsed.base and parsed.base.absolute().parent), started)
 
 
-def _run_one(config: Config, started: float) -> int:
-    job, crew, view = Job(config), Crew(), RunView(console())
+def _run_one(job: Job, started: float) -> int:
+    crew, view = Crew(), RunView(console())
     try:
         with view:
             result = job.run(crew, started, view.announce, view.observe)

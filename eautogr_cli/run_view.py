@@ -1,6 +1,8 @@
 """What `eautogr run` shows: the data, the trials as they end, and the result."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +120,11 @@ class RunView:
         self.console.print(printable(line), style="bold")
 
     def _field(self, label: str, lines: Sequence[str], style: str = "") -> None:
-        for index, line in enumerate(lines):
+        width = max(self.console.width - LABEL_WIDTH, 20) if self.console.is_terminal else 10**6
+        folded = (
+            textwrap.wrap(printable(line), width, break_on_hyphens=False, break_long_words=False)
+            for line in lines
+        )
+        for index, line in enumerate(chain.from_iterable(folded)):
             shown = f"{label if index == 0 else '':<{LABEL_WIDTH - 1}} "
-            self.console.print(Text.assemble((shown, "cyan"), (printable(line), style)))
+            self.console.print(Text.assemble((shown, "cyan"), (line, style)))

@@ -14,7 +14,7 @@ from eautogr_cli.config import Config
 from eautogr_cli.job import Job
 from eautogr_cli.launchers import Launcher
 from eautogr_cli.naming import RESULTS
-from eautogr_cli.report.page import write_sweep_page
+from eautogr_cli.report.page import require_room_for_page, write_sweep_page
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from eautogr_cli.terminal import console, printable, short_path
 from runners.files import write_atomically
@@ -26,6 +26,7 @@ def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> i
         Job(config)
     launcher = Launcher(launcher_overrides, configs[0]["threads"], len(configs))
     out = Path(configs[0]["out"] or RESULTS).absolute()
+    require_room_for_page(out)
     jobs = [c | {"out": str(out), "threads": c["threads"] or launcher.threads} for c in configs]
     labels = _labels(configs)
     output = console()

@@ -11,7 +11,7 @@ from runners.explain.files import write_explanation
 from runners.graphs.profile import FULL
 from runners.identity import study_hash
 from runners.plan import Budget, Progress
-from runners.store import FORMAT, SUMMARY_FILE, read_summary
+from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
 from runners.study import TrialLoop
 from runners.tasks.base import ExportOptions
 from runners.trial import OK, Trial
@@ -27,7 +27,8 @@ def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] 
     if not (folder / SUMMARY_FILE).exists():
         return None
     summary = read_summary(folder)
-    enough = summary["trials"] >= min(budget.trials, space.count)
+    recorded = sum(trial.graph == FULL for trial in read_trials(folder))
+    enough = summary["trials"] == recorded >= min(budget.trials, space.count)
     whole = all((folder / name).exists() for name in summary["files"])
     exported = summary["export"] == _export_settings(budget, summary["export"])
     return summary if enough and whole and exported else None

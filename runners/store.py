@@ -36,6 +36,11 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return _read_record(folder / SUMMARY_FILE)
 
 
+def holds_study(folder: Path, settings: Mapping[str, Any]) -> bool:
+    path = folder / STUDY_FILE
+    return path.exists() and study_hash(_read_record(path)["settings"]) == study_hash(settings)
+
+
 def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
     """Refuse a folder in which this study would mix with, or overwrite, anything else."""
     if folder.exists() and not folder.is_dir():
@@ -90,8 +95,6 @@ class RunFolder:
         self._started = started - self._state["seconds"]
         self._save()
         self.trials = open_trials(path, param_names)
-        # The summary marks a study as ended, so it must not stand beside newer trials.
-        (path / SUMMARY_FILE).unlink(missing_ok=True)
 
     @property
     def seconds(self) -> float:

@@ -15,6 +15,7 @@ from eautogr_cli.report.node_tables import baselines_table, table_one
 from eautogr_cli.report.runs import Run, read_run
 from eautogr_cli.report.table import Table
 from eautogr_cli.terminal import duration, params_text
+from runners.errors import InputError
 from runners.files import write_atomically
 from runners.identity import flatten
 
@@ -24,6 +25,13 @@ PAGE = "report.html"
 def write_run_page(folder: Path) -> None:
     run = read_run(folder)
     _write(folder, "run.html", run=run, critical=_drawing(run))
+
+
+def require_room_for_page(out: Path) -> None:
+    """A page of many runs may replace an earlier one, but not a run's page or anyone else's."""
+    path = out / PAGE
+    if path.exists() and b'content="eautogr, sweep.html"' not in path.read_bytes():
+        raise InputError(f"{path} is not a page of many runs, and would be lost. Give another out.")
 
 
 def write_sweep_page(folders: list[Path], out: Path) -> None:
@@ -71,7 +79,9 @@ def _drawing(run: Run) -> str:
 
 
 def _write(folder: Path, template: str, **values: object) -> None:
-    write_atomically(folder / PAGE, _environment().get_template(template).render(values))
+    write_atomically(
+        folder / PAGE, _environment().get_template(template).render(values, kind=template)
+    )
 
 
 @cache

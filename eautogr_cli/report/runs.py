@@ -71,7 +71,11 @@ class Run:
 def read_run(folder: Path, explain: Callable[[Path], Explanation] = read_explanation) -> Run:
     summary = read_summary(folder)
     check_summary(summary, folder / SUMMARY_FILE, SUMMARY_SHAPE | FOLDER_SHAPE)
-    return checked(Run(summary, read_trials(folder), explain(folder), folder), folder)
+    trials = read_trials(folder)
+    # While a study is being extended, its newest trials are not yet in the summary.
+    newer = [trial for trial in trials if trial.graph == FULL][summary["trials"] :]
+    trials = trials[: len(trials) - len(newer)]
+    return checked(Run(summary, trials, explain(folder), folder), folder)
 
 
 def check_summary(summary: Any, source: Path, shape: dict[str, Any] = SUMMARY_SHAPE) -> None:

@@ -19,7 +19,9 @@ from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.export import node_columns, write_embeddings
 from runners.tasks.label_predictions import (
     THRESHOLDS,
+    labelled_side,
     labels_above,
+    on_side,
     one_of_many,
     top_labels,
     write_label_predictions,
@@ -196,20 +198,16 @@ class NetworkClassification(LabelledGraph):
         if embedding.class_logits is None and not multi_label:
             logits = one_of_many(logits)
         write_embeddings(folder, node_columns(self.network), embedding.vectors, options.formats)
-        unlabelled = np.flatnonzero(~has_label)
+        side = labelled_side(self.graph, labelled)
+        unlabelled = np.flatnonzero(~has_label & on_side(self.graph, side))
         names = self.class_names
         write_label_predictions(folder, self.network, unlabelled, logits, names, threshold)
         if embedding.model is not None:
-            schema = self.network.feature_schema
-            save_model(
-                folder,
-                embedding.model.adding(
-                    class_names=names, threshold=threshold, feature_schema=schema
-                ),
-            )
-        return (
-            [] if len(unlabelled) else ["Every node has a label, so predictions.csv has no rows."]
-        )
+            model = embedding.model.adding(class_names=names, threshold=threshold, side=side)
+            save_model(folder, model.adding(feature_schema=self.network.feature_schema))
+        if side is not None:
+            return [f"Labels are predicted for the side '{self.network.side_names[side]}' alone."]
+        return [] if len(unlabelled) else ["No node lacks a label: predictions.csv has no rows."]
 
     def _threshold(self, embedding: Embedding) -> float:
         """How many labels an unlabelled node has is unknown, so a probability decides."""

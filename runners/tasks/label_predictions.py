@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, log_expit, softmax
 
 from runners.arrays import Array
+from runners.graphs.graph import Graph
 from runners.graphs.network import Network
 from runners.tasks.export import node_columns, write_table
 
@@ -30,6 +31,19 @@ def labels_above(logits: Array, threshold: float | None) -> Array:
 def one_of_many(one_vs_rest_logits: Array) -> Array:
     """Logits whose softmax is the one-vs-rest probabilities, scaled to sum to 1."""
     return log_expit(one_vs_rest_logits)
+
+
+def labelled_side(graph: Graph, labelled: Array) -> bool | None:
+    """The side of a two-sided graph that has all the labels, if one has."""
+    sides = set() if graph.sides is None else set(graph.sides[labelled].tolist())
+    return sides.pop() if len(sides) == 1 else None
+
+
+def on_side(graph: Graph, side: bool | None) -> Array:
+    """A mask of the nodes that such labels apply to: a user's class says nothing of an item."""
+    return (
+        np.ones(graph.nodes, bool) if side is None or graph.sides is None else graph.sides == side
+    )
 
 
 def write_label_predictions(

@@ -1,6 +1,9 @@
 """What node classification and link prediction share."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +41,8 @@ def checked_fit(
     algorithm: NodeAlgorithm, data: NodeData, params: Params, seed: int, threads: int
 ) -> Embedding:
     """Fit, and refuse output that would otherwise be scored as if it meant something."""
-    embedding = algorithm.fit(data, dict(params), seed, threads)
+    with _lent(data) as lent:
+        embedding = algorithm.fit(lent, dict(params), seed, threads)
     if not isinstance(embedding, Embedding):
         raise TypeError(f"fit returned {type(embedding).__name__}, not an Embedding")
     for name in ("vectors", "context", "class_logits"):
@@ -50,6 +54,19 @@ def checked_fit(
         if not np.isfinite(values).all():
             raise ValueError(f"Embedding.{name} holds NaN or infinite values")
     return embedding
+
+
+@contextmanager
+def _lent(data: NodeData) -> Iterator[NodeData]:
+    """Undo what a fit does to its inputs. The graph stays one object, since it keys caches."""
+    matrices = [m for m in (data.graph.adjacency, data.graph.features) if m is not None]
+    originals = [matrix.copy() for matrix in matrices]
+    nodes, labels = copy(data.train_nodes), copy(data.train_labels)
+    try:
+        yield replace(data, train_nodes=nodes, train_labels=labels)
+    finally:
+        for matrix, original in zip(matrices, originals, strict=True):
+            matrix.__dict__ = original.__dict__
 
 
 @dataclass(frozen=True)

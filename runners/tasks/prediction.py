@@ -16,7 +16,7 @@ from runners.graphs.wording import examples
 from runners.tasks.base import ExportOptions
 from runners.tasks.export import node_columns, write_embeddings
 from runners.tasks.graph_export import write_graph_predictions
-from runners.tasks.label_predictions import write_label_predictions
+from runners.tasks.label_predictions import on_side, write_label_predictions
 from runners.tasks.link_prediction import write_link_predictions
 from runners.tasks.link_scores import score_factors
 
@@ -75,6 +75,6 @@ def predict_nodes(
         write_link_predictions(folder, data, score_factors(embedding, "dot"), options.top_links, 0)
     else:
         names, threshold = model.settings["class_names"], model.settings["threshold"]
-        nodes = np.arange(data.graph.nodes)
+        nodes = np.flatnonzero(on_side(data.graph, model.settings["side"]))
         write_label_predictions(folder, data, nodes, embedding.class_logits, names, threshold)
     return []

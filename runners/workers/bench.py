@@ -4,7 +4,6 @@ import math
 import os
 import sys
 import time
-import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from runners.algos.base import Algorithm
 from runners.arrays import Params
-from runners.errors import InputError
+from runners.errors import blaming, one_line
 from runners.tasks.base import ExportOptions, Problem, Scores
 from runners.trial import FAILED, OK, OUT_OF_MEMORY
-
-LONGEST_REASON = 500
 
 
 @dataclass(frozen=True)
@@ -43,7 +40,8 @@ class Outcome:
 
 class Bench:
     def __init__(self, algorithm: Algorithm) -> None:
-        algorithm.warm_up()
+        with blaming(algorithm, "warm_up"):
+            algorithm.warm_up()
         self.algorithm = algorithm
         self.problems: dict[str, Problem] = {}
         self._threads = 0
@@ -63,7 +61,7 @@ class Bench:
             if order.export is not None and isinstance(error, OSError):
                 raise
             status = OUT_OF_MEMORY if "MemoryError" in type(error).__name__ else FAILED
-            return Outcome(status, time.monotonic() - start, reason=_reason(error))
+            return Outcome(status, time.monotonic() - start, reason=one_line(error))
         return Outcome(OK, time.monotonic() - start, value)
 
     def _limit_threads(self, threads: int) -> None:
@@ -78,14 +76,6 @@ def _finite(scores: Scores) -> Scores:
     if not all(math.isfinite(score) for score in (scores.val, scores.val_se, scores.test or 0)):
         raise ValueError("the score is NaN")
     return scores
-
-
-def _reason(error: BaseException) -> str:
-    if isinstance(error, InputError):
-        return str(error)[:LONGEST_REASON]
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return f"{type(error).__name__}: {str(error)[:LONGEST_REASON]} ({place})"
 
 
 # A worker process has one bench, which these three calls reach from outside.

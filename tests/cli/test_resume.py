@@ -9,6 +9,8 @@ import time
 import psutil
 import pytest
 
+from eautogr_cli.main import main
+from eautogr_cli.report.runs import read_run
 from runners.store import read_trials
 from tests.cli.command import (
     TOY,
@@ -103,6 +105,19 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, unbroken, capsys, monk
     if (tmp_path / "trials.csv").exists():
         assert trials(tmp_path) == trials(unbroken)[: len(read_trials(tmp_path))]
     run(*STUDY, f"out={tmp_path}")
+    assert results(tmp_path) == results(unbroken)
+
+
+def test_an_ended_study_stays_readable_while_it_is_extended(tmp_path, unbroken, monkeypatch):
+    def interrupt(loop):
+        raise KeyboardInterrupt
+
+    run(*STUDY, "trials=2", f"out={tmp_path}")
+    with monkeypatch.context() as patch:
+        patch.setattr("eautogr_cli.job.conclude", interrupt)
+        assert main(["run", *STUDY, "isolate=false", f"out={tmp_path}"]) == 130
+    assert len(read_run(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
+    run(*STUDY, "trials=2", f"out={tmp_path}")
     assert results(tmp_path) == results(unbroken)
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -133,23 +134,64 @@ def test_a_study_is_known_by_contents_and_not_by_paths(tmp_path, capsys):
     assert results(tmp_path / "run") == before
 
 
-def test_a_change_to_ones_own_code_is_another_study(tmp_path):
-    own = tmp_path / "mine"
-    (own / "algo").mkdir(parents=True)
-    (own / "algo/mine.yaml").write_text("_target_: my_algorithm.Mine\nspace: {steps: 2}\n")
-    (own / "my_algorithm.py").write_text(
-        "from tests.networks import Smoothing\nimport my_helper\nclass Mine(Smoothing): ...\n"
-    )
-    for comment in ("one", "one", "two"):
-        (own / "my_helper.py").write_text(f"# {comment}\n")
-        run("--config-dir", own, "algo=mine")
+def own_algorithm(folder, module, body):
+    path = folder / f"{module.replace('.', '/')}.py"
+    path.parent.mkdir(parents=True)
+    path.write_text(f"from tests.networks import Smoothing\nclass Mine(Smoothing):\n    {body}\n")
+    (folder / "algo").mkdir()
+    (folder / "algo/mine.yaml").write_text(f"_target_: {module}.Mine\nspace: {{steps: 2}}\n")
+    return ["--config-dir", folder, "algo=mine"]
+
+
+@pytest.mark.parametrize(
+    ("module", "statement", "helper"),
+    [
+        ("flat", "import helper", "helper.py"),
+        ("package.mine", "from .layers import size", "package/layers.py"),
+        ("sibling.mine", "from . import layers", "sibling/layers.py"),
+        ("spaced", "from models.layers import size", "models/layers.py"),
+    ],
+)
+def test_a_change_to_ones_own_code_is_another_study(tmp_path, module, statement, helper):
+    words = own_algorithm(tmp_path / "mine", module, f"def later(self): {statement}")
+    (tmp_path / "mine" / helper).parent.mkdir(exist_ok=True)
+    for size, unrelated in ((1, 1), (1, 2), (2, 2)):
+        (tmp_path / "mine" / helper).write_text(f"size = {size}\n")
+        (tmp_path / "mine/notes.py").write_text(f"# {unrelated}\n")
+        run(*words)
     assert len(list((tmp_path / "results").iterdir())) == 2
+
+
+@pytest.mark.parametrize("method", ["check", "work", "warm_up"])
+def test_a_fault_in_ones_own_class_is_named(tmp_path, capsys, method):
+    words = own_algorithm(tmp_path / "mine", f"bad_{method}", f"def {method}(self, *_): 1 / 0")
+    assert f"Mine.{method}() failed: ZeroDivisionError" in refusal(capsys, *words)
+
+
+def test_a_stored_config_goes_on_in_its_own_folder_and_may_be_edited(tmp_path, capsys):
+    run(*TOY, "tuner=random", "trials=1", "out=first")
+    shutil.copytree("first", "copy")
+    run("copy/config.yaml", "trials=2", "task.metric=Micro-F1")
+    assert [summary(tmp_path / name)["trials"] for name in ("first", "copy")] == [1, 2]
+    run("copy/config.yaml", "seed=1")
+    assert len(list(tmp_path.glob("results/*seed1*"))) == 1
+
+    best = tmp_path / "first/best.yaml"
+    best.write_text(re.sub("noise: .*", "noise: 1e-3", best.read_text()))
+    run(best, "out=edited")
+    assert summary(tmp_path / "edited")["best"]["params"]["noise"] == 0.001
+    best.write_text(best.read_text() + "sede: 3\n")
+    assert "Did you mean 'seed'?" in refusal(capsys, best)
 
 
 def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
     (tmp_path / "embeddings.csv").write_text("precious")
     assert "already has embeddings.csv" in refusal(capsys, *TOY, "out=.")
     assert (tmp_path / "embeddings.csv").read_text() == "precious"
+    (tmp_path / "report.html").write_text("precious too")
+    assert "would be lost" in refusal(capsys, *TOY, "-m", "seed=0,1", "out=.")
+    assert main(["report", ".", "--out", "."]) == 1
+    assert (tmp_path / "report.html").read_text() == "precious too"
 
 
 @pytest.mark.parametrize(
@@ -171,6 +213,9 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
         ("seed=-1", "seed is a whole number"),
         ("seed=0,1", "Add -m"),
         ("-m seed=range(0)", "empty range"),
+        ("-m trials=1,2", "would be one study"),
+        ("-m hydra.sweep.dir=there", "See out="),
+        ("dataset.edges=ring.txt", "add dataset=file"),
         ("time_budget=5m", "number of seconds"),
         ("task.metric=auc", "macro_f1, micro_f1"),
         ("task.test_share=0.95", "sum to less than 1"),

@@ -102,6 +102,29 @@ def test_several_labels_are_predicted_without_knowing_how_many(tmp_path):
     assert set(zip(predictions.node, predictions.label, strict=True)) == expected
 
 
+def test_labels_of_one_side_are_not_predicted_for_the_other(tmp_path):
+    graph = graph_of(nx.bipartite.random_graph(60, 40, 0.2, seed=0), sides=np.arange(100) >= 60)
+    classes = np.where(np.arange(100) < 50, np.arange(100) % 2, -1)
+    problem = Classification().prepare(network_of(graph, classes), Smoothing(), 0)
+    problem.export(Smoothing(), {}, 0, 1, tmp_path, ExportOptions())
+    predicted = pd.read_csv(tmp_path / "predictions.csv").node
+    assert predicted.tolist() == [f"n{node}" for node in range(50, 60)]
+
+
+def test_a_fit_that_changes_its_inputs_does_not_change_the_next_trial():
+    class Vandal(Smoothing):
+        def fit(self, data, params, seed, threads):
+            data.graph.adjacency.data *= 3
+            data.graph.adjacency.setdiag(50)
+            data.train_nodes[:] = 0
+            return super().fit(data, params, seed, threads)
+
+    problem = prepare()
+    before = problem.evaluate(Smoothing(), {}, 0, 1)
+    problem.evaluate(Vandal(), {}, 0, 1)
+    assert problem.evaluate(Smoothing(), {}, 0, 1) == before
+
+
 def test_a_split_file_is_followed_and_its_validation_nodes_train_nothing(tmp_path):
     parts = ["train", "val", "test", None] * 300
     rows = [f"n{node},{part}" for node, part in enumerate(parts) if part]
