@@ -39,7 +39,9 @@ def _estimate_trace(normalised: csr_array, strengths: Array) -> Array:
     kernel = csr_array((entries, (np.arange(nodes), component)), shape=(nodes, count))
 
     probe_count = int(np.clip(400_000 // nodes, 4, 64))  # a larger graph averages by itself
-    probes = random_stream(0, "heat trace").choice(np.float32([-1, 1]), (nodes, probe_count))
+    probes = random_stream(0, "heat trace").choice(
+        np.array([-1, 1], np.float32), (nodes, probe_count)
+    )
     probes -= kernel @ (kernel.T @ probes)
 
     def inner(left: Array, right: Array) -> float:
