@@ -26,7 +26,7 @@ class Crew:
         self._size = size
         for worker in self._workers[:size]:
             worker.assign(algorithm, problems)
-            worker.wake()
+        self._workers[0].wake()  # the others start when there are orders for them
 
     def run(
         self, orders: Sequence[Order], limits: Limits, deadline: float | None = None
