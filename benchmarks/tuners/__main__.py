@@ -15,7 +15,7 @@ from benchmarks.tuners.tabulate import paired_interval, print_table
 from runners.arrays import Array
 
 Results = dict[tuple[str, Table], dict[str, Array]]
-BY_TRIALS = [f"{count} trials" for count in TRIALS]
+BY_TRIALS = [f"after {count}" for count in TRIALS]
 BY_SECONDS = [f"{budget} units" for budget in BUDGETS]
 
 
@@ -81,7 +81,7 @@ def report(results: Results, tables: Sequence[Table]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.tuners", description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--development", action="store_true", help="leave the held-out cases out")
     parser.add_argument("--keep", type=Path, help="store the replays here, and reuse stored ones")
     options = parser.parse_args()

@@ -13,6 +13,7 @@ from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tuners.cases import BY_NAME, NODES, Case
+from eautogr_cli.components import build_algorithm, build_space, load_dataset
 from runners.arrays import Params, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
 from runners.tasks.classification import Classification
@@ -98,11 +99,12 @@ def write(path: Path, rows: list[dict[str, Any]]) -> None:
 
 
 def main() -> None:
-    from eautogr_cli.components import build_algorithm, build_space, load_dataset
-
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=[[], *BY_NAME], metavar="CASE")
-    for name in parser.parse_args().cases or BY_NAME:
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(BY_NAME))
+    names = parser.parse_args().cases or list(BY_NAME)
+    if strange := set(names) - set(BY_NAME):
+        parser.error(f"no such case: {', '.join(strange)}")
+    for name in names:
         case, start = BY_NAME[name], time.process_time()
         config = case.config
         build(case, load_dataset(config), build_algorithm(config), build_space(config))

@@ -5,6 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from eautogr_cli.config import compose_job
+
 TABLES = Path(__file__).parent / "tables"
 NODES, LINKS = "classification", "link_prediction"
 
@@ -37,8 +39,6 @@ class Case:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        from eautogr_cli.config import compose_job
-
         return compose_job([f"dataset={self.dataset}", f"algo={self.algo}", f"task={self.task}"])
 
 

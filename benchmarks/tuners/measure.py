@@ -19,10 +19,10 @@ TIMED_ALGORITHMS = ("deepwalk", "gcn")  # AROPE's time goes on one eigendecompos
 
 
 def measure(variant: str, table: Table, seeds: int, keep: Path | None) -> dict[str, Array]:
-    """Regrets by seed under "3 trials", "5 units" and so on; and every choice's seconds."""
+    """Regrets by seed under "after 3", "5 units" and so on; and every choice's seconds."""
     runs = _runs(variant, table, seeds, keep)
     figures = {
-        f"{count} trials": [table.regret(run["rows"][:count]) for run in runs] for count in TRIALS
+        f"after {count}": [table.regret(run["rows"][:count]) for run in runs] for count in TRIALS
     }
     if table.case.algo in TIMED_ALGORITHMS:
         for budget in BUDGETS:

@@ -86,7 +86,7 @@ def compare(relation: str, seeds: range) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.tuners.misleading", description=__doc__)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=40)
     seeds = range(parser.parse_args().seeds)
     header = [
         f"{name}, {count} trials" for count in TRIALS for name in ("eautogr_plus", "bayesopt")

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.tuners.cases import Case
+from eautogr_cli.components import build_algorithm, build_space
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
@@ -64,8 +65,6 @@ class Table:
 
     @classmethod
     def load(cls, case: Case) -> "Table":
-        from eautogr_cli.components import build_algorithm, build_space
-
         return cls(case, build_space(case.config), build_algorithm(case.config).work)
 
     @cached_property
