@@ -3,10 +3,12 @@
 python -m benchmarks.sweep_speed
 """
 
+import subprocess
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.command import EAUTOGR, measure
+from benchmarks.command import EAUTOGR
 from runners.store import read_summary
 
 SWEEP = ["-m", "dataset=cora", "algo=deepwalk", "tuner=random", "seed=range(8)"]
@@ -20,10 +22,13 @@ def main() -> None:
     seconds, scores = [], []
     for name, (cores, launcher) in SETUPS.items():
         with TemporaryDirectory() as out:
-            cost = measure([*cores, EAUTOGR, "run", *SWEEP, *launcher, f"out={out}"])
+            # Memory is not sampled: that would take time from the jobs only when both cores work.
+            start = time.monotonic()
+            command = [*cores, EAUTOGR, "run", *SWEEP, *launcher, f"out={out}"]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            seconds.append(time.monotonic() - start)
             scores.append([read_summary(run)["best"] for run in sorted(Path(out).glob("cora-*"))])
-        seconds.append(cost.seconds)
-        print(f"{name}: {cost}", flush=True)
+        print(f"{name}: {seconds[-1]:.1f} s", flush=True)
     same = len(scores[0]) == 8 and scores[0] == scores[1]
     print(f"{seconds[0] / seconds[1]:.2f}× as fast; same scores: {same}")
 

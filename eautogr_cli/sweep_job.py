@@ -6,16 +6,19 @@ import time
 import traceback
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 from loky import BrokenProcessPool
 
-from eautogr_cli.config import Config
-from eautogr_cli.job import Job
 from eautogr_cli.main import describe
 from eautogr_cli.terminal import duration, printable
 from runners.errors import InputError
-from runners.workers.crew import Crew
 from runners.workers.process import ChildProcess, cause_of_death, die_with_parent
+
+# The launcher's own process only passes jobs on, and need not wait for the engine to load.
+if TYPE_CHECKING:
+    from eautogr_cli.config import Config
+    from runners.workers.crew import Crew
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class JobEnd:
         return "failed" if self.error else "done before" if self.already_done else "done"
 
 
-def run_guarded(config: Config, label: str) -> JobEnd:
+def run_guarded(config: "Config", label: str) -> JobEnd:
     """Runs in the launcher's process. The job gets a child: one dead joblib worker stops all."""
     started = time.monotonic()
     try:
@@ -54,7 +57,9 @@ def job_process() -> ChildProcess:
     return ChildProcess()
 
 
-def _run(config: Config) -> JobEnd:
+def _run(config: "Config") -> JobEnd:
+    from eautogr_cli.job import Job
+
     try:
         result = Job(config).run(_crew(), time.monotonic(), in_sweep=True)
     except (InputError, OSError) as error:
@@ -69,5 +74,7 @@ def _run(config: Config) -> JobEnd:
 
 
 @cache
-def _crew() -> Crew:
+def _crew() -> "Crew":
+    from runners.workers.crew import Crew
+
     return Crew()
