@@ -1,4 +1,4 @@
-"""Do default runs find the critical nodes of the generated sets? Five seeds, test graphs only.
+"""Do tuned runs find the critical nodes of the generated sets? Five seeds, test graphs only.
 
 Usage: python -m benchmarks.critical_nodes [FOLDER]
 
@@ -34,7 +34,13 @@ SEEDS = range(5)
 def main(folder: Path) -> None:
     for collection in (alkane_alcohol(), isomers()):
         seeds = ",".join(map(str, SEEDS))
-        sweep = [f"dataset={collection.name}", "algo=egocnn", f"seed={seeds}", "threads=1"]
+        sweep = [
+            f"dataset={collection.name}",
+            "algo=egocnn",
+            "tuner=eautogr",
+            f"seed={seeds}",
+            "threads=1",
+        ]
         out = folder / collection.name
         subprocess.run([EAUTOGR, "run", "-m", *sweep, f"out={out}"], check=True)
         table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
