@@ -108,8 +108,8 @@ def test_every_tuner_tunes_a_graph_classifier(tuner, tmp_path, monkeypatch):
     monkeypatch.setattr("runners.tasks.graph_classification.export_run", lambda *given: [])
     monkeypatch.setattr("runners.tasks.graph_baselines.TREES", 2)
     settings = ["algo=egocnn", *BRIEF[:3], "algo.space.epochs=1", f"tuner={tuner}", "trials=2"]
-    run("dataset=isomers", *settings, f"out={tmp_path}")
-    table = pd.read_csv(tmp_path / "trials.csv")
+    run(*write_tables(tmp_path / "data", *marked_trees(400)), *settings, f"out={tmp_path / 'run'}")
+    table = pd.read_csv(tmp_path / "run" / "trials.csv")
     assert set(table.status) == {"ok"} and table.test.notna().sum() == 2
     assert (len(table) > 2) == (tuner in ("eautogr", "eautogr_plus", "autone"))
 
