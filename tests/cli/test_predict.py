@@ -107,7 +107,9 @@ def test_labels_in_another_coding_or_none_are_refused(trained, tmp_path, capsys)
 def test_every_tuner_tunes_a_graph_classifier(tuner, tmp_path, monkeypatch):
     monkeypatch.setattr("runners.tasks.graph_classification.export_run", lambda *given: [])
     monkeypatch.setattr("runners.tasks.graph_baselines.TREES", 2)
-    settings = ["algo=egocnn", *BRIEF[:3], "algo.space.epochs=1", f"tuner={tuner}", "trials=2"]
+    # eautogr_plus takes samples only where they save work, and at one epoch they would not.
+    epochs = f"algo.space.epochs={20 if tuner == 'eautogr_plus' else 1}"
+    settings = ["algo=egocnn", *BRIEF[:3], epochs, f"tuner={tuner}", "trials=2"]
     run(*write_tables(tmp_path / "data", *marked_trees(400)), *settings, f"out={tmp_path / 'run'}")
     table = pd.read_csv(tmp_path / "run" / "trials.csv")
     assert set(table.status) == {"ok"} and table.test.notna().sum() == 2
