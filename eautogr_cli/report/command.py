@@ -47,9 +47,7 @@ def main(arguments: list[str]) -> int:
             raise InputError(f"{path} {problem}. Name a folder that `eautogr run` wrote to.")
 
     from eautogr_cli.report.outputs import report  # keeps --help quick
-    from eautogr_cli.report.page import require_room_for_page
 
-    require_room_for_page(options.out)
     report(options.paths, options.out, options.record)
     return 0
 

@@ -40,7 +40,7 @@ def table_one(cases: Sequence[Case]) -> Table:
             "Published: Wang et al. (ICML 2021), whose 80 / 20 split has no validation set."
         )
     return Table(
-        "Table 1: the tuners on node tasks",
+        "The tuners on node tasks",
         [*LABELS, "n", *(tuner.label for tuner in tuners), "Best baseline"],
         "lll" + "r" * (len(tuners) + 2),
         rows,

@@ -8,7 +8,7 @@ from eautogr_cli.report.cases import GRAPH_TASK, Case, group
 from eautogr_cli.report.collect import collect, holds_run
 from eautogr_cli.report.figures import write_figures
 from eautogr_cli.report.names import counted
-from eautogr_cli.report.page import PAGE, result_tables, write_cases_page
+from eautogr_cli.report.page import PAGE, require_room_for_page, result_tables, write_cases_page
 from eautogr_cli.report.record import refuse_loss, write_csv, write_record
 from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
 from eautogr_cli.terminal import console, printable
@@ -21,6 +21,7 @@ def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
         if folder and (folder.is_file() or holds_run(folder)):
             what = "a file" if folder.is_file() else "a run's own folder"
             raise InputError(f"{option} {folder} is {what}. Choose another folder.")
+    require_room_for_page(out)
     collection = collect(paths)
     for note in collection.notes:
         console(stderr=True).print(printable(note), style="yellow")
@@ -32,19 +33,22 @@ def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
         refuse_loss(record, collection.runs)
 
     out.mkdir(parents=True, exist_ok=True)
-    terminal = console()
-    written = []
-    for stem, table in result_tables(cases).items():
-        terminal.print(to_terminal(table, terminal.width), "", soft_wrap=False)
+    tables, written = result_tables(cases), []
+    for stem, table in tables.items():
         for suffix, text in ((".md", to_markdown(table)), (".tex", to_latex(table))):
             written.append(out / (stem + suffix))
             write_atomically(written[-1], text)
     written += _write_numbers(cases, out) + write_figures(cases, out)
     write_cases_page(cases, collection.notes, out)
+    if record:
+        write_record(record, [run for case in cases for run in case.runs])
+
+    terminal = console()  # last, so that a reader such as head cannot cut the files short
+    for table in tables.values():
+        terminal.print(to_terminal(table, terminal.width), "", soft_wrap=False)
     names = ", ".join([PAGE, *sorted(path.name for path in written)])
     terminal.print(printable(f"From {counted(len(collection.runs), 'run')}, in {out}: {names}"))
     if record:
-        write_record(record, [run for case in cases for run in case.runs])
         terminal.print(printable(f"The record is in {record}."))
 
 

@@ -190,7 +190,7 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
     assert (tmp_path / "embeddings.csv").read_text() == "precious"
     (tmp_path / "report.html").write_text("precious too")
     assert "would be lost" in refusal(capsys, *TOY, "-m", "seed=0,1", "out=.")
-    assert main(["report", ".", "--out", "."]) == 1
+    assert main(["report", ".", "--out", "."]) == 1 and "would be lost" in capsys.readouterr().err
     assert (tmp_path / "report.html").read_text() == "precious too"
 
 
