@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run install test test-ray lint tables
+.PHONY: run install test test-ray lint tables experiments
 
 run: $(VENV)/.installed
 	$(BIN)/eautogr run dataset=pubmed algo=arope
@@ -19,6 +19,9 @@ lint: $(VENV)/.installed-dev
 
 tables: $(VENV)/.installed
 	$(BIN)/eautogr report results
+
+experiments: $(VENV)/.installed-dev
+	$(BIN)/eautogr run experiment=paper hydra/launcher=joblib
 
 # Ray probes outside addresses, so its test gets a network namespace with loopback alone.
 test-ray: $(VENV)-ray/.installed
