@@ -10,12 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from eautogr_cli.report import run_tables
-from eautogr_cli.report.names import counted, display, interval, percent, score
+from eautogr_cli.report.names import display, interval, percent, score
 from eautogr_cli.report.runs import Run, read_run
 from eautogr_cli.report.table import to_terminal
 from eautogr_cli.terminal import console, params_text, printable
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
+from runners.graphs.wording import counted
 from runners.store import STUDY_FILE, SUMMARY_FILE
 
 BAR_WIDTH = 20

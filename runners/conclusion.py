@@ -14,7 +14,7 @@ from runners.plan import Budget, Progress
 from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
 from runners.study import TrialLoop
 from runners.tasks.base import ExportOptions
-from runners.trial import OK, Trial
+from runners.trial import OK, Trial, best_trial
 from runners.tuners.space import Space
 from runners.workers.bench import Order
 from runners.workers.worker import Limits
@@ -37,7 +37,7 @@ def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] 
 def conclude(loop: TrialLoop) -> dict[str, Any]:
     """Write the results, and return the summary that `RunFolder.end` is to store."""
     study, folder = loop.study, loop.folder
-    best = _best_trial(loop)
+    best = _require_winner(loop)
     loop.observe(Progress("export"))
     with folder.timing("export"):
         _export(loop, best)
@@ -74,17 +74,16 @@ def conclude(loop: TrialLoop) -> dict[str, Any]:
     }
 
 
-def _best_trial(loop: TrialLoop) -> Trial:
-    """By validation score; of equals, the first."""
-    good = [trial for trial in loop.full_trials if trial.status == OK]
-    if not good:
+def _require_winner(loop: TrialLoop) -> Trial:
+    best = best_trial(loop.folder.trials)
+    if best is None:
         last = loop.full_trials[-1]
         raise InputError(
             f"None of the {len(loop.full_trials)} full trials succeeded. The last: {last.status}, "
             f"{last.note}. All are in {loop.folder.path / 'trials.csv'}; to try them anew, "
             "remove that folder."
         )
-    return max(good, key=lambda trial: trial.val or 0.0)
+    return best
 
 
 def _export(loop: TrialLoop, best: Trial) -> None:

@@ -1,8 +1,10 @@
 """The record of one trial: a row of `trials.csv`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from runners.arrays import Params
+from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
 
 OK = "ok"
@@ -38,3 +40,9 @@ class Trial:
     @property
     def observation(self) -> Observation:
         return Observation(self.graph, self.params, self.val, self.val_se)
+
+
+def best_trial(trials: Iterable[Trial]) -> Trial | None:
+    """The winner: the full trial with the best validation score; of equals, the first."""
+    scored = (trial for trial in trials if trial.graph == FULL and trial.status == OK)
+    return max(scored, key=lambda trial: trial.val or 0.0, default=None)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from eautogr_cli.report.names import counted
 from eautogr_cli.report.record import holds_record, read_record
 from eautogr_cli.report.runs import Run, read_run
 from runners.errors import InputError
 from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
+from runners.graphs.wording import counted
 from runners.store import STUDY_FILE, SUMMARY_FILE
 from runners.trials_file import TRIALS_FILE
 

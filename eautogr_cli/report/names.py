@@ -52,10 +52,6 @@ def spaced(name: str) -> str:
     return DISPLAY.get(name, name.replace("_", " "))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def score(value: float | None) -> str:
     return "–" if value is None else f"{value:.4f}"
 

@@ -6,9 +6,10 @@ from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner, tuners_of
 from eautogr_cli.report.comparison import FEWEST_PAIRS, LEVEL, against_random, mean_ranks
-from eautogr_cli.report.names import counted, display, mean_and_spread, spaced
+from eautogr_cli.report.names import display, mean_and_spread, spaced
 from eautogr_cli.report.published import paper_scores
 from eautogr_cli.report.table import Cell, Table, cells
+from runners.graphs.wording import counted
 
 LABELS = ["Data set", "Algorithm", "Task"]
 DIGITS = 3

@@ -17,6 +17,7 @@ from eautogr_cli.report.table import Table
 from eautogr_cli.terminal import duration, params_text
 from runners.errors import InputError
 from runners.files import write_atomically
+from runners.graphs.wording import counted
 from runners.identity import flatten
 
 PAGE = "report.html"
@@ -94,7 +95,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": names.counted,
+        "counted": counted,
         "display": names.display,
         "score": names.score,
         "percent": names.percent,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner
-from eautogr_cli.report.names import counted
 from eautogr_cli.report.runs import Run
 from runners.explain.findings import Importance
+from runners.graphs.wording import counted
 
 VERDICT_WORDS = {
     "ranked": "ranked",

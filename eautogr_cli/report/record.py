@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from eautogr_cli.report.names import counted
 from eautogr_cli.report.runs import FOLDER_SHAPE, Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance, Verdict
 from runners.files import write_atomically
 from runners.graphs.profile import FULL
+from runners.graphs.wording import counted
 from runners.spreadsheet import escape, unescape
 from runners.trial import Trial
 from runners.tuners.space import Space

@@ -11,7 +11,7 @@ from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
 from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
-from runners.trial import OK, Trial
+from runners.trial import OK, Trial, best_trial
 from runners.tuners.space import Space
 
 NUMBER = (int, float)
@@ -41,9 +41,9 @@ class Run:
 
     @property
     def best(self) -> Trial:
-        """The full trial with the best validation score; of equals, the first."""
-        scored = (trial for trial in self.full_trials if trial.status == OK)
-        return max(scored, key=lambda trial: trial.val or 0.0)
+        best = best_trial(self.trials)
+        assert best is not None  # `checked` refuses a run without one
+        return best
 
     @property
     def test(self) -> float:

@@ -21,8 +21,8 @@ from runners.explain.verdict import (
     typical,
     unranked_sentence,
 )
-from runners.graphs.profile import FULL, Profile
-from runners.trial import Trial
+from runners.graphs.profile import Profile
+from runners.trial import Trial, best_trial
 from runners.tuners.hyperdeco import hyperdeco_importance
 from runners.tuners.space import Space
 
@@ -69,10 +69,9 @@ def _with_shares(importance: list[Importance], shares: Array) -> list[Importance
 
 
 def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) -> list[str]:
-    scored = [trial for trial in trials if trial.graph == FULL and trial.val is not None]
-    if not scored:
+    best = best_trial(trials)
+    if best is None:
         return []
-    best = max(scored, key=lambda trial: trial.val or 0.0)
     curves = {curve.param: curve for curve in effects}
     remarks = (edge_remark(d, best.params[d.name], curves.get(d.name)) for d in space.dimensions)
     return [remark for remark in remarks if remark]
