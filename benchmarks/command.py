@@ -1,5 +1,6 @@
 """Time the `eautogr` command as a user meets it, with the memory of all its processes."""
 
+import os
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 import psutil
 
 EAUTOGR = str(Path(sys.executable).with_name("eautogr"))
+DATA_DIR = os.environ.get("EAUTOGR_DATA", "datasets")
 SAMPLE_SECONDS = 0.1
 
 

@@ -6,7 +6,6 @@ All networks have one fixed configuration. The patch layer already shows a GAT t
 node, which an edge mask cannot hide, so the peers are also run on a GAT without it.
 """
 
-import os
 from collections import defaultdict
 from dataclasses import replace
 
@@ -15,7 +14,8 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.explain import Explainer, GNNExplainer
 
-from benchmarks.critical_rankings import print_table, simple_rankings
+from benchmarks.command import DATA_DIR
+from benchmarks.critical_rankings import print_seeds, simple_rankings
 from benchmarks.graph_sets import FIXED
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS, GAT, EgoCNN
 from runners.algos.egocnn.classifier import NetworkClassifier
@@ -32,7 +32,7 @@ PARAMS = FIXED | {"readout": "mean_max", "epochs": 30}
 
 
 def main() -> None:
-    collection = load("mutagenicity", os.environ.get("EAUTOGR_DATA", "datasets"))
+    collection = load("mutagenicity", DATA_DIR)
     table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     accuracies: dict[str, list[float]] = defaultdict(list)
     for seed in SEEDS:
@@ -51,8 +51,8 @@ def main() -> None:
         torch.manual_seed(seed)
         for name, scores in arc_rankings(models, problem.data.train, graphs).items():
             table[name]["edge AUROC"].append(mean_auroc(graphs, scores, truth))
-    print_table(table)
-    print_table({name: {"test accuracy": values} for name, values in accuracies.items()})
+    print_seeds("Rankings", table)
+    print_seeds("Models", {name: {"test accuracy": values} for name, values in accuracies.items()})
 
 
 def mutagens_with_truth(

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from benchmarks.command import EAUTOGR
-from benchmarks.critical_rankings import precision, print_table, simple_rankings
+from benchmarks.critical_rankings import precision, print_seeds, simple_rankings
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS, EgoCNN
 from runners.algos.egocnn.classifier import NetworkClassifier
 from runners.arrays import Array
@@ -49,10 +49,8 @@ def main(folder: Path) -> None:
             for ranking, measures in score_run(collection, run).items():
                 for measure, value in measures.items():
                     table[ranking][measure].append(value)
-        print(
-            f"\n{collection.name}: test accuracy", [read_summary(r)["best"]["test"] for r in runs]
-        )
-        print_table(table)
+        accuracies = [read_summary(run)["best"]["test"] for run in runs]
+        print_seeds(f"{collection.name}, at test accuracies of {accuracies}", table)
 
 
 def score_run(collection: GraphCollection, run: Path) -> dict[str, dict[str, float]]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from benchmarks.tabulate import print_table
 from runners.algos.egocnn.ordering import recolour
 from runners.arrays import Array
 from runners.graphs.graph_set import GraphSet
@@ -30,10 +31,11 @@ def precision(scores: Array, truth: Array) -> float:
     return float((truth[above].sum() + (size - above.sum()) * truth[tied].mean()) / size)
 
 
-def print_table(rows: Mapping[str, Mapping[str, Sequence[float]]]) -> None:
+def print_seeds(title: str, rows: Mapping[str, Mapping[str, Sequence[float]]]) -> None:
     """Each cell has a value for each seed; it shows their mean and, in brackets, the lowest."""
     columns = list(next(iter(rows.values())))
-    print(f"{'':42}" + "".join(f"{name:>28}" for name in columns))
-    for name, row in rows.items():
-        cells = (f"{np.mean(row[column]):.3f} ({min(row[column]):.3f})" for column in columns)
-        print(f"{name:42}" + "".join(f"{cell:>28}" for cell in cells), flush=True)
+    lines = (
+        [name, *(f"{np.mean(row[column]):.3f} ({min(row[column]):.3f})" for column in columns)]
+        for name, row in rows.items()
+    )
+    print_table(title, ["", *columns], lines)

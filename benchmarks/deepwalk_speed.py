@@ -6,7 +6,6 @@ every walk, as DeepWalk does.
 """
 
 import argparse
-import os
 import tempfile
 import time
 from pathlib import Path
@@ -15,6 +14,7 @@ import numpy as np
 from gensim.models import Word2Vec
 from threadpoolctl import threadpool_limits
 
+from benchmarks.command import DATA_DIR
 from runners.algos.base import Embedding, NodeData
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.kernels.walks import Walks
@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--gensim-rates", type=float, nargs="+", default=[0.025, 0.05, 0.1])
     options = parser.parse_args()
-    network = load(options.dataset, os.environ.get("EAUTOGR_DATA", "datasets"))
+    network = load(options.dataset, DATA_DIR)
     algorithm = DeepWalk()
     splits = [Classification().prepare(network, algorithm, seed) for seed in range(SPLITS)]
 

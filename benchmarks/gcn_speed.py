@@ -5,7 +5,6 @@ The time of an epoch is that of the whole fit, divided by the epochs.
 """
 
 import argparse
-import os
 import time
 
 import numpy as np
@@ -14,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from torch.nn.functional import cross_entropy, dropout
 from torch_geometric.nn import GCNConv
 
+from benchmarks.command import DATA_DIR
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.algos.gcn import GCN
 from runners.arrays import Params
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=100)
     parser.add_argument("--hidden", type=int, nargs="+", default=[16, 64])
     options = parser.parse_args()
-    network = load(options.dataset, os.environ.get("EAUTOGR_DATA", "datasets"))
+    network = load(options.dataset, DATA_DIR)
     ours = GCN(device="cpu")
     ours.warm_up()
     problem = Classification().prepare(network, ours, options.seed)

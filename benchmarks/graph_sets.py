@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.command import EAUTOGR, measure
-from runners.store import read_trials
+from runners.trials_file import read_trials
 
 SETS = ["proteins", "nci1", "imdb_binary", "imdb_multi", "reddit_binary", "collab"]
 FIXED = {"neighbours": 8, "layers": 3, "channels": 32, "lr": 0.003, "dropout": 0.2, "tied": False}

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.importance_functions import NOISE_SCENARIOS, SCENARIOS, SPACE, make_study
 from benchmarks.importance_peers import PEERS
+from benchmarks.tabulate import print_table
 from runners.arrays import Array, random_stream
 from runners.explain.evidence import Evidence
 from runners.explain.explanation import explain
@@ -33,13 +34,9 @@ def names_the_top(shares: Array, truth: Array) -> Array:
     return (shares.argmax(axis=-1) == truth.argmax()) & ~np.isnan(shares[..., 0])
 
 
-def print_row(*texts: object) -> None:
-    print("|", " | ".join(map(str, texts)), "|", flush=True)
-
-
-def measure(name: str, seeds: range) -> list[float]:
-    """Prints the scenario's row, and returns the CPU seconds of each explanation."""
-    right, inert, covered, seconds = [], [], [], []
+def measure(name: str, seeds: range, seconds: list[float]) -> list[object]:
+    """The scenario's row. `seconds` gets the CPU time of each explanation."""
+    right, inert, covered = [], [], []
     for seed in seeds:
         study = make_study(SCENARIOS[name], random_stream(seed, name))
         start = time.process_time()
@@ -53,8 +50,7 @@ def measure(name: str, seeds: range) -> list[float]:
             covered.append(((low <= study.truth) & (study.truth <= high))[study.truth > 0])
     figures = zip(np.mean(right, axis=0), np.nanmean(inert, axis=0), strict=True)
     cells = (f"{100 * top:.0f} / {100 * share:.1f}" for top, share in figures)
-    print_row(name, *cells, f"{100 * np.mean(covered):.0f}", len(seeds) - len(covered))
-    return seconds
+    return [name, *cells, f"{100 * np.mean(covered):.0f}", len(seeds) - len(covered)]
 
 
 def main() -> None:
@@ -64,9 +60,13 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.functions)
 
-    print("Top hyperparameter right (%) / mean share of the inert one (%)")
-    print_row("Subgraphs, function", *METHODS, "our intervals cover (%)", "not ranked")
-    seconds = [each for name in SCENARIOS for each in measure(name, seeds)]
+    seconds: list[float] = []
+    print_table(
+        "Top hyperparameter right (%) / mean share of the inert one (%)",
+        ["Subgraphs, function", *METHODS, "our intervals cover (%)", "not ranked"],
+        (measure(name, seeds, seconds) for name in SCENARIOS),
+    )
+    print()
     for name, scenario in NOISE_SCENARIOS.items():
         studies = (make_study(scenario, random_stream(seed, name, 1)) for seed in seeds)
         verdicts = Counter(explain(SPACE, s.graphs, s.trials, 0).verdict for s in studies)

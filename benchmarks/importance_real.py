@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.importance import METHODS, all_measures, column, names_the_top, print_row
+from benchmarks.importance import METHODS, all_measures, column, names_the_top
 from benchmarks.importance_peers import fanova, gaussian_process
+from benchmarks.tabulate import print_table
 from benchmarks.tuners.cases import BY_NAME
 from benchmarks.tuners.replay import replay
 from benchmarks.tuners.table import Table
@@ -66,9 +67,8 @@ def compare_rankings(table: Table, seeds: range) -> None:
     print("  Gaussian process (the reference):", shown(truth, names))
     print("  fANOVA:", shown(fanova(everything), names))
     print("  ours:", shown(ours, names))
-    print("From 10 full trials: top hyperparameter right (%) / mean error of a share (points)")
-    print_row("Tuner", *METHODS, "our intervals cover (%)", "our mean shares")
-    for tuner in TUNERS:
+
+    def row(tuner: str) -> list[str]:
         found = list(searches(table, tuner, seeds))
         shares = np.array([all_measures(explanation, names, seen) for explanation, seen in found])
         right = names_the_top(shares, truth).mean(axis=0)
@@ -76,16 +76,23 @@ def compare_rankings(table: Table, seeds: range) -> None:
         cells = (f"{100 * top:.0f} / {100 * e:.0f}" for top, e in zip(right, errors, strict=True))
         ends = [[column(e, names, end) for end in ("low", "high")] for e, _ in found if e.effects]
         covered = np.mean([(low <= truth) & (truth <= high) for low, high in ends])
-        print_row(tuner, *cells, f"{100 * covered:.0f}", shown(np.nanmean(shares[:, 0], 0), names))
+        return [tuner, *cells, f"{100 * covered:.0f}", shown(np.nanmean(shares[:, 0], 0), names)]
+
+    print_table(
+        "From 10 full trials: top hyperparameter right (%) / mean error of a share (points)",
+        ["Tuner", *METHODS, "our intervals cover (%)", "our mean shares"],
+        map(row, TUNERS),
+    )
 
 
 def count_verdicts(seeds: range) -> None:
-    print("\nVerdicts: ranked / too few trials / noise")
-    print_row("Case", *TUNERS)
-    for name in VERDICT_CASES:
+    def row(name: str) -> list[str]:
         table = Table.load(BY_NAME[name])
         counts = (Counter(e.verdict for e, _ in searches(table, tuner, seeds)) for tuner in TUNERS)
-        print_row(name, *(f"{n['ranked']} / {n['too_few']} / {n['noise']}" for n in counts))
+        return [name, *(f"{n['ranked']} / {n['too_few']} / {n['noise']}" for n in counts)]
+
+    title = "Verdicts: ranked / too few trials / noise"
+    print_table(title, ["Case", *TUNERS], map(row, VERDICT_CASES))
 
 
 def main() -> None:

@@ -14,7 +14,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.command import EAUTOGR, Cost, measure
-from runners.store import read_summary, read_trials
+from runners.graphs.graph import pair_keys
+from runners.store import read_summary
+from runners.trials_file import read_trials
 
 SIZES = (100_000, 1_000_000)
 EDGES_PER_NODE = 10
@@ -30,7 +32,7 @@ def write_graph(path: Path, nodes: int) -> None:
     near = sources - sources % COMMUNITY + rng.integers(COMMUNITY, size=drawn)
     far = (nodes * rng.random(drawn) ** 3).astype(np.int64)
     targets = np.where(rng.random(drawn) < 0.8, near, far)
-    keys = (np.minimum(sources, targets) * nodes + np.maximum(sources, targets))[sources != targets]
+    keys = pair_keys(sources, targets, nodes)[sources != targets]
     keys = rng.permutation(np.unique(keys))[: EDGES_PER_NODE * nodes]
     ids = rng.permutation(nodes)
     table = pa.table({"source": ids[keys // nodes], "target": ids[keys % nodes]})

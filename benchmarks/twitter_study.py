@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.command import EAUTOGR, measure
-from runners.store import read_summary, read_trials
+from runners.store import read_summary
+from runners.trials_file import read_trials
 
 
 def main(edges: str, *settings: str) -> None:

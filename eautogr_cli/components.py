@@ -2,13 +2,12 @@
 
 import inspect
 import sys
-from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
 from eautogr_cli.config import Config, job_config
 from runners.algos.base import Algorithm
-from runners.errors import InputError
+from runners.errors import InputError, whole_number
 from runners.plan import Budget
 from runners.tasks.base import ExportOptions, Task
 from runners.tuners.base import Tuner
@@ -67,11 +66,11 @@ def settle_task(config: Config, data: Any) -> Config:
 
 
 def build_budget(config: Config) -> Budget:
-    _require_whole(config, "seed", least=0, most=2**31 - 1)
-    _require_whole(config, "trials", most=10_000)
-    _require_whole(config["export"], "top_links", most=1000, prefix="export.")
+    whole_number("seed", config["seed"], least=0, most=2**31 - 1)
+    whole_number("trials", config["trials"], most=10_000)
+    whole_number("export.top_links", config["export"]["top_links"], most=1000)
     if config["threads"] is not None:
-        _require_whole(config, "threads", most=1024)
+        whole_number("threads", config["threads"], most=1024)
     for key in ("repeatable", "isolate"):
         if not isinstance(config[key], bool):
             raise InputError(f"{key} is true or false, not {config[key]!r}.")
@@ -122,12 +121,3 @@ def _build(config: Config, group: str, skip: tuple[str, ...] = ("name",), **extr
     if inspect.isabstract(target):
         raise InputError(f"{target.__name__} lacks {', '.join(target.__abstractmethods__)}().")
     return target(**settings)
-
-
-def _require_whole(
-    section: Mapping[str, Any], key: str, most: int, least: int = 1, prefix: str = ""
-) -> None:
-    if type(section[key]) is not int or not least <= section[key] <= most:
-        raise InputError(
-            f"{prefix}{key} is a whole number from {least} to {most:,}, not {section[key]!r}."
-        )

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from eautogr_cli.main import HELP
 from runners.errors import InputError, unknown
 
 USAGE = """\
@@ -30,7 +31,7 @@ Keys of dataset=file, each written as dataset.KEY=VALUE
 
 
 def main(arguments: list[str]) -> int:
-    if not arguments or {"-h", "--help"} & set(arguments):
+    if not arguments or HELP.intersection(arguments):
         print(USAGE, end="")
         return 0
     actions = {"list": _list, "get": _get, "inspect": _inspect}

@@ -16,8 +16,8 @@ from eautogr_cli.report.table import to_terminal
 from eautogr_cli.terminal import console, params_text, printable
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
-from runners.graphs.wording import counted
 from runners.store import STUDY_FILE, SUMMARY_FILE
+from runners.wording import counted
 
 BAR_WIDTH = 20
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from eautogr_cli.main import HELP
 from runners.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ RESULT_FILES = ("predictions.*", "embeddings.*", "critical*")
 
 
 def main(arguments: list[str]) -> int:
-    if not arguments or {"-h", "--help"} & set(arguments):
+    if not arguments or HELP.intersection(arguments):
         print(USAGE, end="")
         return 0
     from eautogr_cli.components import build_budget
@@ -66,18 +67,15 @@ def _parse(arguments: list[str]) -> tuple[Path, list[str], str | None]:
     run = Path(first).expanduser().absolute()
     if not run.is_dir():
         raise InputError(f"{first} is not a run's folder. Usage: eautogr predict RUN dataset=…")
-    given = {key.lstrip("+"): value for key, equals, value in map(_split, words) if equals}
+    parts = (word.partition("=") for word in words)
+    given = {key.lstrip("+"): value for key, equals, value in parts if equals}
     for key in given:
         if key.partition(".")[0].lstrip("-").replace("-", "_") not in KEYS:
             raise unknown("key for predict", key, KEYS)
     if "dataset" not in given:
         raise InputError("Name the new data, as in: dataset=tu dataset.path=new.zip")
-    kept = [word for word in words if _split(word)[0].lstrip("+") != "critical"]
+    kept = [word for word in words if not word.lstrip("+").startswith("critical=")]
     return run, kept, given.get("critical")
-
-
-def _split(word: str) -> tuple[str, str, str]:
-    return word.partition("=")
 
 
 def _load_model(run: Path, critical: str | None) -> "TrainedModel":

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from eautogr_cli.explain import importance_view
 from eautogr_cli.job import Result
+from eautogr_cli.report.names import spaced
 from eautogr_cli.terminal import duration, params_text, printable, short_path
 from runners.explain.files import read_explanation
 from runners.graphs.profile import FULL
@@ -101,9 +102,9 @@ class RunView:
         scores = f"validation {best['val']:.4f}   test {best['test']:.4f}"
         self._field(summary["metric"], [scores], "bold green")
         baselines = summary["baselines"].items()
-        named = [f"{name.replace('_', ' ')} {score:.4f}" for name, score in baselines]
+        named = [f"{spaced(name)} {score:.4f}" for name, score in baselines]
         self._field("Baselines", ["   ".join(named) + "   (test)"])
-        stronger = [name.replace("_", " ") for name, score in baselines if score > best["test"]]
+        stronger = [spaced(name) for name, score in baselines if score > best["test"]]
         if stronger:
             beaten = f"{' and '.join(stronger)} beat{'s' * (len(stronger) == 1)} the tuned model"
             self._field("", [beaten], "yellow")

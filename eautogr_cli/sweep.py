@@ -14,7 +14,7 @@ from eautogr_cli.config import Config
 from eautogr_cli.job import Job
 from eautogr_cli.launchers import Launcher
 from eautogr_cli.naming import RESULTS
-from eautogr_cli.report.page import require_room_for_page, write_sweep_page
+from eautogr_cli.report.page import PAGE, require_room_for_page, write_sweep_page
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from eautogr_cli.terminal import console, printable, short_path
 from runners.files import write_atomically
@@ -37,7 +37,7 @@ def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> i
     output.print(_table(labels, ends), soft_wrap=False)
     if folders := [Path(end.folder) for end in ends if end.folder]:
         write_sweep_page(folders, out)
-        output.print(f"\nPage: {short_path(out / 'report.html')}")
+        output.print(f"\nPage: {short_path(out / PAGE)}")
     if failed := sum(bool(end.error) for end in ends):
         console(stderr=True).print(f"Error: {failed} of {len(ends)} jobs failed.")
     return int(failed > 0)

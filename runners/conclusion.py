@@ -11,10 +11,11 @@ from runners.explain.files import write_explanation
 from runners.graphs.profile import FULL
 from runners.identity import study_hash
 from runners.plan import Budget, Progress
-from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
+from runners.store import FORMAT, SUMMARY_FILE, read_summary
 from runners.study import TrialLoop
 from runners.tasks.base import ExportOptions
 from runners.trial import OK, Trial, best_trial
+from runners.trials_file import read_trials
 from runners.tuners.space import Space
 from runners.workers.bench import Order
 from runners.workers.worker import Limits

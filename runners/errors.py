@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 LONGEST_REASON = 500
 
@@ -19,6 +20,14 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     close = get_close_matches(str(name).lower(), valid, n=1)
     hint = f" Did you mean '{close[0]}'?" if close else ""
     return InputError(f"Unknown {what} '{name}'.{hint} Choose from: {', '.join(valid)}.")
+
+
+def whole_number(key: str, value: Any, least: int = 1, most: int | None = None) -> int:
+    """The value of a setting, if it is a whole number within these bounds."""
+    if type(value) is not int or value < least or (most is not None and value > most):
+        span = f"from {least} up" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{key} is a whole number {span}, not {value!r}.")
+    return value
 
 
 def one_line(error: BaseException) -> str:

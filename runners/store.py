@@ -14,9 +14,7 @@ from runners.errors import InputError
 from runners.files import write_atomically
 from runners.identity import differences, study_hash
 from runners.trial import Trial
-from runners.trials_file import append_trial, open_trials, read_trials
-
-__all__ = ["FORMAT", "RunFolder", "claim_folder", "read_summary", "read_trials"]
+from runners.trials_file import append_trial, open_trials
 
 FORMAT = 1
 STUDY_FILE = "study.json"

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tabulate import paired_interval, print_table
 from benchmarks.tuners.cases import CASES
 from benchmarks.tuners.contestants import OURS, VARIANTS
 from benchmarks.tuners.measure import BUDGETS, TIMED_ALGORITHMS, TRIALS, measure
 from benchmarks.tuners.table import Table
-from benchmarks.tuners.tabulate import paired_interval, print_table
 from runners.arrays import Array
 
 Results = dict[tuple[str, Table], dict[str, Array]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.tuners.tabulate import paired_interval, print_table
+from benchmarks.tabulate import paired_interval, print_table
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Proposal, Search, Tuner

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from eautogr_cli.report.cases import Case, Tuner
-from eautogr_cli.report.chart import Chart, Series, chart
 from eautogr_cli.report.curves import by_seconds, by_trials, progress
 from eautogr_cli.report.names import TUNER_ORDER, display
 from eautogr_cli.report.runs import Run
+from eautogr_cli.report.svg import Chart, Series, chart
 from runners.explain.findings import Effect
 from runners.graphs.profile import FULL
 

@@ -11,9 +11,9 @@ from eautogr_cli.report.runs import Run, read_run
 from runners.errors import InputError
 from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
-from runners.graphs.wording import counted
 from runners.store import STUDY_FILE, SUMMARY_FILE
 from runners.trials_file import TRIALS_FILE
+from runners.wording import counted
 
 RUN_FILES = (SUMMARY_FILE, STUDY_FILE, TRIALS_FILE)
 

@@ -15,11 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from eautogr_cli.report.cases import Case, Tuner, tuners_of
-from eautogr_cli.report.chart import log_ticks
 from eautogr_cli.report.charts import BLUE, ORANGE, TRIALS_LABEL, colours
 from eautogr_cli.report.curves import by_seconds, by_trials
 from eautogr_cli.report.names import display
 from eautogr_cli.report.pooling import explaining_tuner, pool_importance
+from eautogr_cli.report.svg import log_ticks
 from eautogr_cli.terminal import printable
 from runners.files import replacing
 

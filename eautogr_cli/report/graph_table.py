@@ -9,7 +9,7 @@ from eautogr_cli.report.names import display, mean_and_spread, spaced
 from eautogr_cli.report.node_tables import variant_marks, variant_notes
 from eautogr_cli.report.published import talk_accuracy
 from eautogr_cli.report.table import Cell, Table, cells
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 
 def graph_table(cases: Sequence[Case]) -> Table:

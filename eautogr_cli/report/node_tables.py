@@ -9,7 +9,7 @@ from eautogr_cli.report.comparison import FEWEST_PAIRS, LEVEL, against_random, m
 from eautogr_cli.report.names import display, mean_and_spread, spaced
 from eautogr_cli.report.published import paper_scores
 from eautogr_cli.report.table import Cell, Table, cells
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 LABELS = ["Data set", "Algorithm", "Task"]
 DIGITS = 3

@@ -13,7 +13,7 @@ from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
 from eautogr_cli.terminal import console, printable
 from runners.errors import InputError
 from runners.files import write_atomically
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 
 def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eautogr_cli.report import chart, charts, names, pooling, run_tables, sweep_tables
+from eautogr_cli.report import charts, names, pooling, run_tables, svg, sweep_tables
 from eautogr_cli.report.cases import GRAPH_TASK, Case, group, tuners_of
 from eautogr_cli.report.collect import collect
 from eautogr_cli.report.graph_table import graph_table
@@ -17,8 +17,8 @@ from eautogr_cli.report.table import Table
 from eautogr_cli.terminal import duration, params_text
 from runners.errors import InputError
 from runners.files import write_atomically
-from runners.graphs.wording import counted
 from runners.identity import flatten
+from runners.wording import counted
 
 PAGE = "report.html"
 
@@ -105,7 +105,7 @@ def _environment() -> Environment:
         "flatten": flatten,
     }
     environment.globals |= {
-        "frame": chart,
+        "frame": svg,
         "charts": charts,
         "pooling": pooling,
         "run_tables": run_tables,

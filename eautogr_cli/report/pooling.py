@@ -8,7 +8,7 @@ from statistics import fmean
 from eautogr_cli.report.cases import Case, Tuner
 from eautogr_cli.report.runs import Run
 from runners.explain.findings import Importance
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 VERDICT_WORDS = {
     "ranked": "ranked",

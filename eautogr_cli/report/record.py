@@ -13,10 +13,10 @@ from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance, Verdict
 from runners.files import write_atomically
 from runners.graphs.profile import FULL
-from runners.graphs.wording import counted
 from runners.spreadsheet import escape, unescape
 from runners.trial import Trial
 from runners.tuners.space import Space
+from runners.wording import counted
 
 RUNS, TRIALS, IMPORTANCE = "runs.csv", "run_trials.csv", "run_importance.csv"
 NAMES = ("dataset", "algo", "task", "tuner", "seed")

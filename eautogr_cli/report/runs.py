@@ -10,8 +10,9 @@ from runners.errors import InputError
 from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
-from runners.store import FORMAT, SUMMARY_FILE, read_summary, read_trials
+from runners.store import FORMAT, SUMMARY_FILE, read_summary
 from runners.trial import OK, Trial, best_trial
+from runners.trials_file import read_trials
 from runners.tuners.space import Space
 
 NUMBER = (int, float)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from runners.arrays import Array, Params
-from runners.errors import InputError
+from runners.errors import InputError, whole_number
 from runners.graphs.graph import Graph
 
 
@@ -81,11 +81,7 @@ class NodeAlgorithm(Algorithm, ABC):
 
 def require_whole(params: Params, *names: str, least: int = 1) -> None:
     for name in names:
-        value = params[name]
-        if type(value) is not int or value < least:
-            raise InputError(
-                f"algo.space.{name} takes whole numbers from {least} up, not {value!r}."
-            )
+        whole_number(f"algo.space.{name}", params[name], least)
 
 
 def require_between(params: Params, name: str, low: float, high: float) -> None:

@@ -25,6 +25,7 @@ class DeepWalk(NodeAlgorithm):
         self.fit(NodeData(pair), counts | {"learning_rate": 0.1}, seed=0, threads=1)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
+        """Seconds, roughly: a cost for each step of a walk, and one for each pair in a window."""
         length = params["walk_length"]
         reaches = np.minimum(np.arange(1, params["window"] + 1), length - 1)
         pairs = float(np.mean(reaches * (2 * length - reaches - 1)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,3 +67,11 @@ def symmetric_adjacency(nodes: int, pairs: Array, weights: Array | None = None) 
     adjacency = (half + half.T).tocsr()
     adjacency.sort_indices()
     return adjacency
+
+
+def pair_keys(first: Array, second: Array, nodes: int) -> Array:
+    """A number for each unordered pair. Those of `Graph.edge_list` come out sorted."""
+    keys = np.minimum(first, second).astype(np.int64)
+    keys *= nodes
+    keys += np.maximum(first, second)
+    return keys

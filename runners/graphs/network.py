@@ -11,7 +11,9 @@ from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
+
+TRAIN, VAL, TEST, UNLISTED = 0, 1, 2, -1  # what a split file says of a node or an edge
 
 
 @dataclass(frozen=True, eq=False)

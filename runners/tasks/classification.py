@@ -12,7 +12,7 @@ from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.arrays import Array, Params, random_stream
 from runners.errors import InputError
 from runners.graphs.graph import Graph
-from runners.graphs.network import Labels, Network
+from runners.graphs.network import UNLISTED, Labels, Network
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import ExportOptions, Scores
@@ -76,7 +76,7 @@ class Classification:
 
         parts = read_node_split(Path(self.split_file), network)
         split = given_split(labelled, parts[labelled], self.shares, rng)
-        unlabelled = np.count_nonzero(np.delete(parts, labelled) >= 0)
+        unlabelled = np.count_nonzero(np.delete(parts, labelled) != UNLISTED)
         if unlabelled:
             return replace(split, origin=f"{split.origin}; {unlabelled:,} listed have no label")
         return split

@@ -11,16 +11,16 @@ import numpy as np
 
 from runners.algos.graph_base import GraphAlgorithm, GraphClassifier, GraphData
 from runners.arrays import Array, Params, random_stream
-from runners.errors import InputError
+from runners.errors import InputError, whole_number
 from runners.graphs.collection import GraphCollection
 from runners.graphs.collection_profile import CollectionProfile
 from runners.graphs.graph_set import Categories, GraphSet
 from runners.graphs.profile import SubgraphRequest
-from runners.graphs.wording import counted, examples
 from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.graph_baselines import count_classifier, majority_class
 from runners.tasks.graph_export import export_run
 from runners.tasks.splits import FEWEST_ITEMS, Split
+from runners.wording import counted, examples
 
 FOLDS = 10
 FEWEST_SAMPLED = 20
@@ -34,8 +34,7 @@ class GraphClassification:
     fold: int = 0
 
     def __post_init__(self) -> None:
-        if type(self.fold) is not int or not 0 <= self.fold < FOLDS:
-            raise InputError(f"task.fold is a whole number from 0 to 9, not {self.fold!r}.")
+        whole_number("task.fold", self.fold, least=0, most=FOLDS - 1)
 
     def prepare(self, data: Any, algorithm: Any, seed: int) -> "CollectionProblem":
         classes = _checked_classes(data)

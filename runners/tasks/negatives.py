@@ -3,7 +3,7 @@
 import numpy as np
 
 from runners.arrays import Array
-from runners.graphs.graph import Graph
+from runners.graphs.graph import Graph, pair_keys
 
 FIRST_WINDOW = 4
 MOST_ROUNDS = 500
@@ -29,7 +29,7 @@ def draw_negatives(
     side_start = np.where(sides[positives], boundary, 0)
     side_stop = np.where(sides[positives], nodes, boundary)
     window = nodes if degrees is None else FIRST_WINDOW
-    edge_keys = _keys(graph.edge_list()[0], nodes)
+    edge_keys = pair_keys(*graph.edge_list()[0].T, nodes)
 
     negatives = np.empty_like(positives)
     drawn = np.empty(0, np.int64)
@@ -38,7 +38,7 @@ def draw_negatives(
         low = np.maximum(ranks[pending] - window, side_start[pending])
         high = np.minimum(ranks[pending] + window + 1, side_stop[pending])
         pairs = order[rng.integers(low, high)]
-        keys, first = np.unique(_keys(pairs, nodes), return_index=True)
+        keys, first = np.unique(pair_keys(*pairs.T, nodes), return_index=True)
         fresh = pairs[first, 0] != pairs[first, 1]
         fresh &= ~_among(keys, edge_keys) & ~_among(keys, drawn)
         negatives[pending[first[fresh]]] = pairs[first[fresh]]
@@ -48,11 +48,6 @@ def draw_negatives(
         drawn = np.sort(np.concatenate([drawn, keys[fresh]]), kind="stable")
         window = min(window + window // 2, nodes)
     return None
-
-
-def _keys(pairs: Array, nodes: int) -> Array:
-    first, second = pairs.T
-    return np.minimum(first, second).astype(np.int64) * nodes + np.maximum(first, second)
 
 
 def _among(keys: Array, sorted_keys: Array) -> Array:

@@ -12,13 +12,13 @@ from runners.errors import InputError
 from runners.graphs.collection import GraphCollection
 from runners.graphs.graph_set import Categories
 from runners.graphs.network import Network
-from runners.graphs.wording import examples
 from runners.tasks.base import ExportOptions
 from runners.tasks.export import node_columns, write_embeddings
 from runners.tasks.graph_export import write_graph_predictions
 from runners.tasks.label_predictions import on_side, write_label_predictions
 from runners.tasks.link_prediction import write_link_predictions
 from runners.tasks.link_scores import score_factors
+from runners.wording import examples
 
 
 def predict_graphs(

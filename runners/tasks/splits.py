@@ -6,8 +6,8 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL
 
-TRAIN, VAL, TEST, UNLISTED = 0, 1, 2, -1
 FEWEST_ITEMS = 20
 
 

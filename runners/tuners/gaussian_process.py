@@ -45,7 +45,6 @@ class GaussianProcess:
     inputs: n × columns. targets: n.
     owners: for each column, which length scale it uses (default: its own).
     factors: for each length scale, which factor of the kernel it is in (default: the first).
-    known_noise: each target's standard error, if known; the fitted noise comes on top of it.
 
     `lengths`, `signal`, `noise` and `log_likelihood` refer to the targets less `offset` and
     divided by `scale`.
@@ -57,7 +56,6 @@ class GaussianProcess:
         targets: Array,
         owners: Array | None = None,
         factors: Array | None = None,
-        known_noise: Array | None = None,
         prior: Prior = WEAK_PRIOR,
     ) -> None:
         self.inputs = inputs
@@ -67,7 +65,6 @@ class GaussianProcess:
         self.offset = float(targets.mean())
         self.scale = float(targets.std()) if np.ptp(targets) > 0 else 1.0
         self.targets = (targets - self.offset) / self.scale
-        self._known = 0.0 if known_noise is None else (known_noise / self.scale) ** 2
         gaps = (inputs[:, None] - inputs[None]).reshape(len(inputs) ** 2, -1) ** 2
         self._gaps = gaps @ np.eye(count)[self.owners]
         self._members = np.eye(self.factors.max(initial=0) + 1)[self.factors]
@@ -114,7 +111,7 @@ class GaussianProcess:
 
     def _with_noise(self, covariance: Array, noise: float) -> Array:
         noisy = covariance.copy()
-        noisy.flat[:: len(noisy) + 1] += noise + self._known
+        noisy.flat[:: len(noisy) + 1] += noise
         return noisy
 
     def _most_probable(self, prior: Prior) -> Array:

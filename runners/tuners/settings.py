@@ -2,13 +2,11 @@
 
 import math
 
-from runners.errors import InputError
+from runners.errors import InputError, whole_number
 
 
-def whole(name: str, value: int, least: int = 1) -> int:
-    if type(value) is not int or value < least:
-        raise InputError(f"tuner.{name} takes a whole number from {least} up, not {value!r}.")
-    return value
+def whole(name: str, value: int) -> int:
+    return whole_number(f"tuner.{name}", value)
 
 
 def non_negative(name: str, value: float) -> float:

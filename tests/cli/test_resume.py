@@ -11,7 +11,7 @@ import pytest
 
 from eautogr_cli.main import main
 from eautogr_cli.report.runs import read_run
-from runners.store import read_trials
+from runners.trials_file import read_trials
 from tests.cli.command import (
     TOY,
     TUNERS,

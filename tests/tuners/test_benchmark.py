@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
+from benchmarks.tabulate import paired_interval
 from benchmarks.tuners.cases import BY_NAME, CASES
 from benchmarks.tuners.replay import replay
 from benchmarks.tuners.table import Table
-from benchmarks.tuners.tabulate import paired_interval
 from runners.graphs.profile import FULL
 from runners.tuners.autone import AutoNE
 from runners.tuners.eautogr_plus import EAutoGRPlus

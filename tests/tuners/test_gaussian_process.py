@@ -12,11 +12,10 @@ TARGETS = np.sin(5 * INPUTS[:, 0]) + INPUTS[:, 1] * INPUTS[:, 2] + RANDOM.normal
 
 
 def test_predictions_and_likelihood_match_scikit_learn():
-    errors = np.linspace(0.01, 0.1, 40)
-    ours = GaussianProcess(INPUTS, TARGETS, known_noise=errors)
+    ours = GaussianProcess(INPUTS, TARGETS)
     theirs = GaussianProcessRegressor(
         ConstantKernel(ours.signal) * Matern(ours.lengths, nu=2.5),
-        alpha=ours.noise + errors**2 / TARGETS.var(),
+        alpha=ours.noise,
         optimizer=None,
         normalize_y=True,
     ).fit(INPUTS, TARGETS)

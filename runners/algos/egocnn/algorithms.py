@@ -11,7 +11,7 @@ from runners.algos.device import check_device, pick_device
 from runners.algos.egocnn.recipe import Recipe
 from runners.algos.graph_base import GraphAlgorithm, GraphData
 from runners.arrays import Params
-from runners.errors import InputError, unknown
+from runners.errors import InputError, unknown, whole_number
 from runners.graphs.graph_set import GraphSet
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ class _NetworkAlgorithm(GraphAlgorithm):
         check_device(self.device)
         if self.critical not in CRITICAL_METHODS:
             raise unknown("algo.critical", self.critical, CRITICAL_METHODS)
-        if type(self.patience) is not int or self.patience < 1:
-            raise InputError(f"algo.patience is a number of epochs from 1, not {self.patience!r}.")
+        whole_number("algo.patience", self.patience)
 
     @abstractmethod
     def recipe(self, params: Params) -> Recipe: ...
@@ -58,10 +57,9 @@ class EgoCNN(_NetworkAlgorithm):
     kind: ClassVar[str] = "egocnn"
 
     def check(self, params: Params) -> None:
-        require_whole(params, *MOST, "epochs")
+        require_whole(params, "epochs")
         for name, most in MOST.items():
-            if params[name] > most:
-                raise InputError(f"algo.space.{name} is at most {most}, not {params[name]}.")
+            whole_number(f"algo.space.{name}", params[name], most=most)
         require_between(params, "lr", 1e-9, 10)
         require_between(params, "dropout", 0, 1)
         if not isinstance(params["tied"], bool):

@@ -7,7 +7,7 @@ import numpy as np
 from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet, offsets
 from runners.graphs.readers.merge import merge_rows
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

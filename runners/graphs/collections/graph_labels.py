@@ -12,7 +12,7 @@ from runners.graphs.graph_set import Categories
 from runners.graphs.readers.categories import gap_mask, spellings
 from runners.graphs.readers.names import LABEL_NAMES
 from runners.graphs.readers.table import Table, factorize, positions
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
 
 CLASS_NAMES = ("graph_label", *LABEL_NAMES, "y")
 

@@ -1,9 +1,7 @@
 """A collection's table of nodes: their graphs, ids, labels and attributes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +14,9 @@ from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_c
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers.names import is_gap
 from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table, TableOptions
+from runners.graphs.readers.table import Table, TableOptions, Words, listed_words
 from runners.graphs.readers.tabular import read_table
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 ID_NAMES = ("node", "node_id", "id", "vertex", "atom_id", "atom_index", "index")
 NODE_LABEL_NAMES = ("node_label", "node_type", "element", "atom_type", "atom", "label", "type")
@@ -31,13 +29,11 @@ class NodeColumns:
     graph: str
     id: str | None
     label: str | None
-    attributes: Sequence[Any] | str | None
+    attributes: Words
 
     @property
     def attribute_names(self) -> list[str]:
-        given = self.attributes
-        names = given if isinstance(given, list | tuple) else str(given or "").split(",")
-        return list(dict.fromkeys(str(name).strip() for name in names if name != ""))
+        return list(dict.fromkeys(listed_words(self.attributes)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,7 @@
 """`dataset=graphs`: a collection from an edge table with a graph-id column."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +15,11 @@ from runners.graphs.collections.graph_labels import classes_of_edges, classes_of
 from runners.graphs.collections.node_rows import NodeColumns, NodeRows, read_node_rows
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers.ends import end_columns
+from runners.graphs.readers.limits import file_stem
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.table import Strings, Table, TableOptions, factorize, positions
+from runners.graphs.readers.table import Strings, Table, TableOptions, Words, factorize, positions
 from runners.graphs.readers.tabular import read_table
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 EDGE_LABEL_NAMES = ("edge_label", "edge_type", "bond", "bond_type", "relation", "type")
 MOST_BY_CHANCE = 10  # in so few graphs, true labels can follow the classes by coincidence
@@ -39,7 +38,7 @@ def load_tables(
     label_column: str | None = None,
     id_column: str | None = None,
     node_label_column: str | None = None,
-    attribute_columns: Sequence[Any] | str | None = None,
+    attribute_columns: Words = None,
     header: bool | None = None,
     separator: str | None = None,
     hashtags: bool | None = None,
@@ -73,7 +72,7 @@ def load_tables(
     read = ", ".join(map(table.title, ends))
     labelled = "" if kind is None else f", labels from {table.title(kind)}"
     return GraphCollection(
-        name or Path(files["edges"].name.removesuffix(".gz")).stem,
+        name or file_stem(files["edges"]),
         assembled.graphs,
         graph_ids.to_numpy(zero_copy_only=False),
         node_ids[assembled.order],

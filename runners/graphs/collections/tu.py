@@ -12,7 +12,7 @@ from runners.graphs.collections.assemble import Assembled, Listing, assemble
 from runners.graphs.collections.tu_files import TuFiles
 from runners.graphs.graph_set import Categories
 from runners.graphs.network import numbered
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 PARTS = ["A", "graph_indicator", "graph_labels", "node_labels", "edge_labels", "node_attributes"]
 UNUSED_PARTS = ["edge_attributes", "graph_attributes"]

@@ -16,7 +16,7 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers.limits import check_unpacked
-from runners.graphs.wording import examples, quoted
+from runners.wording import examples, quoted
 
 EDGES_SUFFIX = "_A.txt"
 # What zipfile raises for an archive that is damaged, encrypted or packed in a way it lacks.

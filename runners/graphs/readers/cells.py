@@ -11,7 +11,7 @@ from pyarrow import csv
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.readers.table import PADDING, Strings, matches
-from runners.graphs.wording import counted, quoted
+from runners.wording import counted, quoted
 
 INSIDE_QUOTES = r'(?:[^"]|"")*'
 QUOTED = f'"{INSIDE_QUOTES}"'

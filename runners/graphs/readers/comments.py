@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.graphs.readers.names import is_number
 from runners.graphs.readers.table import Strings, Table, among, matches
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 MARKED = r"^ *[#%]"
 HASHTAG = r"^ *[#%][^\s#%]"

@@ -11,7 +11,7 @@ from runners.graphs.readers.header import heads_edges, heads_nodes
 from runners.graphs.readers.names import reads_as_header
 from runners.graphs.readers.table import Strings, Table, TableOptions, flags, fold
 from runners.graphs.readers.text import Text, no_rows
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 
 def read_delimited(

@@ -12,7 +12,7 @@ from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, factorize
 from runners.graphs.readers.times import read_times
-from runners.graphs.wording import examples, quoted
+from runners.wording import examples, quoted
 
 WEIGHT_ADVICE = (
     f"Weights are numbers from 0 to {HEAVIEST:g}; dataset.weight_column=none reads the graph "

@@ -24,7 +24,7 @@ from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, among, factorize, flags, positions
 from runners.graphs.readers.times import read_times
-from runners.graphs.wording import counted, quoted
+from runners.wording import counted, quoted
 
 MOST_CATEGORIES = 1000
 

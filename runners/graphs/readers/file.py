@@ -1,8 +1,6 @@
 """`dataset=file`: a Network from the user's own edges, labels and features."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pyarrow.compute as pc
 
@@ -11,19 +9,14 @@ from runners.graphs.graph import Graph
 from runners.graphs.network import Network
 from runners.graphs.readers import limits
 from runners.graphs.readers.edges import EdgeOptions, edges_of_table
-from runners.graphs.readers.features import (
-    Encoding,
-    FeatureOptions,
-)
+from runners.graphs.readers.features import Encoding, FeatureOptions
 from runners.graphs.readers.labels import LabelOptions
 from runners.graphs.readers.markup import MARKUP_KINDS, read_markup
 from runners.graphs.readers.matrices import MATRIX_KINDS, read_matrix
 from runners.graphs.readers.merge import merge_rows
 from runners.graphs.readers.node_files import EdgeFile, NodeFiles
-from runners.graphs.readers.table import TableOptions
+from runners.graphs.readers.table import TableOptions, Words, listed_words
 from runners.graphs.readers.tabular import read_table
-
-Words = Sequence[Any] | str | None
 
 
 def load(
@@ -62,12 +55,14 @@ def load(
     columns = EdgeOptions(
         source_column, target_column, weight_column, time_column, time_format, bipartite
     )
-    gaps = None if missing is None else _words(missing)
+    gaps = None if missing is None else listed_words(missing)
     source = _read_edge_file(files["edges"], columns, text, id_column)
     reader = NodeFiles(files, source, text, id_column)
     classes = reader.labels(LabelOptions(label_column, label_separator, gaps))
-    encoding = FeatureOptions(_words(categorical_columns), gaps, time_format)
-    matrix, schema = reader.features(classes, encoding, _words(ignore_columns), feature_schema)
+    encoding = FeatureOptions(listed_words(categorical_columns), gaps, time_format)
+    matrix, schema = reader.features(
+        classes, encoding, listed_words(ignore_columns), feature_schema
+    )
     rows, nodes, index = source.rows, reader.nodes, reader.index
     merged = merge_rows(
         len(nodes), index[rows.sources], index[rows.targets], rows.weights, rows.times
@@ -75,7 +70,7 @@ def load(
     if not merged.adjacency.nnz:
         raise InputError(f"{files['edges']} has no edge between two different nodes.")
     return Network(
-        name or Path(files["edges"].name.removesuffix(".gz")).stem,
+        name or limits.file_stem(files["edges"]),
         Graph(merged.adjacency, matrix, nodes.sides),
         nodes.ids.to_numpy(zero_copy_only=False),
         classes,
@@ -94,12 +89,6 @@ def _files(**paths: str | Path | None) -> dict[str, Path]:
     for path in files.values():
         limits.check_file(path)
     return files
-
-
-def _words(value: Words) -> list[str]:
-    """A list option, which may also come as one word or as `a,b`."""
-    items = value if isinstance(value, list | tuple) else str(value or "").split(",")
-    return [str(item).strip() for item in items if item != ""]
 
 
 def _read_edge_file(

@@ -19,7 +19,7 @@ from runners.graphs.readers.names import LABEL_NAMES
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, among, factorize
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
 
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
 _BETWEEN_ITEMS = "\x1f"  # joins the items of a Parquet list, and is in no label

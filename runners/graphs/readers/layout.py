@@ -9,7 +9,7 @@ from runners.errors import InputError
 from runners.graphs.readers.cells import cells_of
 from runners.graphs.readers.names import is_gap, is_id_name, is_number, reads_as_header
 from runners.graphs.readers.table import Strings, found_in
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SPELLINGS = {"\\t": "\t", "tabs": "\t", "spaces": " ", "whitespace": " ", **SEPARATORS}

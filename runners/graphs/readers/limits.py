@@ -56,6 +56,11 @@ def check_file(path: Path) -> None:
     check_limit(path, path.stat().st_size, MOST_BYTES, "bytes")
 
 
+def file_stem(path: Path) -> str:
+    """`edges` for `edges.csv.gz`."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def file_kind(path: Path) -> str:
     """The format that a file announces, or else its suffix: `csv` for `Edges.CSV.gz`."""
     with opened(path) as (content, _):

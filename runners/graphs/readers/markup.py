@@ -26,7 +26,7 @@ from runners.graphs.readers.names import LABEL_NAMES
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, among, factorize
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 MARKUP_KINDS = ("graphml", "gml")
 

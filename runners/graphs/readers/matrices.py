@@ -15,7 +15,7 @@ from runners.graphs.network import Labels, numbered
 from runners.graphs.readers import limits
 from runners.graphs.readers.edges import WEIGHT_ADVICE, EdgeOptions, EdgeRows, bad_weights
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.wording import examples
+from runners.wording import examples
 
 MATRIX_KINDS = ("mat", "mtx", "mm", "npz")
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array
-from runners.graphs.graph import symmetric_adjacency
+from runners.graphs.graph import pair_keys, symmetric_adjacency
 from runners.graphs.network import FirstSeen
-from runners.graphs.wording import counted
+from runners.wording import counted
 
 # Weights are held as float32. These bounds leave room for the sums and roots taken of them.
 LIGHTEST, HEAVIEST = 1e-30, 1e30
@@ -73,9 +73,7 @@ def _usable_rows(sources: Array, targets: Array, weights: Array | None) -> tuple
 
 def _keys(nodes: int, sources: Array, targets: Array) -> Array:
     """A number for each row that sorts by pair; its last bit is the row's direction."""
-    keys = np.minimum(sources, targets).astype(np.int64)
-    keys *= nodes
-    keys += np.maximum(sources, targets)
+    keys = pair_keys(sources, targets, nodes)
     keys <<= 1
     keys += sources > targets
     return keys

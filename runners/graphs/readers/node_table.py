@@ -12,7 +12,7 @@ from runners.errors import InputError
 from runners.graphs.readers.names import LABEL_NAMES, is_id_name
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Strings, Table, among, factorize, fold, positions
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.graphs.readers.table import Table, factorize, matches
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 _FORM = r"^[+-]?(([1-9]\d{{0,2}}({group}\d{{3}})+|\d+)({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?$"
 _POINT, _COMMA = _FORM.format(group=",", mark=r"\."), _FORM.format(group=r"\.", mark=",")

@@ -8,25 +8,26 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.network import Network
+from runners.graphs.graph import pair_keys
+from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.names import named_ends
 from runners.graphs.readers.node_table import key_by_node, respelled
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, TableOptions, among, fold, positions
 from runners.graphs.readers.tabular import read_table
-from runners.graphs.wording import examples, quoted
+from runners.wording import examples, quoted
 
 PARTS = {
-    **dict.fromkeys(["train", "training"], 0),
-    **dict.fromkeys(["val", "valid", "validation", "dev"], 1),
-    **dict.fromkeys(["test", "testing"], 2),
-    "": -1,
+    **dict.fromkeys(["train", "training"], TRAIN),
+    **dict.fromkeys(["val", "valid", "validation", "dev"], VAL),
+    **dict.fromkeys(["test", "testing"], TEST),
+    "": UNLISTED,
 }
 
 
 def read_node_split(path: str | Path, network: Network) -> Array:
-    """For each node: 0 training, 1 validation, 2 test, or -1 if the table does not list it."""
+    """For each node: TRAIN, VAL, TEST or UNLISTED."""
     table, nodes, column = _read(path, network)
     if len(table.names) > 2 and named_ends(table.names):
         raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
@@ -48,9 +49,8 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
     first, second = (nodes.find(table.ids(end), bool(side)) for side, end in enumerate(ends))
     _refuse_unknown(table, first, ends[0], nodes)
     _refuse_unknown(table, second, ends[1], nodes)
-    pairs, _ = network.graph.edge_list()
-    edges = pairs[:, 0].astype(np.int64) * len(nodes) + pairs[:, 1]
-    wanted = np.minimum(first, second).astype(np.int64) * len(nodes) + np.maximum(first, second)
+    edges = pair_keys(*network.graph.edge_list()[0].T, len(nodes))
+    wanted = pair_keys(first, second, len(nodes))
     found = np.searchsorted(edges, wanted).clip(max=len(edges) - 1)
     links = first != second  # the graph has set its loops aside, so the split does too
     for row in np.flatnonzero(links & (edges[found] != wanted))[:1]:
@@ -104,7 +104,7 @@ def _assign(table: Table, column: int, items: Array, count: int, keys: list[int]
             row, f"the split is {quoted(table.cell(row, column))}; write train, val or test."
         )
     parts = np.array(list(PARTS.values()), np.int8)[index]
-    rows = np.flatnonzero(parts >= 0)
+    rows = np.flatnonzero(parts != UNLISTED)
     earliest = np.full(count, len(table))
     np.minimum.at(earliest, items[rows], rows)
     for row in rows[parts[earliest[items[rows]]] != parts[rows]][:1]:
@@ -114,4 +114,4 @@ def _assign(table: Table, column: int, items: Array, count: int, keys: list[int]
             f"{_item(table, row, keys)} is in {quoted(table.cell(row, column))} here, and in "
             f"{quoted(table.cell(other, column))} in {table.unit} {table.places[other]}.",
         )
-    return np.append(parts, np.int8(-1))[earliest]
+    return np.append(parts, np.int8(UNLISTED))[earliest]

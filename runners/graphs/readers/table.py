@@ -1,10 +1,10 @@
 """A table as it was read: its columns, and where in the file each row stood."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.wording import counted, examples, quoted
+from runners.wording import counted, examples, quoted
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
+Words = Sequence[Any] | str | None
 PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 
 
@@ -150,6 +151,12 @@ class Table:
 
     def unused_note(self, used: Collection[int | None], reason: str = "unused") -> list[str]:
         return self.set_aside_note((i for i in range(len(self.names)) if i not in used), reason)
+
+
+def listed_words(value: Words) -> list[str]:
+    """A list option, which may also come as one word or as `a,b`."""
+    items = value if isinstance(value, list | tuple) else str(value or "").split(",")
+    return [str(item).strip() for item in items if item != ""]
 
 
 def fold(name: str) -> str:

@@ -21,7 +21,7 @@ from runners.graphs.readers.layout import find_layout, find_separator
 from runners.graphs.readers.lines import join_quoted, read_lines, starts_plainly
 from runners.graphs.readers.names import is_id_name, is_number, named_ends, reads_as_header
 from runners.graphs.readers.table import Strings, Table, found_in, matches
-from runners.graphs.wording import counted, examples
+from runners.wording import counted, examples
 
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
 

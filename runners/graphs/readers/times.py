@@ -11,7 +11,7 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, factorize, matches
-from runners.graphs.wording import quoted
+from runners.wording import quoted
 
 _YEAR_LAST = r"^(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})\b,?"
 

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 
-from eautogr_cli.report.chart import BOTTOM, LEFT, RIGHT, TOP, Series, chart
 from eautogr_cli.report.page import write_run_page, write_sweep_page
+from eautogr_cli.report.svg import BOTTOM, LEFT, RIGHT, TOP, Series, chart
 from runners.explain.findings import Explanation, Importance
 from tests.cli.report.stored import SPACE, store_run
 

@@ -1,6 +1,7 @@
 """Paired intervals and Markdown tables."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.stats import t as student
@@ -15,7 +16,8 @@ def paired_interval(differences: Array) -> tuple[float, float]:
     return by_seed.mean() - margin, by_seed.mean() + margin
 
 
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Each row is shown as soon as it is there."""
     print(f"\n### {title}\n")
-    for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(row) + " |")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
