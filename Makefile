@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PRESET ?= paper
 VENV ?= .venv
 BIN := $(VENV)/bin
 
@@ -21,7 +22,7 @@ tables: $(VENV)/.installed
 	$(BIN)/eautogr report results
 
 experiments: $(VENV)/.installed-dev
-	$(BIN)/eautogr run experiment=paper hydra/launcher=joblib
+	$(BIN)/eautogr run experiment=$(PRESET) hydra/launcher=joblib
 
 # Ray probes outside addresses, so its test gets a network namespace with loopback alone.
 test-ray: $(VENV)-ray/.installed

@@ -28,7 +28,7 @@ from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.metrics import auc
 
 SEEDS, GRAPHS = range(3), 60
-PARAMS = FIXED | {"readout": "mean_max", "epochs": 30}
+PARAMS = FIXED | {"epochs": 30}
 
 
 def main() -> None:

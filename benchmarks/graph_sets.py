@@ -1,4 +1,4 @@
-"""One fixed configuration on each larger collection: validation accuracy, time and peak memory.
+"""Time and peak memory of the Ego-CNN table's fixed configuration on each larger collection.
 
 Usage: python -m benchmarks.graph_sets [NAME ...] [KEY=VALUE ...]
 
@@ -10,10 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.command import EAUTOGR, measure
+from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.presets import compose_jobs
 from runners.trials_file import read_trials
 
 SETS = ["proteins", "nci1", "imdb_binary", "imdb_multi", "reddit_binary", "collab"]
-FIXED = {"neighbours": 8, "layers": 3, "channels": 32, "lr": 0.003, "dropout": 0.2, "tied": False}
+PRESET = ["experiment=egocnn_table", "dataset=proteins"]
+FIXED = compose_jobs(parse_arguments(PRESET))[0]["algo"]["space"]
 
 
 def main(arguments: list[str]) -> None:
@@ -24,8 +27,7 @@ def main(arguments: list[str]) -> None:
             study = [f"dataset={name}", "algo=egocnn", "tuner=random", "trials=1", "threads=1"]
             cost = measure([EAUTOGR, "run", *study, *space, *overrides, f"out={folder}"])
             (trial,) = read_trials(Path(folder))
-        score = f"validation {trial.val:.1%} ± {trial.val_se:.1%} at {trial.note}"
-        print(f"{name:14} {score}; trial {trial.seconds:.0f} s; in all {cost}", flush=True)
+        print(f"{name:14} trial {trial.seconds:.0f} s; in all {cost}", flush=True)
 
 
 if __name__ == "__main__":

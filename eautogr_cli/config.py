@@ -1,7 +1,6 @@
 """Compose a job's config: Hydra picks the YAMLs, and each value is checked as it is set."""
 
 import copy
-import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -16,7 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 import eautogr_cli.conf
-from eautogr_cli.overrides import GROUPS, INPUT_PATHS, PATHS, Arguments, parse_arguments
+from eautogr_cli.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
 from runners.errors import InputError, unknown
 from runners.files import write_atomically
 from runners.identity import flatten
@@ -39,22 +38,6 @@ def compose_job(words: Sequence[str]) -> Config:
     if arguments.sweep:
         raise InputError("Only eautogr run takes -m.")
     return job_config(arguments.combinations()[0], arguments.base)
-
-
-def compose_jobs(arguments: Arguments) -> list[Config]:
-    """Every job of a command. An experiment's `sweep` lists lines of overrides, each swept."""
-    jobs = []
-    for typed in arguments.combinations():
-        lines = job_config(typed, arguments.base).get("sweep") if "experiment" in typed else None
-        rows = [r for line in lines or [""] for r in _expand(line)]
-        jobs += [job_config(row | typed, arguments.base) for row in rows]
-    for job in jobs:
-        job.pop("sweep", None)
-    return list({json.dumps(job, sort_keys=True): job for job in jobs}.values())
-
-
-def _expand(line: str) -> list[dict[str, Any]]:
-    return parse_arguments(["-m", *line.split()]).combinations()
 
 
 def job_config(values: Mapping[str, Any], base: Path | None = None) -> Config:

@@ -2,9 +2,9 @@
 
 import time
 
-from eautogr_cli.config import compose_jobs
 from eautogr_cli.job import Job
 from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.presets import compose_jobs, is_sweep
 from eautogr_cli.run_view import RunView
 from eautogr_cli.terminal import console, short_path
 from runners.errors import InputError
@@ -15,7 +15,7 @@ def main(arguments: list[str]) -> int:
     started = time.monotonic()
     parsed = parse_arguments(arguments)
     configs = compose_jobs(parsed)
-    if parsed.sweep or len(configs) > 1:
+    if is_sweep(parsed):
         from eautogr_cli.sweep import run_sweep
 
         return run_sweep(configs, parsed.launcher)

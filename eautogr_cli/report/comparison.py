@@ -14,7 +14,7 @@ FEWEST_PAIRS = 3
 
 @dataclass(frozen=True)
 class Duel:
-    """A tuner against random search on one case."""
+    """A tuner against a rival on one case."""
 
     outcome: Literal["win", "tie", "loss"]
     p_value: float
@@ -36,12 +36,14 @@ def paired_scores(case: Case, tuners: Sequence[Tuner]) -> np.ndarray:
 
 
 def against_random(case: Case, tuner: Tuner) -> Duel | None:
+    rival = next((other for other in case.cells if other.name == "random"), None)
+    return None if rival is None or rival == tuner else duel(case, tuner, rival)
+
+
+def duel(case: Case, tuner: Tuner, rival: Tuner) -> Duel | None:
     """A two-sided paired t-test. With five seeds, a test of ranks could never reach 5 %."""
     from scipy.special import stdtr  # slow to load, and a single run's page has no use for it
 
-    rival = next((other for other in case.cells if other.name == "random"), None)
-    if rival is None or rival == tuner:
-        return None
     ours, theirs = paired_scores(case, [tuner, rival])
     gains = ours - theirs
     if len(gains) < FEWEST_PAIRS:
