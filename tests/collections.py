@@ -2,6 +2,7 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
 from runners.algos.graph_base import GraphData
 from runners.graphs.collection import GraphCollection
@@ -87,6 +88,30 @@ def marked_trees(count, seed=0):
         if number % 3 == 0:
             tree.nodes[int(random.integers(len(tree)))]["label"] = "N"
     return trees, ["plain" if number % 3 else "marked" for number in range(count)]
+
+
+def write_tables(folder, trees, classes=None, prefix="g", atoms=str):
+    folder.mkdir()
+    named = {f"{prefix}{number}": tree for number, tree in enumerate(trees)}
+    tables = {
+        "edges": pd.DataFrame(
+            [(name, *edge) for name, tree in named.items() for edge in tree.edges],
+            columns=["graph", "source", "target"],
+        ),
+        "nodes": pd.DataFrame(
+            [
+                (name, node, atoms(atom), tree.degree[node] / 2)
+                for name, tree in named.items()
+                for node, atom in tree.nodes(data="label")
+            ],
+            columns=["graph", "node", "element", "size"],
+        ),
+    }
+    if classes is not None:
+        tables["labels"] = pd.DataFrame({"graph": list(named), "label": classes})
+    for role, table in tables.items():
+        table.to_csv(folder / f"{role}.csv", index=False)
+    return ["dataset=graphs", *(f"dataset.{role}={folder / role}.csv" for role in tables)]
 
 
 def collection_of(graphs, classes):

@@ -6,35 +6,11 @@ import pytest
 
 from eautogr_cli.main import main
 from tests.cli.command import TUNERS, run, summary
-from tests.collections import marked_trees
+from tests.collections import marked_trees, write_tables
 from tests.networks import planted
 
 FIXED = ["neighbours=4", "layers=2", "channels=16", "lr=0.01"]
 BRIEF = [f"algo.space.{setting}" for setting in FIXED]
-
-
-def write_tables(folder, trees, classes=None, prefix="g", atoms=str):
-    folder.mkdir()
-    named = {f"{prefix}{number}": tree for number, tree in enumerate(trees)}
-    tables = {
-        "edges": pd.DataFrame(
-            [(name, *edge) for name, tree in named.items() for edge in tree.edges],
-            columns=["graph", "source", "target"],
-        ),
-        "nodes": pd.DataFrame(
-            [
-                (name, node, atoms(atom), tree.degree[node] / 2)
-                for name, tree in named.items()
-                for node, atom in tree.nodes(data="label")
-            ],
-            columns=["graph", "node", "element", "size"],
-        ),
-    }
-    if classes is not None:
-        tables["labels"] = pd.DataFrame({"graph": list(named), "label": classes})
-    for role, table in tables.items():
-        table.to_csv(folder / f"{role}.csv", index=False)
-    return ["dataset=graphs", *(f"dataset.{role}={folder / role}.csv" for role in tables)]
 
 
 @pytest.fixture(scope="module")

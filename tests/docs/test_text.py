@@ -1,0 +1,37 @@
+import re
+import shlex
+from importlib import import_module
+
+import pytest
+
+from eautogr_cli.job import Job
+from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.presets import compose_jobs
+from tests.docs.pages import PAGES, blocks, inline_code, name_of
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@every_page
+def test_no_command_stands_in_a_block_that_is_not_run(page):
+    for text in blocks(page, "") + blocks(page, "sh"):
+        assert not re.search(r"^(eautogr|make|python) ", text, re.M), text
+
+
+@every_page
+def test_commands_within_sentences_have_valid_settings_and_modules(page):
+    for code in inline_code(page):
+        if code.startswith("eautogr run "):
+            assert Job(compose_jobs(parse_arguments(shlex.split(code)[2:]))[0]).space.count
+        elif code.startswith("python -m benchmarks."):
+            assert import_module(code.split()[2]).__doc__
