@@ -22,21 +22,31 @@ class Cost:
 
     seconds: float
     gigabytes: float
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def measure(command: Sequence[str], watch: Callable[[Cost], None] = lambda cost: None) -> Cost:
-    """Run `command` to its end. `watch` is told the cost so far, ten times a second."""
+def measure(command: Sequence[str], watch: Callable[[Cost], bool | None] = lambda _: None) -> Cost:
+    """Run `command`. `watch` is told the cost so far, ten times a second; True ends the command."""
     start, peak = time.monotonic(), 0
+    cpu_by_process: dict[int, float] = {}
     process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+
+    def cost() -> Cost:
+        return Cost(time.monotonic() - start, peak / 1e9, sum(cpu_by_process.values()))
+
     while True:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
-        watch(Cost(time.monotonic() - start, peak / 1e9))
+            cpu_by_process |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+        if watch(cost()):
+            process.kill()
+            process.wait()
+            return cost()
         with suppress(psutil.TimeoutExpired):
             if status := process.wait(SAMPLE_SECONDS):
                 raise SystemExit(f"{' '.join(command)} ended with status {status}")
-            return Cost(time.monotonic() - start, peak / 1e9)
+            return cost()

@@ -2,10 +2,13 @@
 
 gensim gets its fastest input (a corpus file), and only its training is timed. DeepWalk's time
 also holds making the walks and counting their nodes. `sample=0` has gensim keep every node of
-every walk, as DeepWalk does.
+every walk, as DeepWalk does. PecanPy makes its own walks, and runs as it is shipped.
 """
 
 import argparse
+import json
+import os
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -19,9 +22,12 @@ from runners.algos.base import Embedding, NodeData
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.kernels.walks import Walks
 from runners.arrays import Params
+from runners.graphs.graph import Graph
 from runners.graphs.named import load
 from runners.tasks.classification import Classification
+from runners.workers.process import ONE_THREAD
 
+PECANPY_RATE = 0.025  # gensim's default, which PecanPy has no option to change
 SPLITS = 10  # one split's score is uncertain by about 0.01
 PARAMS: Params = {
     "num_walks": 10,
@@ -53,11 +59,26 @@ def train_gensim(corpus: Path, nodes: int, rate: float, seed: int) -> tuple[Embe
     return Embedding(vectors), seconds
 
 
+def train_pecanpy(python: str, graph: Graph, folder: Path, seed: int) -> tuple[Embedding, float]:
+    edges, out = folder / "edges.txt", folder / "pecanpy.npz"
+    np.savetxt(edges, graph.edge_list()[0], fmt="%d")
+    peer, settings = Path(__file__).with_name("pecanpy_peer.py"), PARAMS | {"seed": seed}
+    environment = os.environ | ONE_THREAD | {"NUMBA_NUM_THREADS": "1"}
+    printed = subprocess.check_output(
+        [python, "-I", peer, edges, out, json.dumps(settings)], env=environment
+    )
+    vectors = np.zeros((graph.nodes, PARAMS["dimension"]), np.float32)
+    with np.load(out) as stored:
+        vectors[stored["nodes"]] = stored["vectors"]
+    return Embedding(vectors), float(printed)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", default="blogcatalog")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--gensim-rates", type=float, nargs="+", default=[0.025, 0.05, 0.1])
+    parser.add_argument("--pecanpy", metavar="PYTHON", help="of an environment that has PecanPy")
     options = parser.parse_args()
     network = load(options.dataset, DATA_DIR)
     algorithm = DeepWalk()
@@ -89,6 +110,13 @@ def main() -> None:
             show("gensim", rate, embedding, seconds)
             theirs.append(seconds)
     print(f"eautogr is {min(theirs) / ours:.1f}× as fast as gensim's fastest run")
+    if options.pecanpy:
+        with tempfile.TemporaryDirectory() as folder:
+            embedding, seconds = train_pecanpy(
+                options.pecanpy, network.graph, Path(folder), options.seed
+            )
+        show("PecanPy", PECANPY_RATE, embedding, seconds)
+        print(f"eautogr is {seconds / ours:.1f}× as fast as PecanPy")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,51 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from benchmarks.whole_job import usual_script
+from benchmarks.whole_job.__main__ import at_equal_trials, to_the_score
+from benchmarks.whole_job.figure import draw
+from benchmarks.whole_job.race import Race, run_race
+from eautogr_cli.components import build_space
+from eautogr_cli.config import compose_job
+from runners.tasks.classification import Classification
+from tests.networks import Smoothing, graph_of, network_of, planted
+
+
+def rows(*pairs):
+    return [{"val": val, "test": val - 0.1, "cpu_seconds": seconds} for val, seconds in pairs]
+
+
+def test_the_gain_is_taken_at_our_first_trial_that_matches_the_scripts_best():
+    script = rows((0.3, 50), (0.5, 120), (0.4, 200))
+    race = Race("x", 0, script, 20, rows((0.49, 4), (0.5, 8), (0.6, 9), (0.7, 30)))
+    assert to_the_score(race)[2:] == ["200 (120)", "8 (2)", "25.0×", "10.0×", "2.5×"]
+    assert at_equal_trials(race)[2:] == ["0.500 / 0.400", "0.500 / 0.400", "0.600 / 0.500", "9"]
+    behind = Race("x", 0, script, 20, rows((0.49, 4), (0.2, 8)))
+    assert to_the_score(behind)[3:] == ["not in 8 (2)", "–", "10.0×", "–"]
+
+
+def test_the_script_searches_our_ranges_and_walks_along_edges():
+    space = build_space(compose_job(["algo=deepwalk"]))
+    assert {d.name: (d.low, d.high) for d in space.dimensions} == usual_script.RANGES
+    source = nx.karate_club_graph()
+    walks = usual_script.random_walks(graph_of(source).adjacency, 30, 9, seed=0)
+    assert np.bincount(walks[:, 0]).tolist() == [30] * 34 and walks.shape[1] == 9
+    steps = zip(walks[:, :-1].ravel(), walks[:, 1:].ravel(), strict=True)
+    assert set(steps) == set(source.to_directed().edges)
+
+
+def test_the_script_scores_as_we_do():
+    problem = Classification().prepare(network_of(*planted()), Smoothing(), 0)
+    embedding = Smoothing().fit(problem.data, {"steps": 2}, 0, 1)
+    vectors, split = embedding.vectors / embedding.vectors.std(), problem.split
+    theirs = usual_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)
+    assert theirs == pytest.approx(problem.score(embedding).val, abs=0.01)
+
+
+def test_a_race_runs_both_sides(tmp_path):
+    race = run_race("demo", seed=1, trials=1)
+    assert len(race.script) == 1 and len(race.ours) == (race.reached or 2)
+    assert all(0.3 < row["val"] < 1 and row["cpu_seconds"] > 0 for row in race.script + race.ours)
+    draw([race], tmp_path / "figure.png")
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")
