@@ -31,7 +31,7 @@ def random_walks(adjacency: csr_array, count: int, length: int, seed: int) -> np
     return np.column_stack(steps)
 
 
-def embed(adjacency: csr_array, params: dict[str, int], seed: int) -> np.ndarray:
+def embed(adjacency: csr_array, params: dict[str, int], seed: int, **options: int) -> np.ndarray:
     names = np.arange(adjacency.shape[0]).astype(str).astype(object)
     walks = names[random_walks(adjacency, params["num_walks"], params["walk_length"], seed)]
     model = Word2Vec(
@@ -44,6 +44,7 @@ def embed(adjacency: csr_array, params: dict[str, int], seed: int) -> np.ndarray
         alpha=RATE,
         workers=1,
         seed=seed,
+        **options,
     )
     vectors = np.zeros((len(names), 64), np.float32)
     vectors[np.array(model.wv.index_to_key, int)] = model.wv.vectors
