@@ -2,14 +2,17 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from statistics import geometric_mean
 
 from benchmarks.tabulate import print_table
 from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, Row, best, run_race
 from eautogr_cli.report.names import display
+
+GAINS = ("Gain", "Kernel", "Tuner", "Gain to its own best")
 
 
 def stored_race(folder: Path, dataset: str, seed: int, trials: int) -> Race:
@@ -23,17 +26,32 @@ def scores(row: Row) -> str:
     return f"{row['val']:.3f} / {row['test']:.3f}"
 
 
-def to_the_score(race: Race) -> list[object]:
-    """The gain is the kernel's times the tuner's."""
-    spent, own_best = race.script[-1]["cpu_seconds"], best(race.script)["cpu_seconds"]
-    row = [display(race.dataset), race.seed, f"{spent:.0f} ({own_best:.0f})"]
-    kernel = f"{spent / race.replay_seconds:.1f}×"
+def gains(race: Race) -> list[float] | None:
+    """In all; the kernel's and the tuner's, whose product that is; and to the script's own best."""
     if race.reached is None:
-        missed = f"not in {race.ours[-1]['cpu_seconds']:.0f} ({len(race.ours)})"
-        return [*row, missed, "–", kernel, "–"]
-    ours = race.ours[race.reached - 1]["cpu_seconds"]
-    gains = f"{spent / ours:.1f}×", kernel, f"{race.replay_seconds / ours:.1f}×"
-    return [*row, f"{ours:.0f} ({race.reached})", *gains]
+        return None
+    ours, replay = race.ours[race.reached - 1]["cpu_seconds"], race.replay_seconds
+    spent, own_best = race.script[-1]["cpu_seconds"], best(race.script)["cpu_seconds"]
+    return [spent / ours, spent / replay, replay / ours, own_best / ours]
+
+
+def times(factors: Iterable[float] | None) -> list[str]:
+    return ["–"] * len(GAINS) if factors is None else [f"{factor:.1f}×" for factor in factors]
+
+
+def to_the_score(race: Race) -> list[object]:
+    count = race.reached or len(race.ours)
+    ours = f"{race.ours[count - 1]['cpu_seconds']:.0f} ({count})"
+    script = f"{race.script[-1]['cpu_seconds']:.0f}"
+    outcome = ours if race.reached else f"not in {ours}"
+    return [display(race.dataset), race.seed, script, outcome, *times(gains(race))]
+
+
+def on_average(races: Sequence[Race]) -> list[object]:
+    """No mean is given if a score was not reached: the others alone would flatter us."""
+    found = [each for each in map(gains, races) if each]
+    means = map(geometric_mean, zip(*found, strict=True)) if len(found) == len(races) else None
+    return ["Geometric mean", "", "", "", *times(means)]
 
 
 def at_equal_trials(race: Race) -> list[object]:
@@ -44,8 +62,8 @@ def at_equal_trials(race: Race) -> list[object]:
 
 
 def report(races: Sequence[Race]) -> None:
-    costs = ["Script (to its own best)", "eautogr (full trials)", "Gain", "Kernel", "Tuner"]
-    print_table("CPU seconds", ["Data set", "Seed", *costs], map(to_the_score, races))
+    header = ["Data set", "Seed", "Script", "eautogr (full trials)", *GAINS]
+    print_table("CPU seconds", header, [*map(to_the_score, races), on_average(races)])
     stages = ["Script", "eautogr on reaching it", "eautogr at equal trials", "Its CPU seconds"]
     title = "Micro-F1, validation / test"
     print_table(title, ["Data set", "Seed", *stages], map(at_equal_trials, races))

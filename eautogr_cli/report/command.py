@@ -12,7 +12,7 @@ EXAMPLES = """\
 examples:
   eautogr report                               everything under ./results
   eautogr report runs/a runs/b --out paper     these folders, written to ./paper
-  eautogr report --record results/published    also keep the runs as three CSV files"""
+  eautogr report --record kept                 also keep the runs as three CSV files"""
 
 
 def main(arguments: list[str]) -> int:

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.whole_job import usual_script
-from benchmarks.whole_job.__main__ import at_equal_trials, to_the_score
+from benchmarks.whole_job.__main__ import at_equal_trials, on_average, to_the_score
 from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, run_race
 from eautogr_cli.components import build_space
@@ -19,10 +19,13 @@ def rows(*pairs):
 def test_the_gain_is_taken_at_our_first_trial_that_matches_the_scripts_best():
     script = rows((0.3, 50), (0.5, 120), (0.4, 200))
     race = Race("x", 0, script, 20, rows((0.49, 4), (0.5, 8), (0.6, 9), (0.7, 30)))
-    assert to_the_score(race)[2:] == ["200 (120)", "8 (2)", "25.0×", "10.0×", "2.5×"]
+    assert to_the_score(race)[2:] == ["200", "8 (2)", "25.0×", "10.0×", "2.5×", "15.0×"]
     assert at_equal_trials(race)[2:] == ["0.500 / 0.400", "0.500 / 0.400", "0.600 / 0.500", "9"]
     behind = Race("x", 0, script, 20, rows((0.49, 4), (0.2, 8)))
-    assert to_the_score(behind)[3:] == ["not in 8 (2)", "–", "10.0×", "–"]
+    assert to_the_score(behind)[3:] == ["not in 8 (2)", *"––––"]
+    slower = Race("x", 1, script, 20, rows((0.5, 200)))
+    assert on_average([race, slower])[4:] == ["5.0×", "10.0×", "0.5×", "3.0×"]
+    assert on_average([race, behind])[4:] == [*"––––"]
 
 
 def test_the_script_searches_our_ranges_and_walks_along_edges():

@@ -77,10 +77,12 @@ def write_own_classes():
 
 
 USERS_FILES = {
-    "your-data.md": write_node_files,
-    "ego-cnn.md": write_molecules,
-    "reports.md": write_runs,
-    "extending.md": write_own_classes,
+    "docs/your-data.md": write_node_files,
+    "docs/ego-cnn.md": write_molecules,
+    "docs/reports.md": write_runs,
+    "docs/reproduction.md": write_runs,
+    "results/README.md": write_runs,
+    "docs/extending.md": write_own_classes,
 }
 
 
@@ -118,7 +120,7 @@ def run_page(page, monkeypatch):
 
 @pytest.mark.parametrize("page", [p for p in PAGES[1:] if blocks(p, "bash")], ids=name_of)
 def test_a_pages_commands_succeed(page, monkeypatch):
-    USERS_FILES.get(page.name, lambda: None)()
+    USERS_FILES.get(name_of(page), lambda: None)()
     run_page(page, monkeypatch)
 
 

@@ -1,0 +1,78 @@
+"""The committed record: it is whole, its tables are those it gives, and the code still agrees."""
+
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.presets import compose_jobs
+from eautogr_cli.report.cases import group
+from eautogr_cli.report.page import result_tables
+from eautogr_cli.report.record import read_record
+from eautogr_cli.report.table import to_markdown
+from runners.trials_file import read_trials
+from tests.cli.command import run
+from tests.docs.pages import ROOT
+
+PUBLISHED = ROOT / "results/published"
+
+
+@pytest.fixture(scope="module")
+def runs():
+    return read_record(PUBLISHED)
+
+
+def test_the_record_has_the_presets_jobs_and_is_small(runs):
+    def identity(settings):
+        parts = (settings[group] for group in ("algo", "tuner"))
+        options = [{k: v for k, v in part.items() if k != "_target_"} for part in parts]
+        return repr((settings["dataset"]["name"], settings["seed"], options))
+
+    presets = (f"experiment={name}" for name in ("paper", "egocnn_table"))
+    jobs = [job for preset in presets for job in compose_jobs(parse_arguments([preset]))]
+    assert Counter(identity(run.summary["settings"]) for run in runs) == Counter(
+        map(identity, jobs)
+    )
+    assert sum(path.stat().st_size for path in PUBLISHED.iterdir()) < 5e6
+
+
+def test_the_committed_tables_are_those_of_the_record(runs):
+    tables = result_tables(group(runs))
+    assert len(tables) == 3
+    for stem, table in tables.items():
+        assert (PUBLISHED / f"{stem}.md").read_text("utf-8") == to_markdown(table)
+
+
+def test_table_1_equals_a_count_by_pandas():
+    trials = pd.read_csv(PUBLISHED / "run_trials.csv").query("graph == 'full'")
+    winners = trials.loc[trials.groupby("run").val.idxmax(), ["run", "test"]]
+    cell = ["dataset", "algo", "task", "tuner"]
+    scores = pd.read_csv(PUBLISHED / "runs.csv")[["run", *cell]].merge(winners)
+    table = pd.read_csv(PUBLISHED / "table1.csv").query("kind == 'tuner'")
+    table = table.rename(columns={"method": "tuner"}).set_index(cell)
+    expected = scores.groupby(cell).test.agg(["mean", "std"]).loc[table.index]
+    assert len(table) == 65
+    pd.testing.assert_frame_equal(table[["mean", "std"]], expected)
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        "pubmed arope link_prediction",
+        "wikipedia arope classification",
+        "wikipedia deepwalk classification",
+        "pubmed gcn classification",
+    ],
+)
+def test_a_first_random_trial_scores_as_recorded(runs, real_data, tmp_path, study):
+    """Processors round differently, so a score may move a little."""
+    names = dict(zip(("dataset", "algo", "task"), study.split(), strict=True))
+    names |= {"tuner": "random", "seed": 0}
+    (recorded,) = (r.trials[0] for r in runs if names.items() <= r.summary.items())
+    words = [f"{key}={value}" for key, value in names.items()]
+    words += ["task.decoder=dot"] * ("link" in study)
+    run(*words, "trials=1", f"data_dir={real_data}", f"out={tmp_path}")
+    (trial,) = read_trials(tmp_path)
+    assert trial.params == recorded.params
+    assert (trial.val, trial.test) == pytest.approx((recorded.val, recorded.test), abs=0.01)
