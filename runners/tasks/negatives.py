@@ -29,7 +29,8 @@ def draw_negatives(
     side_start = np.where(sides[positives], boundary, 0)
     side_stop = np.where(sides[positives], nodes, boundary)
     window = nodes if degrees is None else FIRST_WINDOW
-    edge_keys = pair_keys(*graph.edge_list()[0].T, nodes)
+    edges, _ = graph.edge_list()
+    edge_keys = pair_keys(edges[:, 0], edges[:, 1], nodes)
 
     negatives = np.empty_like(positives)
     drawn = np.empty(0, np.int64)
@@ -38,7 +39,7 @@ def draw_negatives(
         low = np.maximum(ranks[pending] - window, side_start[pending])
         high = np.minimum(ranks[pending] + window + 1, side_stop[pending])
         pairs = order[rng.integers(low, high)]
-        keys, first = np.unique(pair_keys(*pairs.T, nodes), return_index=True)
+        keys, first = np.unique(pair_keys(pairs[:, 0], pairs[:, 1], nodes), return_index=True)
         fresh = pairs[first, 0] != pairs[first, 1]
         fresh &= ~_among(keys, edge_keys) & ~_among(keys, drawn)
         negatives[pending[first[fresh]]] = pairs[first[fresh]]

@@ -49,7 +49,8 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
     first, second = (nodes.find(table.ids(end), bool(side)) for side, end in enumerate(ends))
     _refuse_unknown(table, first, ends[0], nodes)
     _refuse_unknown(table, second, ends[1], nodes)
-    edges = pair_keys(*network.graph.edge_list()[0].T, len(nodes))
+    pairs, _ = network.graph.edge_list()
+    edges = pair_keys(pairs[:, 0], pairs[:, 1], len(nodes))
     wanted = pair_keys(first, second, len(nodes))
     found = np.searchsorted(edges, wanted).clip(max=len(edges) - 1)
     links = first != second  # the graph has set its loops aside, so the split does too
