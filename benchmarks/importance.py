@@ -5,6 +5,7 @@ import time
 from collections import Counter
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.importance_functions import NOISE_SCENARIOS, SCENARIOS, SPACE, make_study
 from benchmarks.importance_peers import PEERS
@@ -75,4 +76,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):  # as in a run; idle BLAS threads would count as CPU time
+        main()
