@@ -9,7 +9,8 @@ from typing import Any
 from eautogr_cli import components
 from eautogr_cli.config import Config, job_config, write_config
 from eautogr_cli.naming import RESULTS, default_folder, study_settings
-from eautogr_cli.report.page import PAGE, write_run_page
+from eautogr_cli.report.page import write_run_page
+from eautogr_cli.report.runs import PAGE
 from runners.conclusion import conclude, ended_summary
 from runners.errors import blaming
 from runners.graphs.network import Network

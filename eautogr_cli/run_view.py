@@ -14,6 +14,7 @@ from rich.text import Text
 from eautogr_cli.explain import importance_view
 from eautogr_cli.job import Result
 from eautogr_cli.report.names import spaced
+from eautogr_cli.report.runs import PAGE
 from eautogr_cli.terminal import duration, params_text, printable, short_path
 from runners.explain.files import read_explanation
 from runners.graphs.profile import FULL
@@ -114,7 +115,7 @@ class RunView:
         self._field("Note", summary["notes"])
         self._field("Time", [duration(summary["seconds"])])
         self._field("Results", [short_path(result.folder)], "bold")
-        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", "report.html"])])
+        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", PAGE])])
 
     def _heading(self, names: dict[str, Any]) -> None:
         line = "{algo} on {dataset}: {task}, tuner {tuner}, seed {seed}".format_map(names)

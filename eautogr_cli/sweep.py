@@ -14,7 +14,8 @@ from eautogr_cli.config import Config
 from eautogr_cli.job import Job
 from eautogr_cli.launchers import Launcher
 from eautogr_cli.naming import RESULTS
-from eautogr_cli.report.page import PAGE, require_room_for_page, write_sweep_page
+from eautogr_cli.report.page import require_room_for_page, write_sweep_page
+from eautogr_cli.report.runs import PAGE
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from eautogr_cli.terminal import console, printable, short_path
 from runners.files import write_atomically

@@ -6,13 +6,11 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from benchmarks.whole_job.race import Race
 from eautogr_cli.report.charts import GREY, RED
-from eautogr_cli.report.figures import DPI, STYLE
+from eautogr_cli.report.figures import DPI, STYLE, log_x_axis
 from eautogr_cli.report.names import display
-from eautogr_cli.report.svg import log_ticks
 
 SIDES = {"ours": ("eautogr", RED), "script": ("Optuna's TPE, gensim and scikit-learn", GREY)}
 DASHES = ("-", "--", ":", "-.")
@@ -36,12 +34,11 @@ def draw(races: Sequence[Race], path: Path) -> None:
                 panels[race.dataset].plot(seconds[-1], scores[-1], "o", color=colour, ms=3)
                 lines.setdefault(label, line)
         for dataset, axes in panels.items():
-            axes.set(xscale="log", xlabel="CPU seconds", ylabel="Best validation micro-F1")
+            axes.set(xlabel="CPU seconds", ylabel="Best validation micro-F1")
             axes.set_title(
                 f"DeepWalk on {display(dataset)}; a line style for each split", loc="left"
             )
-            axes.set_xticks(*zip(*log_ticks(*axes.get_xlim()), strict=True))
-            axes.xaxis.set_minor_locator(NullLocator())
+            log_x_axis(axes)
             axes.grid(axis="y")
         figure.legend(lines.values(), list(lines), loc="outside lower center", ncols=2)
         figure.savefig(path, dpi=DPI)

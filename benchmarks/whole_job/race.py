@@ -42,13 +42,17 @@ class Race:
 
     @property
     def reached(self) -> int | None:
-        """How many of our full trials it took to match the script's best validation score."""
-        target = best(self.script)["val"]
-        return next((n for n, row in enumerate(self.ours, 1) if row["val"] >= target - 1e-9), None)
+        return trials_to_match(self.script, self.ours)
 
 
 def best(rows: list[Row]) -> Row:
     return max(rows, key=lambda row: row["val"])
+
+
+def trials_to_match(script: list[Row], ours: list[Row]) -> int | None:
+    """How many of our full trials it took to match the script's best validation score."""
+    target = best(script)["val"]
+    return next((n for n, row in enumerate(ours, 1) if row["val"] >= target - 1e-9), None)
 
 
 def run_race(dataset: str, seed: int, trials: int) -> Race:
@@ -81,6 +85,10 @@ def _replay(problem: NetworkClassification, script: list[Row], seed: int) -> flo
 def _ours(dataset: str, seed: int, script: list[Row]) -> list[Row]:
     """As many trials as the script had; up to twice as many while its score is not reached."""
     rows: list[Row] = []
+
+    def wanted() -> int:
+        return max(len(script), trials_to_match(script, rows) or 2 * len(script))
+
     with TemporaryDirectory() as folder:
         out = Path(folder)
 
@@ -89,10 +97,9 @@ def _ours(dataset: str, seed: int, script: list[Row]) -> list[Row]:
             for trial in [trial for trial in trials if trial.graph == FULL][len(rows) :]:
                 scores = {key: getattr(trial, key) for key in ("params", "val", "test")}
                 rows.append(scores | {"cpu_seconds": cost.cpu_seconds})
-            reached = Race(dataset, seed, script, 0, rows).reached is not None
-            return len(rows) >= len(script) * (1 if reached else 2)
+            return len(rows) >= wanted()
 
         study = [f"dataset={dataset}", "algo=deepwalk", f"seed={seed}", f"data_dir={DATA_DIR}"]
         limits = [f"trials={2 * len(script)}", "threads=1", f"out={out}"]
         enough(measure([EAUTOGR, "run", *study, *limits], enough))
-    return rows
+    return rows[: wanted()]  # another trial may have ended before the command was stopped

@@ -126,10 +126,15 @@ def _seconds(axes: Axes, case: Case, colour: dict[Tuner, str]) -> None:
         axes.step(curve.x, curve.mean, where="post", markevery=[-1], **_line_style(tuner, colour))
         band = curve.x, curve.low, curve.high
         axes.fill_between(*band, step="post", color=colour[tuner], alpha=0.14, lw=0)
+    log_x_axis(axes)
+    _label_scores(axes, case, "Seconds, with subgraphs and choosing")
+
+
+def log_x_axis(axes: Axes) -> None:
+    """With plain labels. It takes the limits from what is drawn, so call it afterwards."""
     axes.set_xscale("log")
     axes.set_xticks(*zip(*log_ticks(*axes.get_xlim()), strict=True))
     axes.xaxis.set_minor_locator(NullLocator())
-    _label_scores(axes, case, "Seconds, with subgraphs and choosing")
 
 
 def _label_scores(axes: Axes, case: Case, x_label: str) -> None:

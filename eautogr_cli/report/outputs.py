@@ -7,8 +7,9 @@ from eautogr_cli.report import csv_rows
 from eautogr_cli.report.cases import GRAPH_TASK, Case, group
 from eautogr_cli.report.collect import collect, holds_run
 from eautogr_cli.report.figures import write_figures
-from eautogr_cli.report.page import PAGE, require_room_for_page, result_tables, write_cases_page
+from eautogr_cli.report.page import require_room_for_page, result_tables, write_cases_page
 from eautogr_cli.report.record import refuse_loss, write_csv, write_record
+from eautogr_cli.report.runs import PAGE
 from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
 from eautogr_cli.terminal import console, printable
 from runners.errors import InputError

@@ -12,15 +12,13 @@ from eautogr_cli.report.cases import GRAPH_TASK, Case, group, tuners_of
 from eautogr_cli.report.collect import collect
 from eautogr_cli.report.graph_table import graph_table
 from eautogr_cli.report.node_tables import baselines_table, table_one
-from eautogr_cli.report.runs import Run, read_run
+from eautogr_cli.report.runs import PAGE, Run, read_run
 from eautogr_cli.report.table import Table
 from eautogr_cli.terminal import duration, params_text
 from runners.errors import InputError
 from runners.files import write_atomically
 from runners.identity import flatten
 from runners.wording import counted
-
-PAGE = "report.html"
 
 
 def write_run_page(folder: Path) -> None:

@@ -15,6 +15,7 @@ from runners.trial import OK, Trial, best_trial
 from runners.trials_file import read_trials
 from runners.tuners.space import Space
 
+PAGE = "report.html"
 NUMBER = (int, float)
 SUMMARY_SHAPE: dict[str, Any] = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from eautogr_cli.report.cases import GRAPH_TASK, Case
 from eautogr_cli.report.names import score, spaced
 from eautogr_cli.report.pooling import VERDICT_WORDS
-from eautogr_cli.report.runs import Run
+from eautogr_cli.report.runs import PAGE, Run
 from eautogr_cli.report.table import Cell, Table, cells
 from eautogr_cli.terminal import duration, params_text
 
@@ -67,7 +67,7 @@ def _finding(run: Run) -> str:
 
 
 def _link(run: Run, out: Path) -> str:
-    if run.folder is None or not (run.folder / "report.html").exists():
+    if run.folder is None or not (run.folder / PAGE).exists():
         return ""
-    path = Path(os.path.relpath(run.folder.resolve() / "report.html", out.resolve()))
+    path = Path(os.path.relpath(run.folder.resolve() / PAGE, out.resolve()))
     return quote(path.as_posix(), errors="surrogateescape")
