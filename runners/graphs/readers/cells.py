@@ -10,7 +10,7 @@ from pyarrow import csv
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.readers.table import PADDING, Strings, matches
+from runners.graphs.readers.table import PADDING, RaggedError, Strings, matches
 from runners.wording import counted, quoted
 
 INSIDE_QUOTES = r'(?:[^"]|"")*'
@@ -134,7 +134,7 @@ def ragged(path: Path, place: int, line: str, separator: str, width: int) -> Inp
     name = {" ": "spaces", "\t": "tabs"}.get(separator, repr(separator))
     cells = cells_of(line, separator)
     count = sum(map(bool, cells)) if len(cells) == width else len(cells)
-    return InputError(
+    return RaggedError(
         f"{path}, line {place}: {counted(count, 'cell')} where the table "
         f"has {width} columns: {quoted(line)}. Mend the line (quote a cell that holds the "
         f"separator), or set dataset.separator if cells are not separated by {name}."

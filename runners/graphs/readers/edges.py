@@ -4,10 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from runners.arrays import Array
+from runners.graphs.network import Labels
 from runners.graphs.readers.ends import end_columns, number_ends
 from runners.graphs.readers.merge import HEAVIEST
+from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, factorize
@@ -27,7 +30,8 @@ class EdgeOptions:
     weight_column: str | None = None
     time_column: str | None = None
     time_format: str | None = None
-    bipartite: bool = False
+    bipartite: bool | None = None
+    format: str | None = None
 
     @property
     def unweighted(self) -> bool:
@@ -46,10 +50,20 @@ class EdgeRows:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True, eq=False)
+class EdgeFile:
+    """The edges, and what else their file holds."""
+
+    rows: EdgeRows
+    attributes: NodeTable | None = None
+    labels: Labels | None = None
+    features: csr_array | None = None
+
+
 def edges_of_table(table: Table, options: EdgeOptions) -> EdgeRows:
     weight, time = value_columns(table, options)
     ends = end_columns(table, options.source_column, options.target_column, [weight, time])
-    nodes, sources, targets = number_ends(table, ends, options.bipartite)
+    nodes, sources, targets = number_ends(table, ends, bool(options.bipartite))
     weights, times = edge_values(table, weight, time, options)
     weighted = "" if weight is None else f", weights from {table.title(weight)}"
     columns = f"edges from columns {table.title(ends[0])} and {table.title(ends[1])}{weighted}"

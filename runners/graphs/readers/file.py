@@ -2,21 +2,17 @@
 
 from pathlib import Path
 
-import pyarrow.compute as pc
-
 from runners.errors import InputError
 from runners.graphs.graph import Graph
 from runners.graphs.network import Network
 from runners.graphs.readers import limits
-from runners.graphs.readers.edges import EdgeOptions, edges_of_table
+from runners.graphs.readers.edge_file import read_edge_file
+from runners.graphs.readers.edges import EdgeOptions
 from runners.graphs.readers.features import Encoding, FeatureOptions
 from runners.graphs.readers.labels import LabelOptions
-from runners.graphs.readers.markup import MARKUP_KINDS, read_markup
-from runners.graphs.readers.matrices import MATRIX_KINDS, read_matrix
 from runners.graphs.readers.merge import merge_rows
-from runners.graphs.readers.node_files import EdgeFile, NodeFiles
+from runners.graphs.readers.node_files import NodeFiles
 from runners.graphs.readers.table import TableOptions, Words, listed_words
-from runners.graphs.readers.tabular import read_table
 
 
 def load(
@@ -31,7 +27,10 @@ def load(
     time_column: str | None = None,
     id_column: str | None = None,
     label_column: str | None = None,
-    bipartite: bool = False,
+    bipartite: bool | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     header: bool | None = None,
     separator: str | None = None,
     hashtags: bool | None = None,
@@ -48,21 +47,19 @@ def load(
     `feature_schema`, from an earlier Network, encodes the features exactly as that one's.
     """
     files = _files(edges=edges, labels=labels, features=features)
-    if bipartite not in (True, False):
+    if bipartite not in (None, True, False):
         raise InputError("dataset.bipartite must be true or false.")
     named = (source_column, target_column, weight_column, time_column, id_column, label_column)
-    text = TableOptions(header, separator, hashtags, decimal, named)
+    text = TableOptions(header, separator, hashtags, decimal, named, encoding, sheet)
     columns = EdgeOptions(
-        source_column, target_column, weight_column, time_column, time_format, bipartite
+        source_column, target_column, weight_column, time_column, time_format, bipartite, format
     )
     gaps = None if missing is None else listed_words(missing)
-    source = _read_edge_file(files["edges"], columns, text, id_column)
+    source = read_edge_file(files["edges"], columns, text, id_column)
     reader = NodeFiles(files, source, text, id_column)
     classes = reader.labels(LabelOptions(label_column, label_separator, gaps))
-    encoding = FeatureOptions(listed_words(categorical_columns), gaps, time_format)
-    matrix, schema = reader.features(
-        classes, encoding, listed_words(ignore_columns), feature_schema
-    )
+    wanted = FeatureOptions(listed_words(categorical_columns), gaps, time_format)
+    matrix, schema = reader.features(classes, wanted, listed_words(ignore_columns), feature_schema)
     rows, nodes, index = source.rows, reader.nodes, reader.index
     merged = merge_rows(
         len(nodes), index[rows.sources], index[rows.targets], rows.weights, rows.times
@@ -89,22 +86,3 @@ def _files(**paths: str | Path | None) -> dict[str, Path]:
     for path in files.values():
         limits.check_file(path)
     return files
-
-
-def _read_edge_file(
-    path: Path, columns: EdgeOptions, text: TableOptions, id_column: str | None
-) -> EdgeFile:
-    kind = limits.file_kind(path)
-    if kind in MATRIX_KINDS:
-        rows, labels = read_matrix(path, columns)
-        return EdgeFile(rows, labels=labels)
-    if kind in MARKUP_KINDS:
-        return EdgeFile(*read_markup(path, columns, id_column))
-    table = read_table(path, text)
-    graphs = table.find("graph", "graph_id")
-    if graphs is not None and not columns.source_column and len(pc.unique(table.text(graphs))) > 1:
-        raise InputError(
-            f"{path} has a column {table.title(graphs)}, so it seems to hold many graphs: read it "
-            "with dataset=graphs. To read it as one graph, set dataset.source_column."
-        )
-    return EdgeFile(edges_of_table(table, columns))

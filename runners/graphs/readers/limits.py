@@ -10,15 +10,15 @@ from pathlib import Path
 
 from runners.errors import InputError
 
-MOST_BYTES = 16 << 30
-MOST_MARKUP_BYTES = 1 << 30  # networkx holds GraphML and GML as Python objects
-MOST_LINE_CHARACTERS = 16 << 20
-MOST_ROWS = 500_000_000
-MOST_NODES = 100_000_000
-MOST_COLUMNS = 100_000
-MOST_CELLS = 2_000_000_000
+MAX_BYTES = 16 << 30
+MAX_MARKUP_BYTES = 1 << 30  # networkx holds GraphML and GML as Python objects
+MAX_LINE_CHARACTERS = 16 << 20
+MAX_ROWS = 500_000_000
+MAX_NODES = 100_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 2_000_000_000
 # A small compressed file may grow as much as it likes.
-MOST_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
+MAX_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
 
 _SIGNATURES = {
     "mtx": rb"%%MatrixMarket",
@@ -36,10 +36,10 @@ def check_limit(path: Path, amount: int, most: int, what: str) -> None:
 
 def check_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None:
     """Refuse a file whose first `packed` bytes (by default all) unpack to too many."""
-    check_limit(path, unpacked, MOST_BYTES, "bytes")
-    if unpacked > max(FREE_GROWTH_BYTES, MOST_GROWTH * (packed or path.stat().st_size)):
+    check_limit(path, unpacked, MAX_BYTES, "bytes")
+    if unpacked > max(FREE_GROWTH_BYTES, MAX_GROWTH * (packed or path.stat().st_size)):
         raise InputError(
-            f"{path} unpacks to over {MOST_GROWTH} times its size, which is the limit. "
+            f"{path} unpacks to over {MAX_GROWTH} times its size, which is the limit. "
             "If that is as it should be, save it in a format without compression."
         )
 
@@ -53,7 +53,7 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path} {problem}.")
     if not path.stat().st_size:
         raise InputError(f"{path} is empty.")
-    check_limit(path, path.stat().st_size, MOST_BYTES, "bytes")
+    check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
 
 
 def file_stem(path: Path) -> str:
@@ -84,7 +84,7 @@ def opened(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def read_bytes(path: Path, most: int = MOST_BYTES) -> bytes:
+def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
     blocks, size = [], 0
     with opened(path) as (content, file):
         check_limit(path, path.stat().st_size, most, "bytes")

@@ -23,12 +23,12 @@ def read_lines(path: Path) -> pa.ChunkedArray:
     with limits.opened(path) as (content, file):
         text = TextIOWrapper(content, "utf-8-sig", "surrogateescape")  # type: ignore[type-var]
         while block := text.read(BLOCK_CHARACTERS):
-            rest = text.readline(limits.MOST_LINE_CHARACTERS + 1)
-            limits.check_limit(path, len(rest), limits.MOST_LINE_CHARACTERS, "characters in a line")
+            rest = text.readline(limits.MAX_LINE_CHARACTERS + 1)
+            limits.check_limit(path, len(rest), limits.MAX_LINE_CHARACTERS, "characters in a line")
             data = _utf8(path, block + rest, count)
             blocks.append(_split_lines(data if data.endswith(b"\n") else data + b"\n"))
             count, size = count + len(blocks[-1]), size + len(data)
-            limits.check_limit(path, count, limits.MOST_ROWS, "lines")
+            limits.check_limit(path, count, limits.MAX_ROWS, "lines")
             limits.check_unpacked(path, size, file.tell())
     return pa.chunked_array(blocks, pa.string())
 

@@ -38,7 +38,7 @@ def read_markup(
     if options.source_column or options.target_column:
         raise InputError(f"{path} says itself where edges start and end; name no columns for it.")
     graph = _parse(path)
-    about = _node_table(path, graph, id_column, options.bipartite)
+    about = _node_table(path, graph, id_column, bool(options.bipartite))
     nodes = Nodes(about.ids.combine_chunks(), about.sides)
     index = {node: i for i, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
@@ -73,7 +73,7 @@ def _parse(path: Path) -> Any:
     import networkx as nx
 
     kind = limits.file_kind(path)
-    content = limits.read_bytes(path, limits.MOST_MARKUP_BYTES)
+    content = limits.read_bytes(path, limits.MAX_MARKUP_BYTES)
     with limits.reading(path, kind.replace("graphml", "GraphML").replace("gml", "GML")):
         if kind == "graphml":
             with warnings.catch_warnings(action="ignore"):

@@ -35,7 +35,7 @@ def read_matrix(path: Path, options: EdgeOptions) -> tuple[EdgeRows, Labels | No
 
 
 def _check_shape(path: Path, shape: Any) -> None:
-    limits.check_limit(path, int(max(shape)), limits.MOST_NODES, "nodes")
+    limits.check_limit(path, int(max(shape)), limits.MAX_NODES, "nodes")
 
 
 def _read_matlab(
@@ -54,7 +54,7 @@ def _read_matlab(
         for _, shape, kind in (entry for entry in listed if entry[0] in wanted):
             _check_shape(path, shape)
             cells = 0 if kind in ("sparse", "logical") else int(np.prod(shape, dtype=float))
-            limits.check_limit(path, cells, limits.MOST_CELLS, "cells")
+            limits.check_limit(path, cells, limits.MAX_CELLS, "cells")
         variables = io.loadmat(content, variable_names=wanted)
         matrix, *group = (_checked(variables[name]) for name in wanted)
     rows = _edges(path, matrix, options, first=0)
@@ -111,7 +111,7 @@ def _edges(path: Path, matrix: sparse.coo_array, options: EdgeOptions, first: in
     both = Nodes.two_sided(ids[0], ids[1], ("row", "column"))
     nodes = both if options.bipartite else Nodes(ids[0])
     notes = [f"{path.name}: a node's id is its position in the matrix, from {first}."]
-    targets = matrix.col + height * options.bipartite
+    targets = matrix.col + height * bool(options.bipartite)
     rows = EdgeRows(replace(nodes, complete=True), matrix.row, targets, weights, notes=notes)
     return replace(rows, weights=None) if (weights == 1).all() else rows
 

@@ -1,6 +1,5 @@
 """Join the tables of labels and features to a graph's nodes."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from scipy.sparse import csr_array
@@ -8,7 +7,7 @@ from scipy.sparse import csr_array
 from runners.errors import InputError
 from runners.graphs.network import Labels
 from runners.graphs.readers import limits
-from runners.graphs.readers.edges import EdgeRows
+from runners.graphs.readers.edges import EdgeFile
 from runners.graphs.readers.features import (
     Encoding,
     FeatureOptions,
@@ -27,15 +26,6 @@ from runners.graphs.readers.node_table import (
 )
 from runners.graphs.readers.table import TableOptions, fold
 from runners.graphs.readers.tabular import read_table
-
-
-@dataclass(frozen=True, eq=False)
-class EdgeFile:
-    """The edges, and what else their file holds."""
-
-    rows: EdgeRows
-    attributes: NodeTable | None = None
-    labels: Labels | None = None
 
 
 class NodeFiles:
@@ -59,7 +49,7 @@ class NodeFiles:
             nodes, added = with_listed_nodes(nodes, about)
             self._notes += [*about.table.notes, *added]
             self._unused[about] = set(about.others)
-        limits.check_limit(files["edges"], len(nodes), limits.MOST_NODES, "nodes")
+        limits.check_limit(files["edges"], len(nodes), limits.MAX_NODES, "nodes")
         self.nodes, self.index = nodes.sorted()
 
     def labels(self, options: LabelOptions) -> Labels | None:

@@ -29,11 +29,11 @@ def _read_within_limits(path: Path, file: BinaryIO) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
     about = ParquetFile(file).metadata
-    limits.check_limit(path, about.num_rows, limits.MOST_ROWS, "rows")
-    limits.check_limit(path, about.num_columns, limits.MOST_COLUMNS, "columns")
+    limits.check_limit(path, about.num_rows, limits.MAX_ROWS, "rows")
+    limits.check_limit(path, about.num_columns, limits.MAX_COLUMNS, "columns")
     groups = [about.row_group(i) for i in range(about.num_row_groups)]
     cells = sum(group.column(i).num_values for group in groups for i in range(about.num_columns))
-    limits.check_limit(path, cells, limits.MOST_CELLS, "cells")
+    limits.check_limit(path, cells, limits.MAX_CELLS, "cells")
     limits.check_unpacked(path, max(cells, sum(group.total_byte_size for group in groups)))
     # Repeated text is stored once, so its full size shows only after it is read in that form.
     texts = [field.name for field in about.schema.to_arrow_schema() if _is_text(field.type)]

@@ -16,7 +16,12 @@ from runners.wording import counted, examples, quoted
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
 Words = Sequence[Any] | str | None
+SHOWN_COLUMNS = 10
 PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+
+
+class RaggedError(InputError):
+    """The lines of a text file have different numbers of cells, so it may be no table at all."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class TableOptions:
     hashtags: bool | None = None
     decimal: str | None = None
     columns: tuple[str | None, ...] = ()
+    encoding: str | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         for key in ("header", "hashtags"):
@@ -139,6 +146,16 @@ class Table:
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, {self.unit} {self.places[row]}: {message}")
+
+    def question(self, message: str) -> InputError:
+        """An error for a file that can be read in several ways. It shows the first rows."""
+        titles = [self.title(column) for column in range(len(self.names))]
+        rows = [titles, *(list(map(quoted, self.row(i))) for i in range(min(len(self), 3)))]
+        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)][:SHOWN_COLUMNS]
+        shown = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        more = " …" * (len(titles) > SHOWN_COLUMNS)
+        lines = "\n".join(line + more for line in shown)
+        return InputError(f"{self.path}: {message}\nIts columns and first rows are:\n{lines}")
 
     def note(self, message: str) -> str:
         return f"{self.path.name}: {message}"

@@ -62,8 +62,8 @@ class Text:
         if not sample:
             raise no_rows(self._path)
         layout = find_layout(sample, self._separator, False if self.names else header, self._known)
-        limits.check_limit(self._path, layout.width, limits.MOST_COLUMNS, "columns")
-        limits.check_limit(self._path, layout.width * int(rows.sum()), limits.MOST_CELLS, "cells")
+        limits.check_limit(self._path, layout.width, limits.MAX_COLUMNS, "columns")
+        limits.check_limit(self._path, layout.width * int(rows.sum()), limits.MAX_CELLS, "cells")
         closed = np.asarray(pc.count_substring(self._marked[1], '"')) % 2 == 0
         rows[self._comments] = closed & (widths(self._marked[1], self._separator) == layout.width)
         above = zip(places[: layout.start], sample, strict=False)

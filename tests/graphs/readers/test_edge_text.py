@@ -235,7 +235,7 @@ def test_networkx_edge_lists_keep_their_weights(tmp_path, delimiter):
         ("source,target,weight,weight\n1,2,3,4\n", "2 columns named 'weight'"),
         (CLEAN.encode("cp1252"), "line 5: this is not UTF-8"),
         (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "looks like a matrix"),
         ("0 1 0 1\n1 0 1 0\n0 1 0 1\n1 0 1 0\n", "looks like a matrix"),
         ("0,1,2,3,4,5\n1,2,3,4,5,0\n", "looks like a matrix"),

@@ -157,7 +157,7 @@ def test_sizes_that_a_file_announces_are_checked_before_reading(tmp_path, monkey
 
 
 @pytest.mark.parametrize(
-    "limit", ["MOST_BYTES", "MOST_ROWS", "MOST_NODES", "MOST_COLUMNS", "MOST_CELLS"]
+    "limit", ["MAX_BYTES", "MAX_ROWS", "MAX_NODES", "MAX_COLUMNS", "MAX_CELLS"]
 )
 def test_each_limit_on_text_is_kept(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
