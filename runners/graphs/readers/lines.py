@@ -18,10 +18,10 @@ from runners.graphs.readers.table import Strings, matches
 BLOCK_CHARACTERS = 1 << 20
 
 
-def read_lines(path: Path) -> pa.ChunkedArray:
+def read_lines(path: Path, encoding: str | None = None) -> pa.ChunkedArray:
     blocks, count, size = [], 0, 0
     with limits.opened(path) as (content, file):
-        text = TextIOWrapper(content, "utf-8-sig", "surrogateescape")  # type: ignore[type-var]
+        text = TextIOWrapper(content, encoding or "utf-8-sig", "surrogateescape")  # type: ignore[type-var]
         while block := text.read(BLOCK_CHARACTERS):
             rest = text.readline(limits.MAX_LINE_CHARACTERS + 1)
             limits.check_limit(path, len(rest), limits.MAX_LINE_CHARACTERS, "characters in a line")
