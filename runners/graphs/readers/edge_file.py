@@ -8,7 +8,7 @@ from runners.errors import InputError
 from runners.graphs.readers import limits
 from runners.graphs.readers.edges import EdgeFile, EdgeOptions, edges_of_table
 from runners.graphs.readers.markup import MARKUP_KINDS, read_markup
-from runners.graphs.readers.matrices import MATRIX_KINDS, read_matrix
+from runners.graphs.readers.matrices import read_market, read_matlab, read_npz
 from runners.graphs.readers.table import TableOptions
 from runners.graphs.readers.tabular import read_table
 
@@ -17,9 +17,12 @@ def read_edge_file(
     path: Path, columns: EdgeOptions, text: TableOptions, id_column: str | None
 ) -> EdgeFile:
     kind = limits.file_kind(path)
-    if kind in MATRIX_KINDS:
-        rows, labels = read_matrix(path, columns)
-        return EdgeFile(rows, labels=labels)
+    matrices = {"mat": read_matlab, "mtx": read_market, "mm": read_market, "npz": read_npz}
+    if kind in matrices:
+        named = [columns.source_column, columns.target_column, columns.time_column]
+        if any(named) or (columns.weight_column and not columns.unweighted):
+            raise InputError(f"{path} is a matrix: it has no columns to name, and no times.")
+        return matrices[kind](path, columns)
     if kind in MARKUP_KINDS:
         return EdgeFile(*read_markup(path, columns, id_column))
     table = read_table(path, text)
