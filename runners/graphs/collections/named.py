@@ -20,10 +20,6 @@ class Source:
     edge_labels: str = ""
     classes: str = ""
 
-    @property
-    def remote(self) -> Remote:
-        return Remote(self.url, magic=b"PK")
-
 
 SOURCES = {
     "mutag": Source(f"{TU}/MUTAG.zip", "C N O F I Cl Br", "aromatic single double triple"),
@@ -52,7 +48,7 @@ def load(name: str, data_dir: str | Path = "datasets") -> GraphCollection:
     if name not in SOURCES:
         raise unknown("graph collection", name, SOURCES)
     source = SOURCES[name]
-    (path,) = fetch(Path(data_dir).expanduser() / name, [source.remote])
+    (path,) = fetch(Path(data_dir).expanduser() / name, [Remote(source.url, magic=b"PK")])
     kinds = {"node": source.node_labels, "edge": source.edge_labels, "class": source.classes}
     words = {kind: _by_code(listed) for kind, listed in kinds.items()}
     return replace(read_tu(path), name=name).renamed(words)

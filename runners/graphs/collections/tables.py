@@ -1,150 +1,291 @@
-"""`dataset=graphs`: a collection from an edge table with a graph-id column."""
+"""`dataset=graphs`: a collection from tables of edges, of the graphs' classes and of nodes."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble
-from runners.graphs.collections.columns import GRAPH_NAMES, categories, chosen_column, ids
-from runners.graphs.collections.graph_labels import classes_of_edges, classes_of_table
-from runners.graphs.collections.node_rows import NodeColumns, NodeRows, read_node_rows
 from runners.graphs.graph_set import Categories
+from runners.graphs.readers import limits
+from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
-from runners.graphs.readers.limits import file_stem
+from runners.graphs.readers.labels import classes_by_row
+from runners.graphs.readers.names import LABEL_NAMES, is_gap
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.table import Strings, Table, TableOptions, Words, factorize, positions
-from runners.graphs.readers.tabular import read_table
-from runners.wording import quoted
+from runners.graphs.readers.numbers import read_numbers
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.table import Table, factorize, matches, positions
+from runners.wording import counted, examples, quoted
 
-EDGE_LABEL_NAMES = ("edge_label", "edge_type", "bond", "bond_type", "relation", "type")
-MOST_BY_CHANCE = 10  # in so few graphs, true labels can follow the classes by coincidence
+# The names by which a column is found, unless dataset.ROLE_column gives it.
+USUAL_NAMES = {
+    "graph": ("graph", "graph_id", "molecule", "molecule_id", "mol", "mol_id"),
+    "edge_label": ("edge_label", "edge_type", "bond", "bond_type", "relation", "type"),
+    "label": ("graph_label", *LABEL_NAMES, "y"),
+    "id": ("node", "node_id", "id", "vertex", "atom_id", "atom_index", "index"),
+    "node_label": ("node_label", "node_type", "element", "atom_type", "atom", "label", "type"),
+}
+MAX_BY_CHANCE = 10  # in so few graphs, true labels can follow the classes by coincidence
 
 
+@dataclass
+class CollectionOptions(Options):
+    graph_column: str | None = None
+    edge_label_column: str | None = None
+    node_label_column: str | None = None
+    attribute_columns: Sequence[str] = ()
+    nodes_sheet: str | None = None
+    label_separator: str | None = "none"  # a graph has one class
+
+
+@dataclass(eq=False)
+class _Input:
+    """A table, and the column that has each role in it."""
+
+    table: Table
+    roles: dict[str, int] = field(default_factory=dict)
+
+    def find(self, role: str, given: str | None, *names: str) -> bool:
+        """Give the role to the user's column, or to a free one with one of these or a usual name."""
+        if given is None:
+            found = map(self.table.find, (*names, *USUAL_NAMES[role]))
+            if (column := next((i for i in found if i in self.free), None)) is not None:
+                self.roles[role] = column
+        elif str(given).lower() != "none":
+            self.roles[role] = self.table.column(given, f"dataset.{role}_column")
+        return role in self.roles
+
+    def question(self, role: str, content: str) -> InputError:
+        advice = f"Set dataset.{role}_column to its name or position."
+        return self.table.question(f"it is not clear which column holds {content}. {advice}")
+
+    @property
+    def free(self) -> list[int]:
+        return [
+            i for i, name in enumerate(self.table.names) if name and i not in self.roles.values()
+        ]
+
+    def ids(self, role: str) -> pa.Array:
+        return _tidy(self.table.ids(self.roles[role]))
+
+    def categories(self, role: str) -> Categories | None:
+        """Case counts: `Co` is not `CO`, and `Na` is no gap."""
+        if role not in self.roles:
+            return None
+        distinct, codes = factorize(_tidy(self.table.text(self.roles[role])))
+        found = Categories.of(np.array(distinct.to_pylist(), object)).take(codes)
+        return found if found.names else None
+
+    def cell(self, row: int, role: str) -> str:
+        return quoted(self.table.cell(row, self.roles[role]))
+
+    def notes(self, unused: str = "unused") -> list[str]:
+        table = self.table
+        read = (f"{role.replace('_', ' ')} from {table.title(i)}" for role, i in self.roles.items())
+        return [
+            table.note(f"{', '.join(read)}."),
+            *table.notes,
+            *table.unused_note(self.roles.values(), unused),
+        ]
+
+
+def _tidy(cells: pa.ChunkedArray) -> pa.Array:
+    """In one Unicode form, and without the `.0` that pandas gives a column of whole numbers."""
+    distinct, codes = factorize(cells)
+    if matches(distinct, r"^(-?\d+\.0)?$").all():
+        distinct = pc.replace_substring(distinct, ".0", "")
+    if not pc.all(pc.string_is_ascii(distinct)).as_py():
+        distinct = pa.array([normalize("NFC", text) for text in distinct.to_pylist()], pa.string())
+    return distinct.take(codes)
+
+
+@limits.within_memory()
 def load_tables(
     edges: str | Path | None = None,
     labels: str | Path | None = None,
     nodes: str | Path | None = None,
-    *,
-    name: str | None = None,
-    graph_column: str | None = None,
-    source_column: str | None = None,
-    target_column: str | None = None,
-    edge_label_column: str | None = None,
-    label_column: str | None = None,
-    id_column: str | None = None,
-    node_label_column: str | None = None,
-    attribute_columns: Words = None,
-    header: bool | None = None,
-    separator: str | None = None,
-    hashtags: bool | None = None,
-    decimal: str | None = None,
+    **keys: Any,
 ) -> GraphCollection:
     """Read the tables as docs/ego-cnn.md describes; the keywords are the keys of `dataset`."""
+    options = CollectionOptions.of(keys)
     if not edges:
         raise InputError("dataset=graphs needs a table of edges: add dataset.edges=PATH.")
+    if not nodes and (options.attribute_columns or options.node_label_column or options.id_column):
+        raise InputError("Node labels and attributes need a table: add dataset.nodes=PATH.")
     paths = {"edges": edges, "labels": labels, "nodes": nodes}
     files = {role: Path(path).expanduser() for role, path in paths.items() if path}
-    typed = (graph_column, source_column, target_column, label_column, id_column, node_label_column)
-    text = TableOptions(header, separator, hashtags, decimal, (*typed, edge_label_column))
-    table = read_table(files["edges"], text)
-    graph = _graph_column(table, graph_column)
-    kind = chosen_column(table, edge_label_column, "edge_label_column", EDGE_LABEL_NAMES, [graph])
-    ends = end_columns(table, source_column, target_column, [graph, kind])
-    columns = NodeColumns(table.names[graph], id_column, node_label_column, attribute_columns)
-    listed = read_node_rows(files.get("nodes"), text, ids(table, graph), columns)
-    listing, graph_ids, node_ids = _list(table, graph, ends, listed)
-    listing = replace(listing, edge_labels=categories(table, kind))
-
-    used, notes = [graph, kind, *ends], [] if listed is None else listed.notes
-    if "labels" in files:
-        about = read_table(files["labels"], text, graph_ids)
-        classes, said = classes_of_table(about, graph_ids, table.names[graph], label_column)
-        said = [*table.unused_note(used), *said]
-    else:
-        classes, said = classes_of_edges(table, graph, graph_ids, label_column, used)
+    links, members = _read_edges(files["edges"], options, with_classes=not labels), None
+    if nodes:
+        members = _read_nodes(files["nodes"], options, links)
+    listing, graph_ids, node_ids = _list(links, members, options.attribute_columns)
+    about = _read_classes(files["labels"], options, links, graph_ids) if labels else links
+    classes = _classes(about, graph_ids) if "label" in about.roles else None
     listing, leaks = _without_copies_of(classes, listing)
     assembled = assemble(listing)
-    read = ", ".join(map(table.title, ends))
-    labelled = "" if kind is None else f", labels from {table.title(kind)}"
+    notes = links.notes() + assembled.notes
+    if members:
+        notes += members.notes(
+            "dataset.node_label_column and dataset.attribute_columns choose the inputs"
+        )
     return GraphCollection(
-        name or file_stem(files["edges"]),
+        options.name or limits.file_stem(files["edges"]),
         assembled.graphs,
         graph_ids.to_numpy(zero_copy_only=False),
         node_ids[assembled.order],
         classes,
         files=files,
-        notes=[
-            table.note(f"graphs from column {table.title(graph)}, edges from {read}{labelled}."),
-            *table.notes,
-            *assembled.notes,
-            *notes,
-            *said,
-            *leaks,
-        ],
+        notes=notes + (about.notes() if labels else []) + leaks,
     )
 
 
-def _graph_column(table: Table, given: str | None) -> int:
-    column = chosen_column(table, given, "graph_column", GRAPH_NAMES)
-    if column is None:
+def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> _Input:
+    links = _Input(read_table(path, options))
+    if not links.find("graph", options.graph_column):
+        raise links.question("graph", "each edge's graph")
+    links.find("edge_label", options.edge_label_column)
+    if with_classes:
+        links.find("label", options.label_column)
+    given = (options.source_column, options.target_column)
+    ends = end_columns(links.table, *given, links.roles.values())
+    links.roles["source"], links.roles["target"] = ends
+    return links
+
+
+def _read_nodes(path: Path, options: CollectionOptions, links: _Input) -> _Input:
+    """Without a header, the graph stands in the same column as in the edge table."""
+    members = _Input(read_table(path, options, pc.unique(links.ids("graph")), "nodes_sheet"))
+    if not members.find("graph", None, name := links.table.names[links.roles["graph"]]):
         raise InputError(
-            f"{table.path}: it is not clear which column names each edge's graph. "
-            f"Set dataset.graph_column. {table.choices}"
+            f"{path} needs a column that names each node's graph, called {quoted(name)} as in the "
+            f"edge table. {members.table.choices}"
         )
-    return column
+    if not members.find("id", options.id_column) or len(set(members.roles.values())) < 2:
+        raise members.question("id", "the nodes' ids")
+    members.find("node_label", options.node_label_column)
+    for name in options.attribute_columns:
+        members.roles[f"attribute {name}"] = members.table.column(name, "dataset.attribute_columns")
+    return members
+
+
+def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Array) -> _Input:
+    about = _Input(read_table(path, options, graph_ids, "labels_sheet"))
+    about.find("label", options.label_column)
+    name = links.table.names[links.roles["graph"]] if about.table.has_header else "graph"
+    if not about.find("graph", None, name, *USUAL_NAMES["graph"], "id", "name"):
+        # An unnamed first column holds the ids only if no other can.
+        about.roles["graph"] = about.free[0] if sum(map(bool, about.table.names)) > 1 else 0
+    if len(about.free) == 1:
+        about.roles.setdefault("label", about.free[0])
+    if len(set(about.roles.values())) < 2:
+        raise about.question("label", "the graphs' labels")
+    return about
 
 
 def _list(
-    table: Table, graph: int, ends: tuple[int, int], listed: NodeRows | None
+    links: _Input, members: _Input | None, attributes: Sequence[str]
 ) -> tuple[Listing, pa.Array, Array]:
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
-    graphs, sides = ids(table, graph), [ids(table, column) for column in ends]
-    graph_ids = _sorted_ids([graphs, *([listed.graphs] if listed else [])])
-    node_ids = _sorted_ids([*sides, *([listed.ids] if listed else [])])
-
-    def keys(of_graphs: Strings, of_nodes: Strings) -> Array:
-        owners = positions(of_graphs, graph_ids).astype(np.int64)
-        return owners * len(node_ids) + positions(of_nodes, node_ids)
-
-    wanted = np.stack([keys(graphs, side) for side in sides])
-    if listed is None:
-        known, rows = np.unique(wanted), None
-    else:
-        known, rows = listed.distinct(keys(listed.graphs, listed.ids))
+    mentions = [(links, "source"), (links, "target"), *([(members, "id")] if members else [])]
+    graphs, ids = [own.ids("graph") for own, _ in mentions], [own.ids(r) for own, r in mentions]
+    graph_ids, node_ids = (
+        Nodes(pc.unique(pa.chunked_array(c))).sorted()[0].ids for c in (graphs, ids)
+    )
+    keys = [
+        positions(graph, graph_ids).astype(np.int64) * len(node_ids) + positions(node, node_ids)
+        for graph, node in zip(graphs, ids, strict=True)
+    ]
+    wanted = np.stack(keys[:2])
+    known, firsts, group = np.unique(keys[2] if members else wanted, True, True)
     places = np.searchsorted(known[:-1], wanted)
-    if listed is not None and (missing := known[places] != wanted).any():
-        row, side = np.argwhere(missing.T)[0]
-        raise _unlisted(table, row, graph, ends[side], listed)
     owners, names = np.divmod(known, len(node_ids))
-    listing = Listing(owners, *places.astype(np.int32))
-    if listed is not None and rows is not None:
-        listing = listed.describe(listing, rows)
+    sources, targets = places.astype(np.int32)
+    listing = Listing(owners, sources, targets, edge_labels=links.categories("edge_label"))
+    if members:
+        for row, end in np.argwhere((known[places] != wanted).T)[:1]:
+            homes = graph_ids.take(owners[names == wanted[end, row] % len(node_ids)]).to_pylist()
+            problem = (
+                f"{members.table.path.name} lists no node {links.cell(row, mentions[end][1])} "
+            )
+            problem += f"in graph {links.cell(row, 'graph')}"
+            if len(homes) == 1:
+                problem += (
+                    f". It is in graph {quoted(homes[0])}, and an edge cannot join two graphs"
+                )
+            raise links.table.error(row, problem + ".")
+        listing = _described(listing, members, attributes, firsts, group)
     return listing, graph_ids, node_ids.to_numpy(zero_copy_only=False)[names]
 
 
-def _sorted_ids(columns: list[pa.ChunkedArray]) -> pa.Array:
-    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks])
-    return Nodes(factorize(cells)[0]).sorted()[0].ids
+def _described(
+    listing: Listing, members: _Input, attributes: Sequence[str], firsts: Array, group: Array
+) -> Listing:
+    """Add labels and attributes. Row i is about node `group[i]`, whose first row is in `firsts`."""
+    table, labels = members.table, members.categories("node_label")
+    columns = [read_numbers(table, members.roles[f"attribute {name}"]) for name in attributes]
+    for name, numbers in zip(attributes, columns, strict=True):
+        for row in np.flatnonzero(~np.isfinite(numbers)):
+            if not is_gap(cell := table.cell(row, members.roles[f"attribute {name}"])):
+                raise table.error(row, f"{quoted(cell)} in column {name!r} is no finite number.")
+    for values in [*columns, *([labels.codes] if labels else [])]:
+        same = np.isclose(values, values[firsts[group]], rtol=0, atol=0, equal_nan=True)
+        for row in np.flatnonzero(~same)[:1]:
+            raise table.error(
+                row,
+                f"node {members.cell(row, 'id')} of graph {members.cell(row, 'graph')} has other "
+                f"values in {table.unit} {table.places[firsts[group[row]]]}. Keep one row for it.",
+            )
+    return replace(
+        listing,
+        node_labels=labels and labels.take(firsts),
+        attributes=np.column_stack(columns)[firsts] if columns else None,
+        attribute_names=tuple(attributes),
+    )
 
 
-def _unlisted(table: Table, row: int, graph: int, end: int, listed: NodeRows) -> InputError:
-    node, homes = table.cell(row, end), listed.graphs_of(table.cell(row, end))
-    problem = f"{listed.table.path.name} lists no node {quoted(node)} in graph "
-    problem += quoted(table.cell(row, graph))
-    if len(homes) == 1:
-        problem += f". It is in graph {quoted(homes[0])}, and an edge cannot join two graphs"
-    return table.error(row, problem + ".")
+def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
+    """In the edge table, every edge of a graph repeats its class."""
+    owners = positions(about.ids("graph"), graph_ids)
+    unknown = pc.unique(about.ids("graph").filter(owners < 0)).to_pylist()
+    table, owners = about.table.keep(owners >= 0), owners[owners >= 0]
+    if len(unknown) > len(np.unique(owners)) <= len(graph_ids) / 2:
+        raise InputError(
+            f"{table.path}: {len(unknown):,} of the ids in column {table.title(about.roles['graph'])} name no "
+            f"graph. They look like {examples(unknown)}; the graphs' look like "
+            f"{examples(graph_ids[:6].to_pylist())}. Ids must match exactly."
+        )
+    marks, names, notes = classes_by_row(table, about.roles["label"])
+    if unknown:
+        notes.append(
+            f"set aside {counted(len(unknown), 'graph')} without an edge ({examples(unknown, 3)}); "
+            "dataset.nodes can list such a graph's nodes."
+        )
+    about.table.notes.extend(map(table.note, notes))
+    (rows, classes), texts = marks.nonzero(), np.full(len(graph_ids), "", object)
+    texts[owners[rows]] = stated = np.array(names, object)[classes]
+    for i in np.flatnonzero(texts[owners[rows]] != stated)[:1]:
+        graph = owners[rows[i]]
+        raise table.error(
+            rows[i],
+            f"graph {quoted(graph_ids[graph])} has the label {quoted(stated[i])} here and "
+            f"{quoted(texts[graph])} in another row, but a graph has one class. If the column "
+            "labels edges, set dataset.edge_label_column.",
+        )
+    return Categories.of(texts) if names else None
 
 
 def _without_copies_of(classes: Categories | None, listing: Listing) -> tuple[Listing, list[str]]:
     """A join can repeat each graph's class on its nodes or edges, where it would be a leak."""
     notes: list[str] = []
-    if classes is None or np.count_nonzero(classes.codes >= 0) <= MOST_BY_CHANCE:
+    if classes is None or np.count_nonzero(classes.codes >= 0) <= MAX_BY_CHANCE:
         return listing, notes
     of_nodes = classes.codes[listing.owners]
     if _copies(listing.node_labels, of_nodes):

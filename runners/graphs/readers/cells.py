@@ -1,7 +1,7 @@
-"""Cut lines into cells. Arrow does the work on each line."""
+"""Cut a text into columns. Arrow parses each tidy block of lines, and Python's parser any other."""
 
+import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,139 +10,99 @@ from pyarrow import csv
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.readers.table import PADDING, RaggedError, Strings, matches
+from runners.graphs.readers import limits
+from runners.graphs.readers.table import PADDING
+from runners.graphs.readers.text import MARKED, Row, Text
 from runners.wording import counted, quoted
 
-INSIDE_QUOTES = r'(?:[^"]|"")*'
-QUOTED = f'"{INSIDE_QUOTES}"'
+BLOCK_BYTES = 1 << 20
 
 
-def cells_of(line: str, separator: str) -> list[str]:
-    """The cells of one line, for a look at the top of a file."""
-    if separator == " ":
-        cells = re.findall(rf"{QUOTED}[^ \t]*|[^ \t]+", line)
-    else:
-        edge = re.escape(separator)
-        cells = re.findall(rf"{edge} *((?:{QUOTED})?[^{edge}]*)", separator + line)
-    return [(_unquoted(cell) if cell[:1] == '"' else cell).strip(PADDING) for cell in cells]
+class RaggedError(InputError):
+    """The lines of a text have different numbers of cells, so it may be no table at all."""
 
-
-def _unquoted(cell: str) -> str:
-    return re.sub(f'^"({INSIDE_QUOTES})"', lambda found: found[1].replace('""', '"'), cell)
-
-
-def widths(lines: Strings, separator: str) -> Array:
-    """The number of cells in each line."""
-    if separator == " ":
-        lines = _single_spaces(lines, has_quotes=True)
-    bare = pc.replace_substring_regex(lines, f"(^|{re.escape(separator)}) *{QUOTED}", r"\1")
-    return np.asarray(pc.count_substring(bare, separator)) + 1
+    def __init__(self, text: Text, row: Row, separator: str, width: int) -> None:
+        count = sum(map(bool, row.cells)) if len(row.cells) == width else len(row.cells)
+        self.problem = (
+            f"{text.path}, line {row.place}: {counted(count, 'cell')} where the table has "
+            f"{counted(width, 'column')}: {quoted(row.line)}."
+        )
+        name = {" ": "spaces", "\t": "tabs"}.get(separator, repr(separator))
+        super().__init__(
+            f"{self.problem} Mend the line (quote a cell that holds the separator), or set "
+            f"dataset.separator if cells are not separated by {name}."
+        )
 
 
 def split_cells(
-    path: Path, blocks: list[pa.Array], wanted: Array, separator: str, width: int
-) -> list[pa.ChunkedArray]:
-    """The trimmed cells of the wanted lines, by column. Each line must have `width` of them.
+    text: Text, separator: str, width: int, above: int
+) -> tuple[list[pa.ChunkedArray], Array, list[Row]]:
+    """The columns, the line of each row, and the lines left out.
 
-    It empties `blocks` as it goes, so that a large file is never held twice.
+    Those are the first `above` lines, and the comments and blank lines of another width.
     """
-    columns: list[list[pa.Array]] = [[] for _ in range(width)]
-    start = 0
-    while blocks:
-        block = blocks.pop(0)
-        mask = wanted[start : start + len(block)]
-        if mask.any():
-            rows = block if mask.all() else block.filter(mask)
-            places = np.flatnonzero(mask) + start + 1
-            for chunks, cells in zip(
-                columns, _split(path, rows, places, separator, width), strict=True
-            ):
-                chunks += cells.chunks
-        start += len(block)
-    return [pa.chunked_array(chunks, pa.string()) for chunks in columns]
+    limits.check_limit(text.path, width, limits.MAX_COLUMNS, "columns")
+    stream, place, size = io.BytesIO(text.content), 1, 0
+    parts, places, left_out = [], [], []
+    while block := stream.read(BLOCK_BYTES * (place > above)) + stream.readline():
+        start, end = stream.tell() - len(block), stream.tell()
+        if place > above and (part := _parse_tidy(block, separator, width)):
+            places.append(np.arange(place, place + len(part[0]), dtype=np.int32))
+            place += len(part[0])
+        else:
+            stream.seek(start)
+            rows = []
+            for row in text.rows(separator, stream, place):
+                fits = len(row.cells) >= width and not any(row.cells[width:])
+                if fits and row.place > above:
+                    rows.append(row)
+                elif row.place <= above or not any(row.cells) or re.match(MARKED, row.line):
+                    left_out.append(row)
+                else:
+                    raise RaggedError(text, row, separator, width)
+                if stream.tell() >= end:  # or beyond it, if a quoted cell runs on
+                    break
+            part = [pa.array([row.cells[i] for row in rows], pa.string()) for i in range(width)]
+            places.append(np.array([row.place for row in rows], np.int32))
+            place += text.content.count(b"\n", start, stream.tell())
+        parts.append(part)
+        size += width * len(part[0])
+        limits.check_limit(text.path, size, limits.MAX_CELLS, "cells")
+    return list(map(pa.chunked_array, zip(*parts, strict=True))), np.concatenate(places), left_out
 
 
-def _split(
-    path: Path, rows: pa.Array, places: Array, separator: str, width: int
-) -> list[pa.ChunkedArray]:
-    """Tidy rows, the usual case, go to the strict parser as they are, and need no trimming."""
-    text = _joined(rows)
-    has_quotes = b'"' in text
-    if separator == " ":
-        if _has_stray_spaces(text):
-            rows = _single_spaces(rows, has_quotes)
-            text = _joined(rows)
-    elif has_quotes and b" " in text and b' "' in text:
-        rows = pc.replace_substring_regex(rows, f"(^|{re.escape(separator)}) *({QUOTED})", r"\1\2")
-        text = _joined(rows)
-    table = _parse(text, separator, width)
-    if table is None or len(table) != len(rows):
-        table = _parse_uneven(path, rows, places, separator, width)
-    padded = any(space.encode() in text for space in " \t" if space != separator)
-    if padded or has_quotes or not text.isascii():
-        return [pc.utf8_trim(cells, PADDING) for cells in table.columns]
-    return table.columns
-
-
-def _has_stray_spaces(text: bytes) -> bool:
-    gaps = np.frombuffer(text, np.uint8) <= ord(" ")
-    return b"\t" in text or bool(gaps[0] or gaps[-1] or (gaps[1:] & gaps[:-1]).any())
-
-
-def _single_spaces(rows: Strings, has_quotes: bool) -> Strings:
-    if has_quotes:
-        spaced = pc.replace_substring_regex(rows, rf"({QUOTED}[^ \t]*|[^ \t]+)[ \t]*", r"\1 ")
-        return pc.ascii_trim_whitespace(spaced)
-    return pc.binary_join(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(rows)), " ")
-
-
-def _joined(rows: pa.Array) -> bytes:
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "\n")
-    return joined[0].as_buffer().to_pybytes()
-
-
-def _parse(text: bytes, separator: str, width: int) -> pa.Table | None:
+def _parse_tidy(block: bytes, separator: str, width: int) -> list[pa.Array] | None:
+    """None unless each line is one row, which both parsers would read alike."""
+    has_quotes = b'"' in block
+    if separator == " " and _has_stray_spaces(block):
+        if has_quotes:
+            return None
+        block = block.replace(b"\t", b" ")
+        while b"  " in block:
+            block = block.replace(b"  ", b" ")
+        block = block.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
+    elif has_quotes and (block.count(b'"') % 2 or f'{separator} "'.encode() in block):
+        return None
     names = [str(i) for i in range(width)]
     try:
-        return csv.read_csv(
-            pa.BufferReader(text),
-            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
-            csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        table = csv.read_csv(
+            pa.BufferReader(block),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+            csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
+    if has_quotes and len(table) != block.count(b"\n") + (not block.endswith(b"\n")):
+        return None
+    columns = [cells.combine_chunks() for cells in table.columns]
+    if not block.isascii() or any(
+        c.encode() in block for c in " \t" if c != separator or has_quotes
+    ):
+        return [pc.utf8_trim(cells, PADDING) for cells in columns]
+    return columns
 
 
-def _parse_uneven(
-    path: Path, rows: pa.Array, places: Array, separator: str, width: int
-) -> pa.Table:
-    """Empty cells past the last column do no harm; any other unevenness is an error."""
-    trimmed = pc.replace_substring_regex(rows, f'({re.escape(separator)} *("")? *)+$', "")
-    found, filled = widths(rows, separator), widths(trimmed, separator)
-    for row in np.flatnonzero((found < width) | (filled > width))[:1]:
-        raise ragged(path, places[row], rows[row].as_py(), separator, width)
-    padding = pc.binary_repeat(separator, pa.array(width - filled))
-    table = _parse(_joined(pc.binary_join_element_wise(trimmed, padding, "")), separator, width)
-    if table is None or len(table) != len(rows):
-        unclosed = matches(rows, f'(^|{re.escape(separator)})"{INSIDE_QUOTES}$')
-        raise open_quote(path, places[unclosed.argmax()])
-    return table
-
-
-def ragged(path: Path, place: int, line: str, separator: str, width: int) -> InputError:
-    name = {" ": "spaces", "\t": "tabs"}.get(separator, repr(separator))
-    cells = cells_of(line, separator)
-    count = sum(map(bool, cells)) if len(cells) == width else len(cells)
-    return RaggedError(
-        f"{path}, line {place}: {counted(count, 'cell')} where the table "
-        f"has {width} columns: {quoted(line)}. Mend the line (quote a cell that holds the "
-        f"separator), or set dataset.separator if cells are not separated by {name}."
-    )
-
-
-def open_quote(path: Path, line: int) -> InputError:
-    return InputError(
-        f"{path}, line {line}: a quote opens and is not closed. "
-        'Put a cell that holds " in quotes, and write that " twice.'
-    )
+def _has_stray_spaces(block: bytes) -> bool:
+    gaps = np.frombuffer(block, np.uint8) <= ord(" ")
+    return b"\t" in block or bool(gaps[0] or (gaps[1:] & gaps[:-1]).any() or block[-1:] == b" ")

@@ -1,38 +1,45 @@
-"""Tell comments from rows whose first id starts with `#` or `%`."""
+"""Tell comments from a header, and from rows whose first id starts with `#` or `%`."""
+
+import re
 
 import numpy as np
 import pyarrow.compute as pc
 
 from runners.arrays import Array
-from runners.graphs.readers.names import is_number
-from runners.graphs.readers.table import Strings, Table, among, matches
+from runners.graphs.readers.names import is_id_name, is_number, named_ends, reads_as_header
+from runners.graphs.readers.table import Strings, Table, among, flags, matches
+from runners.graphs.readers.text import HASHTAG, MARKED, Text, cells_of
 from runners.wording import quoted
 
-MARKED = r"^ *[#%]"
-HASHTAG = r"^ *[#%][^\s#%]"
+
+def header_in_comments(text: Text, separator: str, width: int) -> tuple[list[str], int]:
+    """Column names in the comments at the top, as SNAP and NumPy write them, and their line."""
+    for place, line in enumerate(text.top_comments(), 1):
+        for names in (cells_of(line.lstrip(" #%"), mark) for mark in (separator, " ")):
+            remark = any(re.search(r"^[#%]|:( |$)", name) for name in names)
+            fits = len(names) == width and not remark and reads_as_header(names)
+            if fits and (named_ends(names) or is_id_name(names[0])):
+                return names, place
+    return [], 0
 
 
-def comment_rows(
-    table: Table, marked: Array, hashtags: bool | None, known: Strings | None
-) -> Array:
-    """Which rows are comments, of the `marked` ones that have as many cells as any other row."""
-    comments = marked.copy()
+def without_comments(text: Text, table: Table, known: Strings | None) -> tuple[Table, int, int]:
+    """Judge the marked lines that have as many cells as a row. Counts those skipped and kept."""
+    marked = flags(pc.less(table.columns[0], "&"))  # a quick first test: # and % sort before &
+    marked[marked] = [bool(re.match(MARKED, line)) for line in text.lines_at(table.places[marked])]
     if not marked.any():
-        return comments
+        return table, 0, 0
     doubtful, plain = table.keep(marked), table.keep(~marked)
-    firsts = doubtful.columns[0]
     nodes = plain.columns[:2] + ([] if known is None else [known])
-    tight = matches(firsts, HASHTAG)
-    if hashtags is not None:
-        comments[marked] = ~((tight | _in_any(firsts, nodes)) & hashtags)
-        return comments
-    rows = _in_any(firsts, nodes)
-    if (tight & ~rows).any():
-        in_use = rows.any() or _has_hashtags(doubtful.keep(tight), nodes)
-        if in_use or _are_rows(doubtful.keep(tight), plain, nodes):
-            rows |= tight
-    comments[marked] = ~rows
-    return comments
+    tight, rows = matches(doubtful.columns[0], HASHTAG), _in_any(doubtful.columns[0], nodes)
+    if table.options.hashtags is not None:
+        rows = (tight | rows) & table.options.hashtags
+    elif (tight & ~rows).any():
+        tags = doubtful.keep(tight)
+        in_use = any(matches(cells, HASHTAG).any() for cells in [*tags.columns[1:2], *nodes])
+        rows |= tight & (rows.any() or in_use or _are_rows(tags, plain, nodes))
+    marked[marked] = ~rows
+    return table.keep(~marked), int(marked.sum()), int((rows & tight).sum())
 
 
 def _in_any(cells: Strings, columns: list[Strings]) -> Array:
@@ -41,12 +48,10 @@ def _in_any(cells: Strings, columns: list[Strings]) -> Array:
     return np.any([among(cells, pc.unique(own)) for own in present], axis=0)
 
 
-def _has_hashtags(doubtful: Table, nodes: list[Strings]) -> bool:
-    return any(matches(cells, HASHTAG).any() for cells in [doubtful.columns[1], *nodes])
-
-
 def _are_rows(doubtful: Table, plain: Table, nodes: list[Strings]) -> bool:
     """For a file in which no other id is a hashtag."""
+    if len(doubtful.columns) == 1:
+        return False
     bare = pc.utf8_ltrim(doubtful.columns[0], "#%")
     unsure = _in_any(bare, nodes)  # rows that were commented out?
     linked = _in_any(doubtful.columns[1], nodes)

@@ -1,17 +1,17 @@
 """The edges of a graph as a file lists them, and reading them from a table."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
 
 from runners.arrays import Array
-from runners.graphs.network import Labels
-from runners.graphs.readers.ends import end_columns, number_ends
+from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.merge import HEAVIEST
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.numbering import number_ends, without_missing_ends
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, factorize
 from runners.graphs.readers.times import read_times
@@ -23,24 +23,12 @@ WEIGHT_ADVICE = (
 )
 
 
-@dataclass(frozen=True)
-class EdgeOptions:
-    source_column: str | None = None
-    target_column: str | None = None
-    weight_column: str | None = None
-    time_column: str | None = None
-    time_format: str | None = None
-    bipartite: bool | None = None
-    format: str | None = None
-
-    @property
-    def unweighted(self) -> bool:
-        return str(self.weight_column).lower() == "none" and self.weight_column is not None
-
-
 @dataclass(frozen=True, eq=False)
 class EdgeRows:
-    """Rows before loops, repeats and directions are merged. The ends index `nodes`."""
+    """Rows before loops, repeats and directions are merged. The ends index `nodes`.
+
+    attributes: what the same file says about the nodes.
+    """
 
     nodes: Nodes
     sources: Array
@@ -48,32 +36,20 @@ class EdgeRows:
     weights: Array | None = None
     times: Array | None = None
     notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, eq=False)
-class EdgeFile:
-    """The edges, and what else their file holds."""
-
-    rows: EdgeRows
     attributes: NodeTable | None = None
-    labels: Labels | None = None
-    features: csr_array | None = None
 
 
-def edges_of_table(table: Table, options: EdgeOptions) -> EdgeRows:
-    weight, time = value_columns(table, options)
+def edges_of_table(table: Table, bipartite: bool | None) -> EdgeRows:
+    options = table.options
+    weight, time = value_columns(table)
     ends = end_columns(table, options.source_column, options.target_column, [weight, time])
-    nodes, sources, targets = number_ends(table, ends, bool(options.bipartite))
-    weights, times = edge_values(table, weight, time, options)
+    table = without_missing_ends(table, ends)
+    nodes, sources, targets = number_ends(table, ends, bipartite)
     weighted = "" if weight is None else f", weights from {table.title(weight)}"
     columns = f"edges from columns {table.title(ends[0])} and {table.title(ends[1])}{weighted}"
-    notes = [
-        table.note(f"{columns}{'' if table.has_header else ' (no header)'}."),
-        *table.notes,
-        *unused_edge_columns(table, [*ends, weight, time], weight),
-        *_case_note(table, nodes),
-    ]
-    return EdgeRows(nodes, sources, targets, weights, times, notes)
+    notes = [table.note(f"{columns}{'' if table.has_header else ' (no header)'}."), *table.notes]
+    rows = EdgeRows(nodes, sources, targets, notes=notes + _case_note(table, nodes))
+    return with_values(rows, table, ends)
 
 
 def _case_note(table: Table, nodes: Nodes) -> list[str]:
@@ -89,9 +65,9 @@ def _case_note(table: Table, nodes: Nodes) -> list[str]:
     return [table.note(f"ids that differ in letter case alone ({some}) are different nodes.")]
 
 
-def value_columns(table: Table, options: EdgeOptions) -> tuple[int | None, int | None]:
+def value_columns(table: Table) -> tuple[int | None, int | None]:
     """The columns of the weights and of the times."""
-    weight = time = None
+    options, weight, time = table.options, None, None
     if options.weight_column is None:
         weight = table.find("weight")
     elif not options.unweighted:
@@ -101,16 +77,16 @@ def value_columns(table: Table, options: EdgeOptions) -> tuple[int | None, int |
     return weight, time
 
 
-def edge_values(
-    table: Table, weight: int | None, time: int | None, options: EdgeOptions
-) -> tuple[Array | None, Array | None]:
-    weights = None if weight is None else _read_weights(table, weight)
-    return weights, None if time is None else read_times(table, time, options.time_format)
-
-
-def unused_edge_columns(table: Table, used: list[int | None], weight: int | None) -> list[str]:
+def with_values(rows: EdgeRows, table: Table, used: Collection[int | None]) -> EdgeRows:
+    """Add the weights and times, and a note on the columns beside these and the `used` ones."""
+    weight, time = value_columns(table)
     hint = "; dataset.weight_column takes weights from one" if weight is None else ""
-    return table.unused_note(used, f"unused{hint}")
+    return replace(
+        rows,
+        weights=None if weight is None else _read_weights(table, weight),
+        times=None if time is None else read_times(table, time),
+        notes=rows.notes + table.unused_note([*used, weight, time], f"unused{hint}"),
+    )
 
 
 def bad_weights(weights: Array) -> Array:

@@ -2,12 +2,11 @@
 
 A number column is `{"column", "kind": "number", "fill", "centre", "scale"}` and becomes one
 feature. A category column is `{"column", "kind": "category", "values"}` and becomes one feature
-for each value. A date column is like a number column, in seconds.
+for each value. A date column is like a number column, in seconds. A vector column has a `size`,
+and a list column has `values` as a category column does; their numbers are kept as they are.
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,18 +23,12 @@ from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.table import Table, among, factorize, flags, positions
 from runners.graphs.readers.times import read_times
+from runners.graphs.readers.vectors import encode_vectors, holds_vectors, read_vectors
 from runners.wording import counted, quoted
 
-MOST_CATEGORIES = 1000
+MAX_CATEGORIES = 1000
 
 Encoding = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class FeatureOptions:
-    categorical: Sequence[str] = ()
-    missing: Sequence[str] | None = None
-    time_format: str | None = None
 
 
 def one_row_per_node(
@@ -52,7 +45,9 @@ def one_row_per_node(
             raise table.error(
                 row,
                 f"node {quoted(table.cell(row, about.keys[0]))} has other features in {table.unit} "
-                f"{table.places[firsts[group[row]]]}. Keep one row for each node.",
+                f"{table.places[firsts[group[row]]]}. Keep one row for each node. If the rows are "
+                "node,feature[,value], set dataset.features_format=sparse; if they have no ids "
+                "and follow the nodes' order, set dataset.features_format=ordered.",
             )
     notes = [f"merged {counted(len(repeats), 'repeated row')}."] if len(repeats) else []
     if unlisted := len(nodes) - len(listed):
@@ -60,13 +55,12 @@ def one_row_per_node(
     return table.take(firsts), listed, [table.note(note) for note in notes]
 
 
-def fit_schema(
-    table: Table, columns: list[int], options: FeatureOptions
-) -> tuple[list[Encoding], list[str]]:
+def fit_schema(table: Table, columns: list[int]) -> tuple[list[Encoding], list[str]]:
     categorical = {
-        table.column(name, "dataset.categorical_columns") for name in options.categorical
+        table.column(name, "dataset.categorical_columns")
+        for name in table.options.categorical_columns
     }
-    fitted = {i: _fit_column(table, i, i in categorical, options) for i in columns}
+    fitted = {i: _fit_column(table, i, i in categorical) for i in columns}
     schema = [{"column": table.names[i], **how} for i, how in fitted.items() if how]
     for name, count in Counter(how["column"] for how in schema).items():
         if count > 1:
@@ -80,26 +74,30 @@ def fit_schema(
     ]
 
 
-def _fit_column(table: Table, column: int, categorical: bool, options: FeatureOptions) -> Encoding:
+def _fit_column(table: Table, column: int, categorical: bool) -> Encoding:
     """Empty for a column that tells nothing."""
     if not categorical:
-        numbers, words = _numbers(table, column, options)
+        if holds_vectors(table, column):
+            matrix, items = read_vectors(table, column)
+            vector = {"kind": "vector", "size": matrix.shape[1]}
+            return vector if items is None else {"kind": "list", "values": items}
+        numbers, words = _numbers(table, column)
         filled = np.flatnonzero(words)[:50]
         if len(filled) and all(is_date(table.cell(row, column)) for row in filled):
-            return _fit_number(_dates(table, column, options), "date")
+            return _fit_number(_dates(table, column), "date")
         if words.sum() <= np.isfinite(numbers).sum() / 4:
             _refuse_words(table, column, words)
             return _fit_number(numbers, "number")
     values, codes = factorize(table.text(column))
     counts: Counter[str] = Counter()
-    gaps = gap_mask(values.to_pylist(), options.missing)
+    gaps = gap_mask(values.to_pylist(), table.options.missing)
     for value, count, gap in zip(values.to_pylist(), np.bincount(codes), gaps, strict=True):
         counts[spelling_key(value)] += 0 if gap else int(count)
     counts = +counts
     names = len(counts) > max(20, counts.total() / 2) and not categorical
     if names or len(counts) + any(gaps) < 2:
         return {}
-    commonest = sorted(counts, key=lambda value: (-counts[value], value))[:MOST_CATEGORIES]
+    commonest = sorted(counts, key=lambda value: (-counts[value], value))[:MAX_CATEGORIES]
     return {"kind": "category", "values": sorted(commonest)}
 
 
@@ -121,27 +119,27 @@ def _fit_number(numbers: Array, kind: str) -> Encoding:
     }
 
 
-def _numbers(table: Table, column: int, options: FeatureOptions) -> tuple[Array, Array]:
+def _numbers(table: Table, column: int) -> tuple[Array, Array]:
     """The numbers, with NaN for the rest, and a mask of the cells that are words and no gaps."""
     numbers = read_numbers(table, column)
     words = ~np.isfinite(numbers)
-    if options.missing or words.any():
-        gaps = _gaps(table, column, options)
+    if table.options.missing or words.any():
+        gaps = _gaps(table, column)
         numbers = np.where(gaps, np.nan, numbers)
         words &= ~gaps
     return numbers, words
 
 
-def _gaps(table: Table, column: int, options: FeatureOptions) -> Array:
-    usual = [*GAPS, "none", "."] if options.missing is None else ["", *options.missing]
+def _gaps(table: Table, column: int) -> Array:
+    usual = [*GAPS, "none", "."] if table.options.missing is None else ["", *table.options.missing]
     words = [word.lower() + ending for word in usual for ending in ("", ".0")]
     return among(pc.utf8_lower(table.text(column)), words)
 
 
-def _dates(table: Table, column: int, options: FeatureOptions) -> Array:
-    seconds, filled = np.full(len(table), np.nan), ~_gaps(table, column, options)
+def _dates(table: Table, column: int) -> Array:
+    seconds, filled = np.full(len(table), np.nan), ~_gaps(table, column)
     if filled.any():
-        seconds[filled] = read_times(table.keep(filled), column, options.time_format)
+        seconds[filled] = read_times(table.keep(filled), column)
     return seconds
 
 
@@ -157,7 +155,7 @@ def _refuse_words(table: Table, column: int, words: Array) -> None:
 
 
 def encode(
-    table: Table, owners: Array, nodes: int, schema: list[Encoding], options: FeatureOptions
+    table: Table, owners: Array, nodes: int, schema: list[Encoding]
 ) -> tuple[csr_array, list[str]]:
     """The nodes × features matrix. `owners` is the node of each row."""
     by_name = {name: i for i, name in enumerate(table.names)}
@@ -166,42 +164,46 @@ def encode(
         column = by_name.get(how["column"])
         if column is None:
             column = table.column(how["column"], "a feature of the trained model")
-        if how["kind"] == "category":
-            index, others = _category_index(table, column, how["values"], options)
+        if how["kind"] in ("vector", "list"):
+            block, others = encode_vectors(table, column, how)
+            rows.append(owners[block.row])
+            columns.append(block.col + width)
+            values.append(block.data)
+            unseen += others
+        elif how["kind"] == "category":
+            index, others = _category_index(table, column, how["values"])
             rows.append(owners[index >= 0])
             columns.append(index[index >= 0] + width)
             values.append(np.ones(len(rows[-1]), np.float32))
             gaps, unseen = gaps + int((index < 0).sum()) - others, unseen + others
         else:
             numbers = np.full(nodes, np.nan)
-            numbers[owners] = _values(table, column, how["kind"], options)
+            numbers[owners] = _values(table, column, how["kind"])
             gaps += int(np.isnan(numbers[owners]).sum())
             scaled = (np.nan_to_num(numbers, nan=how["fill"]) - how["centre"]) / how["scale"]
             rows.append(np.flatnonzero(scaled).astype(np.int32))
             columns.append(np.full(len(rows[-1]), width, np.int32))
             values.append(scaled[rows[-1]].astype(np.float32))
-        width += len(how.get("values", [None]))
+        width += how.get("size") or len(how.get("values", [None]))
     places = tuple(np.concatenate(part).astype(np.int32) for part in (rows, columns))
     matrix = csr_array(coo_array((np.concatenate(values), places), shape=(nodes, width)))
     notes = [f"filled {counted(gaps, 'gap')} with the median, or no category."] if gaps else []
     if unseen:
-        notes.append(f"read {counted(unseen, 'cell')} with a rare or new category as gaps.")
+        notes.append(f"read {counted(unseen, 'value')} with a rare or new category as gaps.")
     return matrix, [table.note(note) for note in notes]
 
 
-def _values(table: Table, column: int, kind: str, options: FeatureOptions) -> Array:
+def _values(table: Table, column: int, kind: str) -> Array:
     if kind == "date":
-        return _dates(table, column, options)
-    numbers, words = _numbers(table, column, options)
+        return _dates(table, column)
+    numbers, words = _numbers(table, column)
     _refuse_words(table, column, words)
     return numbers
 
 
-def _category_index(
-    table: Table, column: int, known: list[str], options: FeatureOptions
-) -> tuple[Array, int]:
+def _category_index(table: Table, column: int, known: list[str]) -> tuple[Array, int]:
     """Each row's index in `known` or -1, and how many rows hold some other category."""
     values, codes = factorize(table.text(column))
     index = positions(pa.array(map(spelling_key, values.to_pylist()), pa.string()), known)
-    others = (index < 0) & ~np.array(gap_mask(values.to_pylist(), options.missing))
+    others = (index < 0) & ~np.array(gap_mask(values.to_pylist(), table.options.missing))
     return index[codes], int(others[codes].sum())

@@ -3,26 +3,63 @@
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 
-from runners.graphs.readers.names import (
-    is_date,
-    is_gap,
-    is_id_name,
-    is_number,
-    named_ends,
-    reads_as_header,
-)
-from runners.graphs.readers.table import Strings, Table, found_in
+from runners.arrays import Array
+from runners.graphs.readers import names
+from runners.graphs.readers.names import is_date, is_gap, is_number, reads_as_header
+from runners.graphs.readers.table import Strings, Table, flags, fold, found_in
+from runners.wording import quoted
 
 SAMPLE_ROWS = 1000
 
 
+def has_header(table: Table, known: Strings | None, given: bool | None, in_comment: bool) -> bool:
+    """With a header `in_comment`, only clear evidence makes the first row another."""
+    first, doubt = table.row(0), "could be a header or the first row"
+    if not in_comment and given is not None:
+        return given
+    if not in_comment and set(map(fold, table.options.column_names)) & set(map(fold, first)):
+        return True
+    is_first = np.arange(len(table)) == 0
+    body = table.keep(~(repeats_first_row(table) if reads_as_header(first) else is_first))
+    verdict = heads_edges(first, body) if known is None else heads_nodes(first, body, known)
+    if _counts_nodes_and_edges(first, body) and known is None:
+        verdict, doubt = None, "could count the nodes and edges, as a header, or be the first edge"
+    if verdict is None and not in_comment and table.options.header is None:
+        line = quoted(str(table.separator).join(first))
+        raise table.question(f"{line} {doubt}. Set dataset.header=true or dataset.header=false.", 0)
+    return bool(table.options.header and not in_comment if verdict is None else verdict)
+
+
+def repeats_first_row(table: Table) -> Array:
+    same = np.ones(len(table), bool)
+    for cells in table.columns:
+        if same[1:].any():
+            same &= flags(pc.equal(cells, cells[0]))
+    return same
+
+
+def _counts_nodes_and_edges(first: list[str], body: Table) -> bool:
+    """Such as `12 24` above 24 edges, or above 48 if each is listed both ways."""
+    sizes = [int(cell) for cell in first if cell.isdecimal()]
+    edges = [size for size in sizes[:3] if len(body) in (size, 2 * size)]
+    if not edges or len(body) < 4 or len(sizes) < 2:
+        return False
+    sizes.remove(edges[-1])
+    ids = {cell for cells in body.columns[:2] for cell in pc.unique(cells).to_pylist()}
+    largest = max(map(int, ids)) if all(map(str.isdecimal, ids)) else 0
+    return sizes[0] == len(ids) or sizes[0] >= max(largest, len(ids))
+
+
 def heads_edges(first: list[str], body: Table) -> bool | None:
     """An edge's ends are mostly seen again, and look like the other ids; names do neither."""
+    if len(first) == 1:
+        return False
     indexed = not first[0] and len(first) > 2  # above the row numbers that pandas and R write
     if indexed and _counts_up(first[1:]) and all(_sample(body, 0)):
         return True
-    ends = named_ends(first) or ((1, 2) if indexed else (0, 1))
+    ends = names.named_ends(first) or ((1, 2) if indexed else (0, 1))
     ids = [first[i] for i in ends]
     if any(_names_numbers(first, body, i) for i in range(len(first)) if i not in ends):
         both_nodes = len(found_in(ids, [body.columns[i] for i in ends])) == 2
@@ -48,6 +85,8 @@ def heads_edges(first: list[str], body: Table) -> bool | None:
 
 def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
     """For a table about the `known` nodes, whose first row most often names one or does not."""
+    if len(first) == 1:  # one label for each node
+        return _names_numbers(first, body, 0) or fold(first[0]) in names.LABEL_NAMES
     nodes = found_in(first, [known])
     others = range(1, len(first))
     if reads_as_header(first) and not {first[0], first[1]} <= nodes - {"id", "label"}:
@@ -57,7 +96,7 @@ def heads_nodes(first: list[str], body: Table, known: Strings) -> bool | None:
     if any(_names_numbers(first, body, i) for i in others):
         return True
     numbered = len(first) > 3 and _counts_up(first[1:])
-    if first[0] not in nodes and (not first[0] or is_id_name(first[0]) or numbered):
+    if first[0] not in nodes and (not first[0] or names.is_id_name(first[0]) or numbered):
         return True
     if any(_fits_column(first, body, i) or first[i] in nodes for i in others):
         return False

@@ -2,11 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
@@ -14,54 +11,71 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.network import Labels
 from runners.graphs.readers.categories import gap_mask, spellings
-from runners.graphs.readers.layout import separator_named
-from runners.graphs.readers.names import LABEL_NAMES
+from runners.graphs.readers.names import LABEL_NAMES, is_gap
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.table import Table, among, factorize
+from runners.graphs.readers.table import BETWEEN_ITEMS, Table, among, factorize, is_list, matches
 from runners.wording import counted, examples, quoted
 
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
-_BETWEEN_ITEMS = "\x1f"  # joins the items of a Parquet list, and is in no label
 _BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class LabelOptions:
-    column: str | None = None
-    separator: str | None = None
-    missing: Sequence[str] | None = None
-
-
-def label_columns(about: NodeTable, name: str | None) -> list[int]:
+def label_columns(about: NodeTable) -> list[int]:
     """One column of class names, or several of 0 and 1 that are named after their classes."""
     table, others = about.table, about.others
-    if name is not None:
-        return [table.column(name, "dataset.label_column")]
-    if (named := table.find(*LABEL_NAMES)) in others:
+    if table.options.label_column is not None:
+        return [table.column(table.options.label_column, "dataset.label_column")]
+    named = table.find(*LABEL_NAMES)
+    if named in others and not _holds_names(table, named):
         return [named]
-    if len(others) == 1 or (others and all(_is_indicator(table, column) for column in others)):
+    indicators = [column for column in others if _is_indicator(table, column)]
+    if len(others) == 1 or (others and indicators == others):
         return others
-    raise InputError(
-        f"{table.path}: it is not clear which column holds the labels. "
-        f"Set dataset.label_column. {table.choices}"
+    # Many columns of 0 and 1 beside another are a bag of words, as in Cora's own files.
+    ruled_out = {table.find("split"), *(indicators if len(indicators) >= 5 else [])}
+    possible = [i for i in others if i not in ruled_out and _could_be_classes(table, i)]
+    if len(possible) == 1:
+        return possible
+    raise table.question(
+        "it is not clear which column holds the labels. Set dataset.label_column to its name or "
+        "position, or dataset.labels_format=communities if each line lists a class's nodes."
     )
+
+
+def class_attribute(about: NodeTable) -> int | None:
+    """The labels in a graph's own file: a matrix's, or an attribute named like a class."""
+    if about.table.unit == "row":
+        return about.table.find("label")
+    found = map(about.table.find, (*LABEL_NAMES, "club", "gt", "value", "modularity_class"))
+    return next((i for i in found if i in about.others and _could_be_classes(about.table, i)), None)
+
+
+def _could_be_classes(table: Table, column: int) -> bool:
+    cells = table.text(column).filter(pc.not_equal(table.text(column), ""))
+    values = pc.unique(cells)
+    return 2 <= len(values) <= 0.9 * len(cells) and not matches(values, r"^-?\d*\.\d*[1-9]").any()
+
+
+def _holds_names(table: Table, column: int) -> bool:
+    """Gephi's `Label` is a name to display."""
+    values = pc.unique(table.text(column))
+    lists = matches(values, rf"[|;\[{BETWEEN_ITEMS}]|^[\d\s.,-]+$").mean() > 0.5
+    return len(values) > 0.9 * len(table) >= 9 and not lists
 
 
 def _is_indicator(table: Table, column: int) -> bool:
     return bool(among(pc.utf8_lower(pc.unique(table.text(column))), _YES + _NO).all())
 
 
-def read_labels(
-    about: NodeTable, columns: list[int], nodes: Nodes, options: LabelOptions
-) -> tuple[Labels, list[str]]:
+def read_labels(about: NodeTable, columns: list[int], nodes: Nodes) -> tuple[Labels, list[str]]:
     table = about.table
     if len(columns) > 1:
         marks = [among(pc.utf8_lower(table.text(column)), _YES) for column in columns]
         by_row, names = csr_array(np.column_stack(marks)), [table.names[i] for i in columns]
         notes = [f"labels from {len(columns)} columns of 0 and 1."]
     else:
-        by_row, names, notes = _classes_by_row(table, columns[0], options)
+        by_row, names, notes = classes_by_row(table, columns[0])
         notes.insert(0, f"labels from column {table.title(columns[0])}.")
     owners = about.rows_to_nodes(nodes)
     matrix = csr_array(_choice(owners, len(nodes)).T @ by_row)
@@ -80,14 +94,18 @@ def _choice(indices: Array, width: int) -> csr_array:
     return csr_array((np.ones(len(indices), bool), indices, starts), shape=(len(indices), width))
 
 
-def _classes_by_row(
-    table: Table, column: int, options: LabelOptions
-) -> tuple[csr_array, list[str], list[str]]:
-    """Works on the distinct cells, which are few."""
-    cells, codes, separator = _distinct_cells(table, column, options.separator)
+def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str], list[str]]:
+    """A rows × classes matrix, the classes' names, and notes. It works on the distinct cells."""
+    distinct, codes = factorize(table.text(column))
+    cells, given = distinct.to_pylist(), table.options.label_separator
+    separator = given if len(given or "") == 1 else None
+    if is_list(table.columns[column]):
+        separator = BETWEEN_ITEMS
+    elif given is None:
+        separator = _label_separator(table, cells, codes)
     parts = [_parts(cell, separator) for cell in cells]
     written = sorted({part for row in parts for part in row})
-    gaps = gap_mask(written, options.missing)
+    gaps = gap_mask(written, table.options.missing)
     spelled = spellings([part for part, gap in zip(written, gaps, strict=True) if not gap])
     names = sorted(set(spelled.values()), key=_natural)
     index = {name: i for i, name in enumerate(names)}
@@ -95,7 +113,7 @@ def _classes_by_row(
     rows, classes = np.array(pairs, np.int32).reshape(-1, 2).T
     by_cell = csr_array((np.ones(len(rows), bool), (rows, classes)), (len(cells), len(names)))
     notes = []
-    if separator != _BETWEEN_ITEMS and any(len(row) > 1 for row in parts):
+    if separator != BETWEEN_ITEMS and any(len(row) > 1 for row in parts):
         notes.append(f"split labels at {separator!r}.")
     if words := [part for part in written if part and part not in spelled]:
         notes.append(f"read {examples(words)} as no label; dataset.missing lists such words.")
@@ -104,42 +122,28 @@ def _classes_by_row(
     return by_cell[codes], names, notes
 
 
-def _distinct_cells(
-    table: Table, column: int, given: str | None
-) -> tuple[list[str], Array, str | None]:
-    cells = table.columns[column]
-    if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
-        joined = pc.binary_join(cells.cast(pa.list_(pa.string())), _BETWEEN_ITEMS)
-        values, codes = factorize(joined.fill_null(""))
-        return values.to_pylist(), codes, _BETWEEN_ITEMS
-    values, codes = factorize(table.text(column))
-    texts = values.to_pylist()
-    if given is None:
-        return texts, codes, _label_separator(table, texts, codes)
-    if given.lower() == "none":
-        return texts, codes, None
-    return texts, codes, separator_named(given, "dataset.label_separator")
-
-
 def _label_separator(table: Table, cells: list[str], codes: Array) -> str | None:
     """`;` and `|` separate labels. A comma does so only if its parts are labels of their own."""
     for mark in "|;":
         if any(mark in cell for cell in cells):
             return mark
     inner = [cell.strip("[]{}") for cell in cells]
-    if any(" " in cell for cell in inner) and all(re.fullmatch(r"[\d ]*", cell) for cell in inner):
-        return " "
+    for mark in " \t":
+        if any(mark in c for c in inner) and all(re.fullmatch(rf"[\d{mark}]*", c) for c in inner):
+            return mark
     if all(_BRACKETS.fullmatch(cell) or not cell for cell in cells):
         return ","
     parts = Counter(part for cell in cells if "," in cell for part in set(_parts(cell, ",")))
-    if parts.keys() & set(cells) - {""}:
+    decimal = r"-?\d+(,\d+)?|" if table.separator == ";" else r"-?\d+(,(0|5|50|25|75))?|"
+    decimals = bool(parts) and all(re.fullmatch(decimal, cell) or is_gap(cell) for cell in cells)
+    if parts.keys() & set(cells) - {""} and not decimals:
         return ","
-    if max(parts.values(), default=0) > 1:
+    if decimals or max(parts.values(), default=0) > 1:
         first = next(i for i, cell in enumerate(cells) if "," in cell)
-        raise table.error(
-            int((codes == first).argmax()),
+        raise table.question(
             f"{quoted(cells[first])} could be one label or several. "
             "Set dataset.label_separator=none or dataset.label_separator=comma.",
+            int((codes == first).argmax()),
         )
     return None
 

@@ -10,7 +10,7 @@ from runners.arrays import Array
 from runners.graphs.network import Labels
 from runners.graphs.readers.categories import spelling_key
 from runners.graphs.readers.names import is_gap, is_number
-from runners.graphs.readers.table import Table, factorize, fold
+from runners.graphs.readers.table import BETWEEN_ITEMS, Table, factorize, fold
 
 
 def leaking_columns(
@@ -55,7 +55,7 @@ def _copies(
     values: list[str], codes: Array, filled: Array, truth: csr_array, index: dict[str, int]
 ) -> bool:
     """Whether cells name their node's class. Numbers may agree by chance, so all of them must."""
-    firsts = (re.split("[;|,]", value)[0].strip("[]{}'\" ") for value in values)
+    firsts = (re.split(f"[;|,{BETWEEN_ITEMS}]", value)[0].strip("[]{}'\" ") for value in values)
     pairs = zip(map(spelling_key, values), map(spelling_key, firsts), strict=True)
     named = np.array([index.get(whole, index.get(first, -1)) for whole, first in pairs])[codes]
     hits = truth.indices == np.repeat(named, np.diff(truth.indptr))

@@ -1,32 +1,36 @@
-"""How large an input may be, and opening a file within those limits."""
+"""How large an input may be, and reading a file's bytes within those limits."""
 
 import gzip
+import io
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
 from pathlib import Path
+from typing import Any, cast
+from zipfile import ZipFile
 
 from runners.errors import InputError
+from runners.wording import examples
 
 MAX_BYTES = 16 << 30
-MAX_MARKUP_BYTES = 1 << 30  # networkx holds GraphML and GML as Python objects
-MAX_LINE_CHARACTERS = 16 << 20
+MAX_MARKUP_BYTES = 1 << 30  # XML, GML and JSON are held as Python objects
+MAX_LINE_BYTES = 16 << 20
 MAX_ROWS = 500_000_000
 MAX_NODES = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
-# A small compressed file may grow as much as it likes.
+# A small file may unpack to any size up to FREE_GROWTH_BYTES, and declare up to FREE_NODES nodes.
 MAX_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
+MAX_NODES_PER_ENTRY, FREE_NODES = 100, 1_000_000
 
-_SIGNATURES = {
+_FIRST_BYTES = {
     "mtx": rb"%%MatrixMarket",
-    "graphml": rb"(?s)(<[?!].*)?<graphml",
-    "xml": rb"<\?xml",
+    "xml": rb"<(\?xml|!--|graphml|gexf)",
     "json": rb'(\[\s*)?\{\s*"',
     "parquet": rb"PAR1\x15",
+    "pajek": rb"(?i)\*(vertices|network)\s",
 }
+_NO_DATA = re.compile(r"(?i)(^|/)(\.|__MACOSX|readme|licen[cs]e)|(/|\.md|\.html|\.pdf)$")
 
 
 def check_limit(path: Path, amount: int, most: int, what: str) -> None:
@@ -44,10 +48,18 @@ def check_unpacked(path: Path, unpacked: int, packed: int | None = None) -> None
         )
 
 
+def check_declared(path: Path, nodes: int, entries: int) -> None:
+    """Nodes cost memory even where the file spends no byte on them."""
+    check_limit(path, nodes, MAX_NODES, "nodes")
+    if nodes > max(FREE_NODES, MAX_NODES_PER_ENTRY * entries):
+        raise InputError(
+            f"{path} declares {nodes:,} nodes and has {entries:,} entries. Past {FREE_NODES:,} "
+            f"nodes, the limit is {MAX_NODES_PER_ENTRY} nodes for each entry. Correct the declared "
+            "size, or save the edges as a table, which holds only the nodes in use."
+        )
+
+
 def check_file(path: Path) -> None:
-    """Refuse what is no file, or an empty or too large one."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file in it.")
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}.")
@@ -62,38 +74,56 @@ def file_stem(path: Path) -> str:
 
 
 def file_kind(path: Path) -> str:
-    """The format that a file announces, or else its suffix: `csv` for `Edges.CSV.gz`."""
-    with opened(path) as (content, _):
-        start = content.read(1024).removeprefix(b"\xef\xbb\xbf").lstrip()
-    for kind, signature in _SIGNATURES.items():
-        if re.match(signature, start):
-            return kind
-    return Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")
+    """The format that a file's first bytes announce, or else its suffix: `csv` for `E.CSV.gz`."""
+    if path.is_dir():
+        return "parquet"
+    with _opened(path) as (name, content, _):
+        start = content.read(256).removeprefix(b"\xef\xbb\xbf").lstrip()
+    suffix = Path(name.lower().removesuffix(".gz")).suffix.lstrip(".")
+    return next((kind for kind, first in _FIRST_BYTES.items() if re.match(first, start)), suffix)
+
+
+def read_bytes(path: Path, most: int | None = None) -> bytes:
+    """The content, unpacked. Without a size limit of its own it must consist of lines."""
+    content, lines = io.BytesIO(), 0
+    with _opened(path) as (_, stream, file):
+        check_limit(path, path.stat().st_size, most or MAX_BYTES, "bytes")
+        while block := stream.read(MAX_LINE_BYTES + 1):
+            content.write(block)
+            check_limit(path, content.tell(), most or MAX_BYTES, "bytes")
+            check_unpacked(path, content.tell(), file.tell())
+            if most is None:
+                lines += (breaks := block.count(b"\n") or block.count(b"\r"))
+                check_limit(path, lines, MAX_ROWS, "lines")
+                check_limit(path, len(block) * (not breaks), MAX_LINE_BYTES, "characters in a line")
+    return content.getvalue()
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[BufferedIOBase, BufferedIOBase]]:
-    """The file's content, unpacked if it is gzipped, and the file itself."""
+def _opened(path: Path) -> Iterator[tuple[str, Any, io.BufferedReader]]:
+    """The name and content of what the file holds, unpacked, and the file itself."""
     check_file(path)
-    try:
-        with path.open("rb") as file:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file, file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is damaged or cut short: {error}.") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    with path.open("rb") as file, reading(path, "an archive, so it is damaged or cut short"):
+        name, content = path.name, cast(Any, file)
+        if path.suffix.lower() == ".zip":
+            archive = ZipFile(file)
+            name = _only_member(path, archive)
+            check_unpacked(path, archive.getinfo(name).file_size)
+            content = archive.open(name)
+        gzipped = content.peek(2)[:2] == b"\x1f\x8b"
+        yield name, gzip.GzipFile(fileobj=content) if gzipped else content, file
 
 
-def read_bytes(path: Path, most: int = MAX_BYTES) -> bytes:
-    blocks, size = [], 0
-    with opened(path) as (content, file):
-        check_limit(path, path.stat().st_size, most, "bytes")
-        while block := content.read(8 << 20):
-            blocks.append(block)
-            size += len(block)
-            check_limit(path, size, most, "bytes")
-            check_unpacked(path, size, file.tell())
-    return b"".join(blocks)
+def _only_member(path: Path, archive: ZipFile) -> str:
+    names = [name for name in archive.namelist() if not _NO_DATA.search(name)]
+    if any(name.endswith("_graph_indicator.txt") for name in names):
+        raise InputError(f"{path} holds many graphs: read it with dataset=tu dataset.path=PATH.")
+    if len(names) != 1:
+        raise InputError(
+            f"{path} holds {examples(names, 10) or 'no data'}, but a zip is read only if it holds "
+            "one table or graph. Unpack it, and name the file that you mean."
+        )
+    return names[0]
 
 
 @contextmanager
@@ -106,3 +136,14 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = ascii(str(error)[:200])[1:-1].rstrip(".") or type(error).__name__
         raise InputError(f"{path} cannot be read as {kind}: {cause}.") from None
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            "The memory ran out while the data was being read. Give the process more memory, or "
+            "use fewer rows or columns."
+        ) from None

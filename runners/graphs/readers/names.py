@@ -8,9 +8,19 @@ _END_NAMES = """
     source/target source/destination source/dest src/dst src/dest src/tgt src/trg src/target
     origin/destination origin/dest sender/receiver sender/recipient follower/followee
     follower/followed citing/cited user/item user/movie user/product user/friend customer/product
-    word/context parent/child head/tail subject/object from/to start/end
+    employee/manager caller/callee word/context parent/child head/tail subject/object from/to
+    start/end
 """
 END_NAMES = [pair.split("/") for pair in _END_NAMES.split()]
+# Kinds of node. A person can have several of these roles, so all people are one kind.
+_PEOPLE = "user customer buyer client member person author actor student patient visitor reviewer"
+_THINGS = """
+    item movie film product book song track artist album paper article shop store business game
+    tag page course drug gene disease compound recipe venue hotel restaurant video anime app job
+    playlist repo session basket company
+"""
+_KINDS = dict.fromkeys(_PEOPLE.split(), "person") | {kind: kind for kind in _THINGS.split()}
+_KINDS |= {"asin": "product", "isbn": "book"}
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "group")
 _OTHER_NAMES = ("weight", "split", "time", "timestamp", "date", "graph", "rating", "sign")
 _VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES, *(name for pair in END_NAMES for name in pair)}
@@ -30,7 +40,7 @@ def _words(name: str) -> list[str]:
 
 def _role(name: str) -> str:
     """`from` for `FromNodeId` or `FROMNODEID`."""
-    word = "".join(word for word in _words(name) if word not in _ID_WORDS)
+    word = "".join(word for word in _words(re.sub(r"(?<=ID)\(.*", "", name)) if word not in _ID_WORDS)
     return re.sub(r"(?<=..)(node)?(id)?$", "", word, count=1)
 
 
@@ -44,7 +54,22 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     pairs = [(roles.index(a), roles.index(b)) for a, b in END_NAMES if a in roles and b in roles]
     if pairs and roles[pairs[0][0]] in ("source", "src"):
         return pairs[0]
+    kinds = [i for i, role in enumerate(roles) if role.removesuffix("s") in _KINDS]
+    if len(kinds) == 2 and two_kinds(names[kinds[0]], names[kinds[1]]):
+        pairs.append((kinds[0], kinds[1]))
     return _twins(names[:4]) or next(iter(pairs), None)
+
+
+def kind_of(name: str) -> str | None:
+    """The kind of node that a column's name says: `movie` for `movieId` or `:END_ID(Movie)`."""
+    if space := re.search(r"ID\((.+)\)", name, re.IGNORECASE):  # an id space of Neo4j
+        return space[1].lower()
+    words = [word.removesuffix("s") for word in (_role(name), *reversed(_words(name)))]
+    return next((_KINDS[word] for word in words if word in _KINDS), None)
+
+
+def two_kinds(first: str, second: str) -> bool:
+    return len({kind_of(first), kind_of(second)} - {None}) == 2
 
 
 def _twins(names: Sequence[str]) -> tuple[int, int] | None:

@@ -1,147 +1,106 @@
-"""Join the tables of labels and features to a graph's nodes."""
+"""Read a file of labels or features, in any of its forms, as a table keyed by node."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
-from scipy.sparse import csr_array
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from runners.errors import InputError
-from runners.graphs.network import Labels
 from runners.graphs.readers import limits
-from runners.graphs.readers.edges import EdgeFile
-from runners.graphs.readers.features import (
-    Encoding,
-    FeatureOptions,
-    encode,
-    fit_schema,
-    one_row_per_node,
-)
-from runners.graphs.readers.labels import LabelOptions, label_columns, read_labels
-from runners.graphs.readers.leaks import leaking_columns
-from runners.graphs.readers.markup import MARKUP_KINDS, class_attribute
+from runners.graphs.readers.arrays import ARRAY_KINDS, Arrays
+from runners.graphs.readers.delimited import read_delimited
+from runners.graphs.readers.lists import headed, json_lists, read_json, read_lists, unrolled
+from runners.graphs.readers.markup import KINDS
 from runners.graphs.readers.node_table import (
     NodeTable,
-    check_overlap,
+    ids_by_order,
     key_by_node,
-    with_listed_nodes,
+    table_of_matrices,
 )
-from runners.graphs.readers.table import TableOptions, fold
-from runners.graphs.readers.tabular import read_table
+from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.parquet import read_parquet
+from runners.graphs.readers.table import Table, among, found_in, matches
+from runners.graphs.readers.text import Text, read_text
+from runners.wording import examples
 
 
-class NodeFiles:
-    """
-    nodes: those of the edge file and those that only a table lists, in their final order.
-    index: the final place of each node of the edge file.
-    """
-
-    def __init__(
-        self, files: dict[str, Path], source: EdgeFile, text: TableOptions, id_column: str | None
-    ) -> None:
-        self._source = source
-        self._tables = _read_tables(files, source, text, id_column)
-        self._unused: dict[NodeTable, set[int]] = {}
-        self._label_columns: list[int] = []
-        self._notes: list[str] = []
-        nodes = source.rows.nodes
-        for role, about in self._tables.items():
-            check_overlap(about, source.rows.nodes, may_exceed=role == "features")
-        for about in dict.fromkeys(filter(None, [*self._tables.values(), source.attributes])):
-            nodes, added = with_listed_nodes(nodes, about)
-            self._notes += [*about.table.notes, *added]
-            self._unused[about] = set(about.others)
-        limits.check_limit(files["edges"], len(nodes), limits.MAX_NODES, "nodes")
-        self.nodes, self.index = nodes.sorted()
-
-    def labels(self, options: LabelOptions) -> Labels | None:
-        about = self._tables.get("labels", self._source.attributes)
-        if about is None and options.column is not None:
-            about = self._tables.get("features")
-            if about is None:
-                raise InputError("dataset.label_column needs a table: add dataset.labels=PATH.")
-        if about is None:
-            return self._source.labels
-        if about is self._source.attributes and options.column is None:
-            if (column := class_attribute(about)) is None and "labels" not in self._tables:
-                return None
-            columns = label_columns(about, None) if column is None else [column]
-        else:
-            columns = label_columns(about, options.column)
-        self._tables["labels"], self._label_columns = about, columns
-        self._unused[about] -= set(columns)
-        labels, notes = read_labels(about, columns, self.nodes, options)
-        self._notes += notes
-        return labels
-
-    def features(
-        self,
-        labels: Labels | None,
-        options: FeatureOptions,
-        ignored: list[str],
-        schema: list[Encoding] | None,
-    ) -> tuple[csr_array | None, list[Encoding] | None]:
-        about = self._tables.get("features")
-        if about is None:
-            if schema or ignored or options.categorical:
-                raise InputError("A table of features is needed: add dataset.features=PATH.")
-            return None, None
-        skipped = {about.table.column(name, "dataset.ignore_columns") for name in ignored}
-        columns = sorted(self._unused[about] - skipped)
-        table, owners, notes = one_row_per_node(about, columns, self.nodes)
-        if schema is None:
-            leaks = leaking_columns(table, owners, columns, labels, self._label_names())
-            schema, fitted = fit_schema(table, sorted(set(columns) - set(leaks)), options)
-            notes += fitted + table.set_aside_note(leaks, "no feature may tell the label or split")
-            if not schema:
-                raise InputError(
-                    f"{table.path} has no column that can be a feature: each is the id, the label, "
-                    f"the same in all rows, or words that hardly recur. {table.choices}"
-                )
-            self._unused[about] -= set(columns)
-        else:
-            wanted = {fold(encoding["column"]) for encoding in schema}
-            self._unused[about] -= {i for i in columns if fold(table.names[i]) in wanted}
-        matrix, filled = encode(table, owners, len(self.nodes), schema, options)
-        self._notes += notes + filled
-        return matrix, schema
-
-    def _label_names(self) -> list[str]:
-        about = self._tables.get("labels")
-        if about is None or not about.table.has_header:
-            return []
-        return [about.table.names[column] for column in self._label_columns]
-
-    def notes(self) -> list[str]:
-        unused = [
-            note
-            for about, columns in self._unused.items()
-            for note in about.table.set_aside_note(sorted(columns), "unused")
-        ]
-        return self._notes + unused
+def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> NodeTable:
+    """`role` is labels or features."""
+    kind, form = limits.file_kind(path), getattr(options, f"{role}_format")
+    if kind in ARRAY_KINDS:
+        return key_by_node(_from_arrays(path, kind, role, nodes, options), nodes, 0)
+    if kind == "json":
+        return key_by_node(
+            headed(json_lists(path, read_json(path, options), options), ["node", role]), nodes, 0
+        )
+    if kind in KINDS:
+        raise InputError(f"{path} can give {role} only if it is dataset.edges as well.")
+    if kind == "parquet":
+        table = read_parquet(path, options)
+    else:
+        table = _from_text(read_text(path, options, f"{role}_sheet"), role, form, nodes, options)
+    fractions = not table.has_header and matches(table.text(0)[:100], r"^-?\d*\.\d*[1-9]").any()
+    no_ids = fractions and not among(table.text(0), nodes.ids).any()
+    if form == "ordered" or (form is None and (len(table.names) == 1 or no_ids)):
+        ids = pa.chunked_array([ids_by_order(path, len(table), nodes, role, form == "ordered")])
+        table.notes.append(table.note(f"has no ids, so its rows are the nodes from {ids[0]} on."))
+        # The ids go last, so that the columns keep the positions that the user sees.
+        table = replace(table, names=[*table.names, ""], columns=[*table.columns, ids])
+        return NodeTable(table, [len(table.names) - 1], None)
+    return key_by_node(table, nodes, options.id_column and table.locate(options.id_column))
 
 
-def _read_tables(
-    files: dict[str, Path], source: EdgeFile, text: TableOptions, id_column: str | None
-) -> dict[str, NodeTable]:
-    """The table of each role. A file that has two roles is read once."""
-    nodes = source.rows.nodes
-    paths = {role: path for role, path in files.items() if role != "edges"}
-    if source.labels is not None and "labels" in paths and paths["labels"].samefile(files["edges"]):
-        del paths["labels"]
-    both = len(paths) == 2 and paths["labels"].samefile(paths["features"])
-    found: dict[str, NodeTable] = {}
-    for role, path in paths.items():
-        if role == "features" and both:
-            found[role] = found["labels"]
-        elif source.attributes is not None and path.samefile(files["edges"]):
-            found[role] = source.attributes
-        elif limits.file_kind(path) in MARKUP_KINDS:
-            raise InputError(f"{path} can give {role} only if it is dataset.edges as well.")
-        else:
-            table = read_table(path, text, nodes.ids, label_lists=role == "labels" and not both)
-            column = None if id_column is None else table.locate(id_column)
-            found[role] = key_by_node(table, nodes, column)
-    # Tables may call their ids differently, so it is enough that one of them has the column.
-    tables = [about.table for about in (*found.values(), source.attributes) if about]
-    if id_column is not None and tables and all(t.locate(id_column) is None for t in tables):
-        tables[0].column(id_column, "dataset.id_column")
-    return found
+def _from_text(text: Text, role: str, form: str | None, nodes: Nodes, options: Options) -> Table:
+    if form == "communities":
+        return _communities(read_lists(text, options), nodes)
+    lines = [row.line for row in text.sample()]
+    rows = [re.split(r"[\s,]+", line.strip()) for line in lines]
+    if role == "labels" and form is None:
+        members = [cell for row in rows for cell in row[1:]]
+        known = found_in(members, [nodes.ids])
+        # Classes recur from line to line, but the members of communities hardly do.
+        if len(members) >= 2 * len(rows) and len(known) > max(len(rows), 0.9 * len(set(members))):
+            raise read_lists(text, options).question(
+                "each line could list the nodes of a community, or a node and its classes. Set "
+                "dataset.labels_format=communities or dataset.labels_format=table."
+            )
+    uneven = len({len(line.split()) for line in lines}) > 1
+    listed = uneven and all(re.fullmatch(r"[^\s,;|]+([ \t]\d+)*\s*", line) for line in lines)
+    if listed and form != "ordered" and (role == "labels" or form == "sparse"):
+        spaced = replace(text, separator=" ")
+        return headed(read_lists(spaced, replace(options, hashtags=True)), ["1", "2"])
+    return read_delimited(text, options, nodes.ids)
+
+
+def _communities(table: Table, nodes: Nodes) -> Table:
+    """A community is named by its line, or by the line's first cell if that is never a node."""
+    named = not among(pc.list_element(table.columns[0], 0), nodes.ids).any()
+    numbers = pa.chunked_array([np.arange(1, len(table) + 1)]).cast(pa.string())
+    lists = replace(table, names=["label", "node"], columns=[numbers, table.columns[0]])
+    return replace(unrolled(headed(table, lists.names) if named else lists), has_header=True)
+
+
+def _from_arrays(path: Path, kind: str, role: str, nodes: Nodes, options: Options) -> Table:
+    """One matrix, with a row for each node. The .npz that we export also has the nodes' ids."""
+    with limits.reading(path, "a matrix, without the pickled objects that are never read"):
+        arrays = Arrays(path, kind)
+        keys = {
+            k: pa.array(arrays.unused.pop(k).astype(str))
+            for k in ("node", "side")
+            if k in arrays.unused
+        }
+        names = list(arrays.unused)
+        if len(names) != 1 or (matrix := arrays.matrix(*names)) is None:
+            raise ValueError(f"it holds {examples(names)}, and not one array of numbers")
+    asked = getattr(options, f"{role}_format") == "ordered"
+    ids = keys.get("node") or ids_by_order(path, matrix.shape[0], nodes, role, asked)
+    labels, features = (matrix, None) if role == "labels" else (None, matrix)
+    table = table_of_matrices(path, ids, options, labels, features)
+    if "side" in keys:
+        table.names.insert(1, "side")
+        table.columns.insert(1, pa.chunked_array([keys["side"]]))
+    return table

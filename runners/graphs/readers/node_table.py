@@ -1,17 +1,22 @@
 """Match the rows of a table to the nodes of a graph."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import coo_array, csr_array
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.readers.names import LABEL_NAMES, is_id_name
+from runners.graphs.readers import limits
+from runners.graphs.readers.names import LABEL_NAMES, is_id_name, kind_of
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.table import Strings, Table, among, factorize, fold, positions
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.table import Strings, Table, Vectors, among, fold, matches, positions
 from runners.wording import counted, examples, quoted
 
 
@@ -39,6 +44,12 @@ class NodeTable:
 def key_by_node(
     table: Table, nodes: Nodes, id_column: int | None = None, exclude: int | None = None
 ) -> NodeTable:
+    if nodes.sides is not None and not table.has_header:  # exported word2vec text has `side:id`
+        names = "|".join(map(re.escape, nodes.side_names))
+        parts = pc.extract_regex(table.text(0), f"^(?P<side>{names}):(?P<node>.+)$")
+        if not parts.null_count:
+            columns = [*parts.flatten()[::-1], *table.columns[1:]]
+            table = replace(table, names=["1", "side", *table.names[1:]], columns=columns)
     column = _id_column(table, nodes, exclude) if id_column is None else id_column
     table = respelled(_without_total(table, column, nodes), column, nodes)
     if nodes.sides is None:
@@ -74,9 +85,9 @@ def _id_column(table: Table, nodes: Nodes, exclude: int | None) -> int:
     if names[0]:
         return first[0] if first else 0
     if may_be and len(names) > 2 and not distinct:
-        raise InputError(
-            f"{table.path}: the ids could be in the first, unnamed column or in "
-            f"{table.title(first[0])}. Set dataset.id_column=1 or dataset.id_column={first[0] + 1}."
+        raise table.question(
+            f"the ids could be in the first, unnamed column or in {table.title(first[0])}. "
+            f"Set dataset.id_column=1 or dataset.id_column={first[0] + 1}."
         )
     return first[0] if distinct and len(names) > 2 else 0
 
@@ -129,6 +140,7 @@ def _twins(ids: Strings, nodes: Nodes, key: Callable[[Strings], Strings]) -> tup
 
 def _as_seen(ids: Strings) -> Strings:
     plain = pc.utf8_normalize(ids, "NFD")
+    plain = pc.replace_substring_regex(plain, r"^'([=+@-])", r"\1")  # as escaped in our own CSVs
     for pattern, replacement in (("[‘’]", "'"), ("[“”]", '"'), ("[‐‑–—]", "-"), (r"\p{Z}", " ")):
         plain = pc.replace_substring_regex(plain, pattern, replacement)
     return plain
@@ -140,9 +152,10 @@ def _as_retyped(ids: Strings) -> Strings:
 
 def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array:
     ids = table.ids(column)
-    for side, name in enumerate(nodes.side_names):
-        if fold(name).removesuffix("id") == fold(table.names[column]).removesuffix("id"):
-            return np.full(len(table), bool(side))
+    for key in (lambda name: fold(name).removesuffix("id"), kind_of):
+        named = [key(name) == key(table.names[column]) for name in nodes.side_names]
+        if key(table.names[column]) and sum(named) == 1:
+            return np.full(len(table), named[1])
     first, second = nodes.find(ids, False) >= 0, nodes.find(ids, True) >= 0
     unclear = (first & second) | (~first & ~second & first.any() & second.any())
     for row in np.flatnonzero(unclear)[:1]:
@@ -155,19 +168,22 @@ def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array:
     return second | (~first & second.any())
 
 
-def check_overlap(about: NodeTable, nodes: Nodes, may_exceed: bool) -> None:
-    """Refuse a table whose ids mostly miss, unless it `may_exceed` a graph that it covers."""
+def check_overlap(about: NodeTable, nodes: Nodes, role: str) -> None:
+    """Refuse a table whose ids mostly miss. Features may exceed a graph that they cover."""
     table, found = about.table, about.rows_to_nodes(nodes)
     missed, hits = pc.unique(about.ids.filter(found < 0)), len(np.unique(found[found >= 0]))
     if not len(missed):
         return
-    if nodes.complete or (len(missed) > hits and not (may_exceed and 2 * hits > len(nodes))):
+    if nodes.complete or (
+        len(missed) > hits and not (role == "features" and 2 * hits > len(nodes))
+    ):
         theirs, ours = examples(missed[:6].to_pylist()), examples(nodes.ids[:6].to_pylist())
         raise InputError(
             f"{table.path}: {len(missed):,} of the {counted(len(missed) + hits, 'id')} in column "
             f"{table.title(about.keys[0])} are not in the graph, the first in {table.unit} "
             f"{table.places[(found < 0).argmax()]}. They look like {theirs}; the graph's look like "
-            f"{ours}. Ids must match exactly; if they are in another column, set dataset.id_column."
+            f"{ours}. Ids must match exactly. If they are in another column, set dataset.id_column; "
+            f"if the rows have none and follow the nodes' order, set dataset.{role}_format=ordered."
         )
     twin, left_out = _twins(about.ids, nodes, _as_retyped)
     for row in np.flatnonzero(twin >= 0)[:1]:
@@ -179,19 +195,47 @@ def check_overlap(about: NodeTable, nodes: Nodes, may_exceed: bool) -> None:
         )
 
 
-def with_listed_nodes(nodes: Nodes, about: NodeTable) -> tuple[Nodes, list[str]]:
-    """Add the nodes that the table lists and no edge names."""
-    missed = about.rows_to_nodes(nodes) < 0
-    if not missed.any():
-        return nodes, []
-    sides = np.zeros(len(missed), bool) if about.sides is None else about.sides
-    left, right = (factorize(about.ids.filter(missed & (sides == side)))[0] for side in (0, 1))
-    added = Nodes.two_sided(left, right, nodes.side_names)
-    grown = replace(
-        nodes,
-        ids=pa.concat_arrays([nodes.ids, added.ids]),
-        sides=None if nodes.sides is None else np.append(nodes.sides, np.asarray(added.sides)),
-    )
-    some = examples(added.ids[:4].to_pylist(), 3)
-    note = f"kept {counted(len(added), 'node')} that no edge names ({some})."
-    return grown, [about.table.note(note)]
+def ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, asked: bool) -> pa.Array:
+    """The ids of rows that have none. Their number must fit the graph's, unless the user `asked`."""
+    advice = "Save it as a table with a column of ids"
+    if nodes.sides is not None or not matches(nodes.ids, r"^(0|[1-9]\d{0,8})$").all():
+        raise InputError(f"{path} has no ids, and the graph's do not number its nodes. {advice}.")
+    low, high = pc.min_max(nodes.ids.cast(pa.int32())).as_py().values()
+    first, spare = min(low, 1), rows > high + 1 and low == 0
+    if rows != high + 1 - first and not (spare and asked):
+        advice += f", or set dataset.{role}_format=ordered if the last nodes have no edge" * spare
+        raise InputError(
+            f"{path} has {counted(rows, 'row')} and no ids, but the graph's nodes run from {low} "
+            f"to {high}. {advice}."
+        )
+    return pa.array(np.arange(rows) + first).cast(pa.string())
+
+
+def table_of_matrices(
+    path: Path,
+    ids: pa.Array,
+    options: Options,
+    classes: coo_array | None = None,
+    features: coo_array | None = None,
+    class_names: Sequence[str] = (),
+) -> Table:
+    """`classes` is nodes × classes, or a vector of class numbers."""
+    columns, vectors = {"node": ids}, None
+    classes = classes.T if classes is not None and classes.shape == (1, len(ids)) else classes
+    for matrix in (part for part in (classes, features) if part is not None):
+        if matrix.shape[0] != len(ids):
+            raise InputError(f"{path} has {matrix.shape[0]:,} rows for {len(ids):,} nodes.")
+        limits.check_declared(path, matrix.shape[1], matrix.nnz)
+    if classes is not None:
+        marks = csr_array(classes > 0)
+        numbers = classes.toarray().ravel() if classes.shape[1] == 1 else marks.indices
+        values, codes = np.unique(numbers.astype(float), return_inverse=True)
+        names = dict(enumerate(class_names))
+        cells = pa.array([names.get(v, f"{v:.15g}") for v in values], pa.string()).take(codes)
+        single = classes.shape[1] == 1
+        columns["label"] = cells if single else pa.ListArray.from_arrays(marks.indptr, cells)
+    if features is not None:
+        columns["features"] = pa.array(np.arange(len(ids)))
+        vectors = Vectors(csr_array(features, dtype=np.float32))
+    content, places = pa.table(columns).columns, np.arange(1, len(ids) + 1)
+    return Table(path, list(columns), content, places, options, unit="row", vectors=vectors)

@@ -39,6 +39,16 @@ class Nodes:
             found.append(np.append(members, -1)[Nodes(self.ids.take(members)).find(ids)])
         return np.where(np.asarray(sides), found[1], found[0])
 
+    def grown(self, ids: Strings, sides: Array | bool | None) -> tuple["Nodes", pa.Array]:
+        """The nodes with those of `ids` that are new after them, and these ids."""
+        new, second = self.find(ids, sides) < 0, np.asarray(sides, bool)
+        left, right = (pc.unique(ids.filter(new & (second == side))) for side in (0, 1))
+        added = Nodes.two_sided(left, right, self.side_names)
+        all_sides = None if self.sides is None else np.append(self.sides, np.asarray(added.sides))
+        return replace(
+            self, ids=pa.concat_arrays([self.ids, added.ids]), sides=all_sides
+        ), added.ids
+
     def sorted(self) -> tuple["Nodes", Array]:
         """The nodes in an order that the order of rows cannot change, and each one's new index."""
         order = np.asarray(pc.array_sort_indices(self.ids))

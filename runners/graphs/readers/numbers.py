@@ -27,7 +27,8 @@ def read_numbers(table: Table, column: int) -> Array:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return np.array(cells.cast(pa.float64(), safe=False))
     cells = table.text(column)
-    if table.separator != ";" and table.decimal != "comma":
+    given = table.options.decimal
+    if table.separator != ";" and given != "comma":
         with suppress(pa.ArrowInvalid):
             return np.array(cells.cast(pa.float64()))
     written, codes = factorize(cells)
@@ -37,7 +38,7 @@ def read_numbers(table: Table, column: int) -> Array:
     point, comma = matches(values, _POINT), matches(values, _COMMA)
     doubtful = point & comma & matches(values, "[.,]")
     if doubtful.any():
-        decimal = table.decimal or _decimal_mark(values, point, comma, table.separator)
+        decimal = given or _decimal_mark(values, point, comma, table.separator)
         if decimal is None:
             row = int(doubtful[codes].argmax())
             raise table.error(

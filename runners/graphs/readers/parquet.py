@@ -1,7 +1,6 @@
-"""A Parquet file as a table."""
+"""A Parquet file, or a folder of them as Spark writes it, as a table."""
 
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +8,13 @@ import pyarrow.compute as pc
 
 from runners.errors import InputError
 from runners.graphs.readers import limits
-from runners.graphs.readers.table import Table, TableOptions
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.table import Table, is_list
 
 
-def read_parquet(path: Path, options: TableOptions) -> Table:
-    with limits.reading(path, "Parquet"), path.open("rb") as file:
-        content = _with_pandas_index(_read_within_limits(path, file))
+def read_parquet(path: Path, options: Options) -> Table:
+    with limits.reading(path, "Parquet"):
+        content = _with_pandas_index(_read_within_limits(path))
     if not len(content):
         raise InputError(f"{path} has no rows.")
     named = zip(content.column_names, content.columns, strict=True)
@@ -22,24 +22,33 @@ def read_parquet(path: Path, options: TableOptions) -> Table:
         *(part for name, cells in named for part in _spread(name.strip(), cells)), strict=True
     )
     places = np.arange(1, len(content) + 1, dtype=np.int32)
-    return Table(path, list(names), list(columns), places, unit="row", decimal=options.decimal)
+    return Table(path, list(names), list(columns), places, options, unit="row")
 
 
-def _read_within_limits(path: Path, file: BinaryIO) -> pa.Table:
-    from pyarrow.parquet import ParquetFile
+def _read_within_limits(path: Path) -> pa.Table:
+    from pyarrow.parquet import ParquetDataset
 
-    about = ParquetFile(file).metadata
-    limits.check_limit(path, about.num_rows, limits.MAX_ROWS, "rows")
-    limits.check_limit(path, about.num_columns, limits.MAX_COLUMNS, "columns")
-    groups = [about.row_group(i) for i in range(about.num_row_groups)]
-    cells = sum(group.column(i).num_values for group in groups for i in range(about.num_columns))
+    if path.is_dir() and not any(path.rglob("*.parquet")):
+        raise InputError(f"{path} is a folder without .parquet files; name a file in it.")
+    if (path / "_delta_log").exists():
+        raise InputError(f"{path} is a Delta table, whose files hold deleted rows too. Export it.")
+    source = path if path.is_dir() else pa.py_buffer(limits.read_bytes(path, limits.MAX_BYTES))
+    data = ParquetDataset(source)
+    parts = [part.metadata for part in data.fragments]
+    limits.check_limit(path, sum(part.num_rows for part in parts), limits.MAX_ROWS, "rows")
+    limits.check_limit(path, len(data.schema), limits.MAX_COLUMNS, "columns")
+    if any(part.schema.names != parts[0].schema.names for part in parts):
+        raise InputError(f"{path} holds tables with different columns; name one of its files.")
+    groups = [part.row_group(i) for part in parts for i in range(part.num_row_groups)]
+    cells = sum(group.column(i).num_values for group in groups for i in range(group.num_columns))
     limits.check_limit(path, cells, limits.MAX_CELLS, "cells")
-    limits.check_unpacked(path, max(cells, sum(group.total_byte_size for group in groups)))
+    packed = sum(file.stat().st_size for file in [path, *path.rglob("*")])
+    limits.check_unpacked(path, max(cells, sum(group.total_byte_size for group in groups)), packed)
     # Repeated text is stored once, so its full size shows only after it is read in that form.
-    texts = [field.name for field in about.schema.to_arrow_schema() if _is_text(field.type)]
-    content = ParquetFile(file, read_dictionary=texts).read(use_threads=False)
+    texts = [field.name for field in data.schema if _is_text(field.type)]
+    content = ParquetDataset(source, read_dictionary=texts).read(use_threads=False)
     coded = (c for cells in content.columns for c in cells.chunks if pa.types.is_dictionary(c.type))
-    limits.check_unpacked(path, sum(map(_text_bytes, coded)))
+    limits.check_unpacked(path, sum(map(_text_bytes, coded)), packed)
     return content
 
 
@@ -55,11 +64,7 @@ def _text_bytes(coded: pa.DictionaryArray) -> int:
 
 def _spread(name: str, cells: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
     """A column of vectors becomes a column for each of their dimensions."""
-    kind = cells.type
-    lists = (
-        pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    )
-    if lists and pa.types.is_floating(kind.value_type):
+    if is_list(cells) and pa.types.is_floating(cells.type.value_type):
         lengths = pc.unique(pc.list_value_length(cells)).drop_null().to_pylist()
         if len(lengths) == 1 and lengths[0]:
             return [(f"{name}[{i}]", pc.list_element(cells, i)) for i in range(lengths[0])]

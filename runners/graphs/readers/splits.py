@@ -10,12 +10,13 @@ from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.graph import pair_keys
 from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
+from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.names import named_ends
 from runners.graphs.readers.node_table import key_by_node, respelled
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.table import Table, TableOptions, among, fold, positions
-from runners.graphs.readers.tabular import read_table
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.table import Table, among, fold, positions
 from runners.wording import examples, quoted
 
 PARTS = {
@@ -67,7 +68,7 @@ def _read(path: str | Path, network: Network) -> tuple[Table, Nodes, int]:
     """The table, the graph's nodes, and the column that names the parts."""
     nodes = Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
     # A first row that the file leaves in doubt is a header: a row would name a part.
-    table = read_table(Path(path).expanduser(), TableOptions(header=True), nodes.ids)
+    table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, None)
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
         raise InputError(
             f"{table.path}: the first row, {examples(table.names)}, is neither a header nor about "

@@ -1,50 +1,33 @@
 """A table as it was read: its columns, and where in the file each row stood."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.graphs.readers.options import Options
 from runners.wording import counted, examples, quoted
 
 Strings: TypeAlias = pa.Array | pa.ChunkedArray
-Words = Sequence[Any] | str | None
 SHOWN_COLUMNS = 10
+BETWEEN_ITEMS = "\x1f"  # joins the items of a list, and is in none of them
 PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 
 
-class RaggedError(InputError):
-    """The lines of a text file have different numbers of cells, so it may be no table at all."""
+class Vectors(NamedTuple):
+    """Sparse rows. Their columns have `names`, or else count by position."""
 
-
-@dataclass(frozen=True)
-class TableOptions:
-    """The user's answers to what a file cannot tell. None leaves it to the file.
-
-    columns: names that the user gave for columns. A first row that holds one is a header.
-    """
-
-    header: bool | None = None
-    separator: str | None = None
-    hashtags: bool | None = None
-    decimal: str | None = None
-    columns: tuple[str | None, ...] = ()
-    encoding: str | None = None
-    sheet: str | None = None
-
-    def __post_init__(self) -> None:
-        for key in ("header", "hashtags"):
-            if getattr(self, key) not in (None, True, False):
-                raise InputError(f"dataset.{key} must be true or false.")
-        if self.decimal not in (None, "point", "comma"):
-            raise InputError("dataset.decimal must be point or comma.")
+    matrix: csr_array
+    names: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +36,19 @@ class Table:
     names: the header's cells; without a header, the positions from "1".
     columns: trimmed text from a text file; other formats keep their types.
     places: the number of each row in the file, counted in `unit`s.
+    vectors: features that came as a matrix. The last column holds each row's index in it.
     """
 
     path: Path
     names: list[str]
     columns: list[pa.ChunkedArray]
     places: Array
+    options: Options
+    separator: str | None = None
     unit: str = "line"
     has_header: bool = True
-    separator: str | None = None
-    decimal: str | None = None
     notes: list[str] = field(default_factory=list)
+    vectors: Vectors | None = None
 
     def __len__(self) -> int:
         return len(self.places)
@@ -107,9 +92,14 @@ class Table:
     def text(self, column: int) -> pa.ChunkedArray:
         """The cells as trimmed text; a missing one is empty."""
         cells = self.columns[column]
-        if self.unit == "line":
+        if self.unit == "line" and not is_list(cells):
             return cells
+        if pa.types.is_floating(cells.type):
+            with suppress(pa.ArrowInvalid):  # whole numbers, which would be written like 1e+15
+                cells = pc.if_else(pc.is_nan(cells), None, cells).cast(pa.int64())
         try:
+            if is_list(cells):
+                cells = pc.binary_join(cells.cast(pa.list_(pa.string())), BETWEEN_ITEMS)
             return pc.utf8_trim(cells.cast(pa.string()), PADDING).fill_null("")
         except pa.ArrowException:
             raise InputError(
@@ -140,6 +130,10 @@ class Table:
             columns = [cells.filter(rows) for cells in self.columns]
         return replace(self, columns=columns, places=self.places[rows])
 
+    def select(self, columns: list[int]) -> "Table":
+        names, cells = [self.names[i] for i in columns], [self.columns[i] for i in columns]
+        return replace(self, names=names, columns=cells)
+
     def take(self, rows: Array) -> "Table":
         columns = [cells.take(rows) for cells in self.columns]
         return replace(self, columns=columns, places=self.places[rows])
@@ -147,15 +141,15 @@ class Table:
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, {self.unit} {self.places[row]}: {message}")
 
-    def question(self, message: str) -> InputError:
+    def question(self, message: str, row: int | None = None) -> InputError:
         """An error for a file that can be read in several ways. It shows the first rows."""
         titles = [self.title(column) for column in range(len(self.names))]
-        rows = [titles, *(list(map(quoted, self.row(i))) for i in range(min(len(self), 3)))]
+        rows = [titles, *([quoted(c, 24) for c in self.row(i)] for i in range(min(len(self), 3)))]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)][:SHOWN_COLUMNS]
-        shown = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         more = " …" * (len(titles) > SHOWN_COLUMNS)
-        lines = "\n".join(line + more for line in shown)
-        return InputError(f"{self.path}: {message}\nIts columns and first rows are:\n{lines}")
+        shown = "".join("\n  " + "  ".join(map(str.ljust, r, widths)).rstrip() + more for r in rows)
+        message += f"\nIts columns and first rows are:{shown}"
+        return InputError(f"{self.path}: {message}") if row is None else self.error(row, message)
 
     def note(self, message: str) -> str:
         return f"{self.path.name}: {message}"
@@ -170,14 +164,8 @@ class Table:
         return self.set_aside_note((i for i in range(len(self.names)) if i not in used), reason)
 
 
-def listed_words(value: Words) -> list[str]:
-    """A list option, which may also come as one word or as `a,b`."""
-    items = value if isinstance(value, list | tuple) else str(value or "").split(",")
-    return [str(item).strip() for item in items if item != ""]
-
-
 def fold(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "", name.casefold())
+    return re.sub(r"[\s_.~:-]+", "", name.casefold())
 
 
 def factorize(cells: Strings) -> tuple[pa.Array, Array]:
@@ -213,3 +201,7 @@ def found_in(values: Iterable[str], columns: Iterable[Strings]) -> set[str]:
     wanted = pa.array(list(values), pa.string())
     hits = (pc.unique(cells.filter(pc.is_in(cells, value_set=wanted))) for cells in columns)
     return {value for hit in hits for value in hit.to_pylist()}
+
+
+def is_list(cells: Strings) -> bool:
+    return isinstance(cells.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)

@@ -1,166 +1,192 @@
-"""Sort the lines of a text file into rows, titles, comments and blanks."""
+"""From a text file or a workbook's sheet to rows of cells. Libraries decode and split the text."""
 
+import csv
+import io
 import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import compress, islice, takewhile
 from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.readers import limits
-from runners.graphs.readers.cells import cells_of, ragged, split_cells, widths
-from runners.graphs.readers.comments import HASHTAG, MARKED, comment_rows
-from runners.graphs.readers.dialects import (
-    with_label_lists,
-    without_attributes,
-    without_double_colons,
-)
-from runners.graphs.readers.layout import find_layout, find_separator
-from runners.graphs.readers.lines import join_quoted, read_lines, starts_plainly
-from runners.graphs.readers.names import is_id_name, is_number, named_ends, reads_as_header
-from runners.graphs.readers.table import Strings, Table, found_in, matches
-from runners.wording import counted, examples
+from runners.graphs.readers.options import Options, choose
+from runners.graphs.readers.table import PADDING
 
-SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 200_000
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 200_000
+MARKED, HASHTAG = r"^ *[#%]", r"^ *[#%][^\s#%]"
+
+_NOT_TABLES = {
+    "xls ods numbers": "Save the sheet as .xlsx or as CSV.",
+    "tar tgz 7z rar bz2 xz zst": "Unpack it; only gzip and zip are read.",
+    "json jsonl xml graphml gexf gml pajek dot npy npz mat pkl pickle pt feather": (
+        "Save it as a CSV or Parquet table with a column of ids."
+    ),
+}
 
 
+class Row(NamedTuple):
+    """`place` is the number of the row's first line, and `line` is that line as it was written."""
+
+    place: int
+    cells: list[str]
+    line: str
+
+
+@dataclass
 class Text:
     """
-    names: the columns' names, where they are known without judging the first row.
+    content: UTF-8, with a line feed for each line ending.
+    separator: set where the format fixes it.
+    ratings: the format is one for ratings, whose first two columns hold two kinds of node.
     """
 
-    def __init__(
-        self, path: Path, separator: str | None, known: Strings | None, label_lists: bool
-    ) -> None:
-        lines = read_lines(path)
-        top = _top(path, lines)
-        lines, self.names = without_attributes(lines, top)
-        lines = without_double_colons(lines, top)
-        lines = with_label_lists(lines, top) if label_lists else lines
-        self._path, self._known = path, known
-        self._separator = find_separator(path, _top(path, lines), separator, known)
-        self._lines, self._joined_on = join_quoted(path, lines, self._separator)
-        self._blank, self._comments, self._hashtags = np.zeros((3, len(lines)), bool)
-        unusual = ~starts_plainly(self._lines, self._separator) & ~self._joined_on
-        texts = self._lines.filter(unusual)
-        blank = rf'^(?:[\s\p{{Z}}\x{{feff}}{re.escape(self._separator)}]|"\s*")*$'
-        self._blank[unusual], self._comments[unusual] = (
-            matches(texts, blank),
-            matches(texts, MARKED),
+    path: Path
+    content: bytes
+    separator: str | None = None
+    notes: list[str] = field(default_factory=list)
+    ratings: bool = False
+
+    def rows(
+        self, separator: str, lines: Iterable[bytes] | None = None, place: int = 1
+    ) -> Iterator[Row]:
+        """The rows of the whole text, or of its `lines` from the one numbered `place`."""
+        pending: list[str] = []
+
+        def feed() -> Iterator[str]:
+            for line in map(bytes.decode, io.BytesIO(self.content) if lines is None else lines):
+                comment = not pending and '"' in line and re.match(r" *[#%]+\s", line)
+                pending.append(line)
+                yield line.replace('"', "") if comment and line.count('"') % 2 else line
+            pending.append('"\0')  # a row that reaches this far has an open quote
+
+        with limits.reading(self.path, "text. Is a quote left open? The parser says"):
+            for cells in _cells(feed(), separator):
+                if len(pending) > 1 and not _closes(pending, separator):
+                    raise InputError(
+                        f"{self.path}, line {place}: a quote opens and is not closed. "
+                        'Put a cell that holds " in quotes, and write that " twice.'
+                    )
+                yield Row(place, cells, pending[0].rstrip("\n"))
+                place += len(pending)
+                pending.clear()
+
+    def sample(self, separator: str | None = None) -> list[Row]:
+        """The first rows that are neither blank nor comments. Without a separator, lines."""
+        lines = (line.decode().rstrip("\n") for line in io.BytesIO(self.content))
+        whole = (Row(i, [line.strip(PADDING + ',;|"')], line) for i, line in enumerate(lines, 1))
+        rows = (row for row in (self.rows(separator) if separator else whole) if any(row.cells))
+        top, size = [], 0
+        for row in rows:
+            if re.match(HASHTAG, row.line) or not re.match(MARKED, row.line):
+                top.append(row)
+                size += len(row.line)
+            if len(top) == 10 * SAMPLE_ROWS or (size > SAMPLE_CHARACTERS and len(top) >= 15):
+                break
+        if not top:
+            raise no_rows(self.path)
+        plain = [row for row in top if not re.match(HASHTAG, row.line)]
+        # Lines that start with a hashtag count only where there are hardly any others.
+        return (plain if len(plain) >= min(3, len(top) - len(plain)) else top)[:SAMPLE_ROWS]
+
+    def top_comments(self) -> list[str]:
+        """The lines, blank ones too, above the first that does not start with `#` or `%`."""
+        lines = (
+            line.decode().rstrip("\n") for line in islice(io.BytesIO(self.content), SAMPLE_ROWS)
         )
-        self._marked = np.flatnonzero(self._comments), self._lines.filter(self._comments)
-        self._hashtags[self._comments] = matches(self._marked[1], HASHTAG)
-        self._titles: dict[int, str] = {}
+        return list(takewhile(lambda line: re.match(rf"{MARKED}|\s*$", line), lines))
 
-    def split(self, header: bool | None) -> Table:
-        """Every line that may be a row: comments with as many cells as a row are still in."""
-        rows = ~(self._comments | self._blank | self._joined_on)
-        places = _sampled(self._lines, rows, self._hashtags)
-        sample = [self._lines[place].as_py() for place in places]
-        if not sample:
-            raise no_rows(self._path)
-        layout = find_layout(sample, self._separator, False if self.names else header, self._known)
-        limits.check_limit(self._path, layout.width, limits.MAX_COLUMNS, "columns")
-        limits.check_limit(self._path, layout.width * int(rows.sum()), limits.MAX_CELLS, "cells")
-        closed = np.asarray(pc.count_substring(self._marked[1], '"')) % 2 == 0
-        rows[self._comments] = closed & (widths(self._marked[1], self._separator) == layout.width)
-        above = zip(places[: layout.start], sample, strict=False)
-        self._titles = {place: line for place, line in above if not self._comments[place]}
-        rows[: max(self._titles, default=-1) + 1] = False
-        first = cells_of(sample[layout.start], self._separator)
-        if layout.short_header:
-            self.names = ["", *first]
-        if layout.short_header or (header is not False and reads_as_header(first)):
-            rows[: places[layout.start] + layout.short_header] = False
-        blocks, self._lines = self._lines.chunks, None
-        columns = split_cells(self._path, blocks, rows, self._separator, layout.width)
-        names = [str(i + 1) for i in range(layout.width)]
-        numbers = np.flatnonzero(rows).astype(np.int32) + 1
-        return Table(self._path, names, columns, numbers, separator=self._separator)
-
-    def header_in_comment(self, table: Table) -> tuple[list[str], int]:
-        """Column names in the comments at the top, as SNAP and NumPy write them, and their line."""
-        rows = ~self._comments[table.places - 1]
-        end = table.places[rows.argmax()] if rows.any() else np.inf
-        places, lines = self._marked[0][:SAMPLE_LINES], self._marked[1][:SAMPLE_LINES]
-        for place, line in zip(places[places < end], lines.to_pylist(), strict=False):
-            for separator in (self._separator, " "):
-                names = cells_of(line.lstrip(" #%"), separator)
-                if len(names) == len(table.names) and _are_names(names):
-                    return names, place + 1
-        return [], 0
-
-    def without_comments(self, table: Table, hashtags: bool | None) -> Table:
-        if not self._comments.any():
-            return table
-        marked = self._comments[table.places - 1]
-        table = table.keep(~comment_rows(table, marked, hashtags, self._known))
-        self._comments[table.places - 1] = False
-        if self._hashtags[table.places - 1].any():
-            # Hashtags are ids here, so a line with one and too few or many cells is a broken row.
-            places, lines = self._marked
-            broken = (self._comments & self._hashtags)[places] & (places >= table.places[0])
-            for i in np.flatnonzero(broken)[:1]:
-                raise self._ragged(table, places[i], lines[i].as_py())
-        return table
-
-    def check_titles(self, table: Table) -> None:
-        """With no header below it, an odd first line may be a broken row."""
-        for place, line in self._titles.items():
-            if line.startswith("sep="):  # Excel's hint
-                continue
-            cells = [cell for cell in cells_of(line, self._separator) if cell]
-            words = " " in line.strip() or is_number(table.cell(0, 0))
-            prose = words and (len(cells) == 1 or abs(len(cells) - len(table.names)) > 1)
-            prose |= is_number(table.cell(0, 0)) and not any(map(is_number, cells))
-            if not prose or is_number(cells[0]) or found_in(cells[:1], table.columns[:2]):
-                raise self._ragged(table, place, line)
-
-    def _ragged(self, table: Table, place: int, line: str) -> InputError:
-        return ragged(self._path, place + 1, line, self._separator, len(table.names))
-
-    def notes(self, table: Table, repeated_headers: int) -> list[str]:
-        counts = {
-            "comment line": int(self._comments.sum()),
-            "blank line": int(self._blank.sum()),
-            "repeated header": repeated_headers,
-            "title line": len(self._titles),
-        }
-        skipped = ", ".join(counted(count, what) for what, count in counts.items() if count)
-        titles = f" ({examples(self._titles.values(), 2)})" if self._titles else ""
-        notes = [f"skipped {skipped}{titles}."] if skipped else []
-        if count := int(self._hashtags[table.places - 1].sum()):
-            notes.append(f"read {counted(count, 'line')} starting with # or % as data.")
-        if count := int(self._joined_on.sum()):
-            notes.append(f"kept {counted(count, 'line break')} inside quotes.")
-        return [table.note(note) for note in notes]
+    def lines_at(self, places: Array) -> list[str]:
+        wanted = np.zeros(places.max(initial=0), bool)
+        wanted[places - 1] = True
+        return [line.decode().rstrip("\n") for line in compress(io.BytesIO(self.content), wanted)]
 
 
-def _are_names(cells: list[str]) -> bool:
-    if any(cell.startswith(("#", "%")) or ":" in cell for cell in cells):
-        return False
-    return reads_as_header(cells) and (named_ends(cells) is not None or is_id_name(cells[0]))
+def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    csv.field_size_limit(limits.MAX_LINE_BYTES)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip(" \n") for line in lines)
+    for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield [cell.strip(PADDING) for cell in cells]
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    return next(_cells([line], separator)) or [""]
+
+
+def _closes(lines: list[str], separator: str) -> bool:
+    """A cell with a line break must end properly, or a stray quote would swallow whole rows."""
+    return separator != " " and bool(
+        re.match(rf'([^"]|"")*" *({re.escape(separator)}|$)', lines[-1])
+    )
 
 
 def no_rows(path: Path) -> InputError:
     return InputError(f"{path} has no rows: it is empty but for a header, comments or blank lines.")
 
 
-def _top(path: Path, lines: pa.ChunkedArray) -> list[str]:
-    """The first lines that are likely to be rows."""
-    for start in range(0, len(lines), 10 * SAMPLE_LINES):
-        block = lines[start : start + 20 * SAMPLE_LINES]
-        plain = ~matches(block, rf'{MARKED}|^[\s\p{{Z}},;|"]*$')
-        if len(places := _sampled(block, plain, matches(block, HASHTAG))):
-            return block.take(places).to_pylist()
-    raise no_rows(path)
+def read_text(path: Path, options: Options, sheet_key: str | None = "sheet") -> Text:
+    """`sheet_key` is the key that names this file's sheet, if it is a workbook."""
+    kind = limits.file_kind(path)
+    if kind in ("xlsx", "xlsm"):
+        return _sheet(path, getattr(options, sheet_key, None), sheet_key)
+    for kinds, advice in _NOT_TABLES.items():
+        if kind in kinds.split() and not (options.format and sheet_key == "sheet"):
+            raise InputError(f"{path}: a .{kind} file is not read here. {advice}")
+    text = decode(path, limits.read_bytes(path), options.encoding)
+    if all(re.fullmatch(r"\d+(::[^\t]+){2,}", row.line) for row in text.sample()):  # MovieLens
+        return Text(path, text.content.replace(b"::", b"\t"), "\t", text.notes, ratings=True)
+    return text
 
 
-def _sampled(lines: Strings, plain: Array, hashtags: Array) -> Array:
-    """Lines that start with a hashtag count only where there are hardly any others."""
-    enough = plain.sum() >= min(3, hashtags.sum())
-    places = np.flatnonzero(plain if enough else plain | hashtags)[:SAMPLE_LINES]
-    sizes = np.cumsum([len(lines[place].as_py()) for place in places])
-    return places[: max(15, np.searchsorted(sizes, SAMPLE_CHARACTERS))]
+def decode(path: Path, content: bytes, encoding: str | None) -> Text:
+    notes = []
+    if encoding or not content.isascii():
+        from bs4.dammit import UnicodeDammit
+
+        # This tries a byte order mark, then UTF-8, then Windows-1252. Statistical detectors get
+        # short files wrong, and a wrong letter makes another id.
+        used = (
+            encoding or UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+        )
+        with limits.reading(path, f"{used} text. Set dataset.encoding. The decoder says"):
+            content = content.decode(str(used)).removeprefix("\ufeff").encode()
+        if used != "utf-8" and not encoding:
+            notes.append(f"read the text as {used}; dataset.encoding names another encoding.")
+    if b"\0" in content:
+        raise InputError(
+            f"{path} holds zero bytes, so it is not text, or it is UTF-16 without a byte order "
+            "mark. For the latter, set dataset.encoding=utf-16-le."
+        )
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return Text(path, content, notes=notes)
+
+
+def _sheet(path: Path, given: str | None, key: str) -> Text:
+    """A sheet as tab-separated text, with a line for each of its rows."""
+    from openpyxl import load_workbook
+
+    packed = io.BytesIO(limits.read_bytes(path, limits.MAX_BYTES))
+    with limits.reading(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
+        limits.check_unpacked(path, sum(part.file_size for part in ZipFile(packed).infolist()))
+        sheets = load_workbook(packed, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # the size that a sheet declares is often wrong
+        sheets = [sheet for sheet in sheets if any(map(any, sheet.values))] or sheets[:1]
+        titles = [sheet.title for sheet in sheets]
+        rows, width = [], 0
+        for values in sheets[choose(f"{path} has several sheets", titles, given, key)].values:
+            rows.append(["" if cell is None else str(cell).replace("\n", " ") for cell in values])
+            width = max(width, len(values))
+            limits.check_unpacked(path, 8 * width * len(rows))
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+    writer.writerows(row + [""] * (width - len(row)) for row in rows)
+    return Text(path, out.getvalue().encode(), "\t" if width > 1 else None)

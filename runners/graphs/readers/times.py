@@ -16,9 +16,9 @@ from runners.wording import quoted
 _YEAR_LAST = r"^(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})\b,?"
 
 
-def read_times(table: Table, column: int, time_format: str | None = None) -> Array:
+def read_times(table: Table, column: int) -> Array:
     """Numbers as they are, and dates as seconds since 1970. A time without a zone is UTC."""
-    times = _times(table, column, time_format)
+    times = _times(table, column, table.options.time_format)
     for row in np.flatnonzero(~np.isfinite(times))[:1]:
         raise table.error(
             row,

@@ -49,3 +49,23 @@ def classes(network):
 
 def said(network):
     return "\n".join(network.describe())
+
+
+def numbered_pairs(network):
+    """The edges, with each end as (side, id) so that two sides cannot pass for one."""
+    sides = network.graph.sides
+    sides = np.zeros(network.graph.nodes, bool) if sides is None else sides
+    ends = list(zip(sides.tolist(), network.node_ids, strict=True))
+    return {frozenset((ends[u], ends[v])) for u, v in network.graph.edge_list()[0]}
+
+
+def lines(rows, separator=" "):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+# Twelve nodes, each joined to the next and to the third next.
+RING = [(i, (i + step) % 12) for i in range(12) for step in (1, 3)]
+RING_GRAPH = graph_of(*((str(u), str(v)) for u, v in RING))
+# Six users, each of whom rates five of eight items.
+RATINGS = [(u, i) for u in range(1, 7) for i in range(1, 9) if (i - u) % 8 in (0, 1, 2, 4, 6)]
+RATINGS_GRAPH = {frozenset(((False, str(u)), (True, str(i)))) for u, i in RATINGS}

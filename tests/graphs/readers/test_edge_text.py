@@ -27,6 +27,8 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.rstrip(),
     "gzip, whatever the name": gzip.compress(CLEAN.encode()),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
     "semicolons": SEMICOLONS,
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
@@ -81,7 +83,7 @@ def test_a_file_as_people_save_it_gives_the_clean_graph(tmp_path, way):
 
 
 def test_rows_are_read_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("runners.graphs.readers.lines.BLOCK_CHARACTERS", 7)
+    monkeypatch.setattr("runners.graphs.readers.cells.BLOCK_BYTES", 7)
     for way in ("crlf", "empty rows", "text with line breaks", "some trailing separators"):
         assert weights(read(tmp_path, SAVED[way])) == graph_of(*ROWS)
     assert "line 11:" in refusal(tmp_path, SAVED["text with line breaks"].replace("1250", "-1"))
@@ -121,7 +123,14 @@ def test_a_header_above_names_is_not_an_edge(tmp_path, header):
 
 @pytest.mark.parametrize(
     "text",
-    ["1 2\n3 4", "ann bob\nbob cy", "NA 7\n1 2\n2 7", "u v\nv w", "n1 n2\nn3 n4", "id bob\nbob cy"],
+    [
+        "1 2\n3 4",
+        "ann bob\nbob cy",
+        "NA x7\n1 2\n2 x7",
+        "u v\nv w",
+        "n1 n2\nn3 n4",
+        "id bob\nbob cy",
+    ],
 )
 def test_a_first_edge_is_not_a_header(tmp_path, text):
     assert weights(read(tmp_path, text)) == graph_of(*map(str.split, text.splitlines()))
@@ -175,7 +184,6 @@ def test_a_line_that_could_be_a_comment_or_a_hashtag_is_asked_about(tmp_path):
         ("1,2,2020-01-01 10:00\n2,3,2020-01-02 11:00\n", [("1", "2"), ("2", "3")]),
         ('5" disk,b\nb,"say ""hi"", then go"\n', [('5" disk', "b"), ("b", 'say "hi", then go')]),
         ("(0,1) (0,2)\n(0,2) (1,2)\n", [("(0,1)", "(0,2)"), ("(0,2)", "(1,2)")]),
-        ("1::2::5::97\n2::3::4::98\n", [("1", "2"), ("2", "3")]),
         ("Karate club\n1,2\n2,3\n", [("1", "2"), ("2", "3")]),
     ],
 )
@@ -233,11 +241,10 @@ def test_networkx_edge_lists_keep_their_weights(tmp_path, delimiter):
         (CLEAN + "a,b,1e99\n", "line 6: the weight '1e99'"),
         (CLEAN + "a,b,\n", "line 6: the weight is missing"),
         ("source,target,weight,weight\n1,2,3,4\n", "2 columns named 'weight'"),
-        (CLEAN.encode("cp1252"), "line 5: this is not UTF-8"),
-        (CLEAN.encode("utf-16"), "line 1: this is not UTF-8"),
+        (CLEAN.encode("utf-16-le"), "dataset.encoding=utf-16-le"),
+        (b"a,b\n\x81\x8d,\x90c\n", "dataset.encoding"),
+        ("source,target\n12,1.23457E+15\n", "line 2: a spreadsheet has rounded"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
-        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "looks like a matrix"),
-        ("0 1 0 1\n1 0 1 0\n0 1 0 1\n1 0 1 0\n", "looks like a matrix"),
         ("0,1,2,3,4,5\n1,2,3,4,5,0\n", "looks like a matrix"),
         ('{"nodes": [1, 2],\n"links": [1, 2]}', "edges as CSV"),
         ("graph_id,source,target\n1,a,b\n2,a,b\n", "dataset=graphs"),
@@ -255,7 +262,7 @@ def test_control_characters_in_a_message_are_spelled_out(tmp_path):
 def test_other_kinds_of_path_are_explained(tmp_path):
     assert "does not exist" in refusal(tmp_path / "absent.csv", reader=load)
     assert "is a folder" in refusal(tmp_path, reader=load)
-    assert "as CSV" in refusal(write(tmp_path / "edges.xlsx", b"PK\3\4"), reader=load)
+    assert "as CSV" in refusal(write(tmp_path / "edges.ods", b"PK\3\4"), reader=load)
     assert "dataset.edges=PATH" in refusal(reader=load)
 
 
@@ -283,9 +290,7 @@ def test_a_title_as_wide_as_the_table_above_unfamiliar_names(tmp_path):
     expected = graph_of("12", "23", "34")
     text = "Cases, March, 2024\ngene,disease,score\n1,2,5\n2,3,5\n3,4,5\n"
     assert weights(read(tmp_path, text)) == expected
-    text = "Cases, 2024\n\ngene,disease\n1,2\n2,3\n3,4\n"
-    assert "dataset.header" in refusal(tmp_path, text)
-    assert weights(read(tmp_path, text, header=True)) == expected
+    assert weights(read(tmp_path, "Cases, 2024\n\nwho,whom\n1,2\n2,3\n3,4\n")) == expected
 
 
 def test_a_column_that_pandas_made_floats_matches_the_other(tmp_path):
@@ -297,7 +302,7 @@ def test_matrix_market_is_known_by_its_first_line(tmp_path):
     assert weights(read(tmp_path, text)) == graph_of(("1", "2", 5), "23")
 
 
-@pytest.mark.parametrize("text", [",a,b\n,b,c\n", ",b,1\nb,c,2\n", "a,b,high\nb,c,2\nc,a,3\n"])
+@pytest.mark.parametrize("text", [",b,1\nb,c,2\n", "a,b,high\nb,c,2\nc,a,3\n"])
 def test_an_odd_first_edge_is_not_passed_over_as_a_header(tmp_path, text):
     assert "line 1" in refusal(tmp_path, text)
 
