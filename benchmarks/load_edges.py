@@ -1,14 +1,20 @@
 """Time and peak memory of loading a large edge list, beside pandas and SciPy.
 
 python -m benchmarks.load_edges [--edges 10000000] [--nodes 1000000] [--kinds numbers text]
+    [--against COMMIT]
+
+--against also times the readers of another commit of this repository, in the same run.
 """
 
 import argparse
 import multiprocessing
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,27 +27,34 @@ from pyarrow import csv
 KINDS = {
     "numbers": "two columns of numbers, spaces, no header",
     "text": "CSV with a header, 18-character text ids and weights",
+    "quoted": "the same with every id in quotes, as R writes it",
+    "times": "two columns of numbers and one of times, tabs, no header",
 }
+SEPARATORS = {"numbers": " ", "text": ",", "quoted": ",", "times": "\t"}
+NAMED = ("text", "quoted")
 
 
 def write_edges(path: Path, kind: str, nodes: int, edges: int) -> None:
     """Random pairs in random order, which is the worst case for the caches."""
     random = np.random.default_rng(0)
     ids = pa.array(np.arange(nodes)).cast(pa.string())
-    if kind == "text":
+    if kind in NAMED:
         ids = pc.binary_join_element_wise("account-", pc.utf8_lpad(ids, 10, "0"), "")
     columns = {end: ids.take(random.integers(nodes, size=edges)) for end in ("source", "target")}
-    if kind == "text":
+    if kind in NAMED:
         columns["weight"] = random.integers(1, 100, size=edges) / 4
+    if kind == "times":
+        columns["time"] = np.sort(random.integers(10**9, 2 * 10**9, size=edges))
     options = csv.WriteOptions(
-        include_header=kind == "text",
-        delimiter="," if kind == "text" else " ",
-        quoting_style="none",
+        include_header=kind in NAMED,
+        delimiter=SEPARATORS[kind],
+        quoting_style="needed" if kind == "quoted" else "none",
     )
     csv.write_csv(pa.table(columns), path, options)
 
 
-def with_eautogr(path: Path, kind: str) -> tuple[int, int]:
+def with_eautogr(path: Path, kind: str, checkout: str | None = None) -> tuple[int, int]:
+    sys.path[:0] = [checkout] if checkout else []
     from runners.graphs.readers.file import load
 
     graph = load(path).graph
@@ -53,11 +66,12 @@ def with_pandas(path: Path, kind: str) -> tuple[int, int]:
     import pandas as pd
     from scipy.sparse import csr_array
 
-    layout = {} if kind == "text" else {"sep": " ", "names": ["source", "target"]}
+    layout = {"sep": SEPARATORS[kind], "names": ["source", "target"], "usecols": [0, 1]}
+    layout = {} if kind in NAMED else layout
     table = pd.read_csv(path, dtype={"source": str, "target": str}, na_filter=False, **layout)
     codes, ids = pd.factorize(pd.concat([table["source"], table["target"]]))
     sources, targets = codes.astype(np.int32).reshape(2, -1)
-    weights = table["weight"].to_numpy(np.float32) if kind == "text" else np.ones(len(table), "f4")
+    weights = table["weight"].to_numpy(np.float32) if kind in NAMED else np.ones(len(table), "f4")
     links = sources != targets
     half = csr_array((weights[links], (sources[links], targets[links])), shape=(len(ids),) * 2)
     return len(ids), (half + half.T).nnz // 2
@@ -79,6 +93,7 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--nodes", type=int, default=1_000_000)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--against", metavar="COMMIT")
     arguments = parser.parse_args()
     for kind in arguments.kinds:
         with TemporaryDirectory() as folder:
@@ -86,7 +101,12 @@ def main() -> None:
             in_new_process(write_edges, path, kind, arguments.nodes, arguments.edges)
             print(f"{arguments.edges:,} rows, {path.stat().st_size / 1e6:.0f} MB: {KINDS[kind]}")
             sizes = set()
-            for name, reader in (("eautogr", with_eautogr), ("pandas + SciPy", with_pandas)):
+            readers = {"eautogr": with_eautogr, "pandas + SciPy": with_pandas}
+            if arguments.against:
+                source = subprocess.check_output(["git", "archive", arguments.against, "runners"])
+                subprocess.run(["tar", "-x", "-C", folder], input=source, check=True)
+                readers[arguments.against] = partial(with_eautogr, checkout=folder)
+            for name, reader in readers.items():
                 size, seconds, kilobytes = in_new_process(measured, reader, path, kind)
                 sizes.add(size)
                 print(f"  {name:15}{seconds:6.1f} s{kilobytes * 1024 / 1e9:6.2f} GB")

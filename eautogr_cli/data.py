@@ -26,7 +26,9 @@ Keys of dataset=file, each written as dataset.KEY=VALUE
   files     edges  labels  features  bipartite
   columns   source_column  target_column  weight_column  id_column  label_column
             categorical_columns  ignore_columns
-  if asked  header  separator  hashtags  decimal  time_format  label_separator  missing
+  if asked  format  labels_format  features_format  sheet  labels_sheet  features_sheet  graph
+            encoding  header  separator  hashtags  decimal  time_format  label_separator
+            missing  missing_ids
 """
 
 

@@ -11,7 +11,7 @@ from eautogr_cli.config import Config, job_config, write_config
 from eautogr_cli.naming import RESULTS, default_folder, study_settings
 from eautogr_cli.report.page import write_run_page
 from eautogr_cli.report.runs import PAGE
-from runners.conclusion import conclude, ended_summary
+from runners.conclusion import conclude, ended_summary, require_same_reading
 from runners.errors import blaming
 from runners.graphs.network import Network
 from runners.plan import Observer, Study
@@ -66,6 +66,7 @@ class Job:
         settings = study_settings(config, data)
         path = self._folder(data.name, settings, in_sweep)
         require_same_study(path, settings)
+        require_same_reading(path, data)
         if summary := ended_summary(path, self.space, self.budget):
             if not (path / PAGE).exists():  # the run was killed at its very last step
                 write_run_page(path)

@@ -13,6 +13,8 @@ from runners.identity import file_hash, study_hash
 
 COMPONENTS = ("dataset", "algo", "task", "tuner")
 RESULTS = Path("results")
+# Release 0.1.0 lacked these keys. They count only when set, so its studies keep their identity.
+LATER_KEYS = re.compile(r"((labels|features|nodes)_)?(format|sheet)|graph|encoding|missing_ids")
 
 
 def study_settings(config: Config, data: Any) -> dict[str, Any]:
@@ -27,6 +29,8 @@ def study_settings(config: Config, data: Any) -> dict[str, Any]:
         for group in COMPONENTS
     }
     files = dict(data.files)
+    if "edges" in files and config["dataset"]["_target_"].startswith("runners."):
+        settings["dataset"] = _reading(settings["dataset"], data)
     if split_file := config["task"].get("split_file"):
         if not Path(split_file).is_file():
             raise InputError(f"task.split_file: there is no file {split_file}.")
@@ -37,6 +41,18 @@ def study_settings(config: Config, data: Any) -> dict[str, Any]:
             files |= source_files(locate(config, group), config["config_dir"])
     inputs = {role: file_hash(path) for role, path in sorted(files.items())}
     return settings | {"seed": config["seed"], "repeatable": config["repeatable"], "inputs": inputs}
+
+
+def _reading(keys: dict[str, Any], data: Any) -> dict[str, Any]:
+    """The keys for a user's own files, as far as they decide what is read."""
+    from runners.graphs.readers.limits import file_kind
+
+    keys = {k: v for k, v in keys.items() if v is not None or not LATER_KEYS.fullmatch(k)}
+    if "bipartite" in keys:
+        keys["bipartite"] = data.graph.sides is not None
+    if file_kind(data.files["edges"]) in ("gml", "graphml"):
+        keys["reader"] = 2  # the first could lose weights, which a summary does not show
+    return keys
 
 
 def default_folder(parent: Path, data_name: str, settings: dict[str, Any]) -> Path:

@@ -35,6 +35,18 @@ def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] 
     return summary if enough and whole and exported else None
 
 
+def require_same_reading(folder: Path, data: Any) -> None:
+    """Refuse to go on with a study whose files an earlier release read as other data."""
+    stored = read_summary(folder)["data"] if (folder / SUMMARY_FILE).exists() else []
+    facts = [line for line in data.describe() if line not in data.notes] if stored else []
+    for was, now in zip(stored, facts, strict=False):
+        if was != now:
+            raise InputError(
+                f"{folder} holds a study for which these files were read as '{was}'. They are now "
+                f"read as '{now}', so it cannot go on. Give another out=."
+            )
+
+
 def conclude(loop: TrialLoop) -> dict[str, Any]:
     """Write the results, and return the summary that `RunFolder.end` is to store."""
     study, folder = loop.study, loop.folder

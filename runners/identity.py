@@ -12,6 +12,9 @@ def study_hash(settings: Mapping[str, Any]) -> str:
 
 
 def file_hash(path: Path) -> str:
+    if path.is_dir():  # of Parquet files, whose paths may hold a column's values
+        files = sorted(file for file in path.rglob("[!._]*") if file.is_file())
+        return study_hash({file.relative_to(path).as_posix(): file_hash(file) for file in files})
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 

@@ -1,7 +1,7 @@
 """Counts and users' text, as they stand in messages and notes."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, zip_longest
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -19,3 +19,17 @@ def examples(values: Iterable[object], most: int = 5) -> str:
     """The first few values, quoted."""
     first = [quoted(value) for value in islice(values, most + 1)]
     return ", ".join(first[:most] + ["…"] * (len(first) > most))
+
+
+def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], most: int = 10) -> str:
+    """The first three rows and `most` columns of a table, lined up, to follow a message."""
+    shown = [titles, *([quoted(cell, 24) for cell in row] for row in islice(rows, 3))]
+    widths = [max(map(len, cells)) for cells in zip_longest(*shown, fillvalue="")][:most]
+    lines = ("  ".join(map(str.ljust, row, widths)) + " …" * (len(row) > most) for row in shown)
+    return "\nIts columns and first rows are:" + "".join(f"\n  {line.rstrip()}" for line in lines)
+
+
+def skipped(counts: Mapping[str, int], sample: str = "") -> str:
+    """`skipped 2 comment lines, 1 blank line.`, or nothing if all counts are 0."""
+    listed = ", ".join(counted(count, what) for what, count in counts.items() if count)
+    return listed and f"skipped {listed}{sample and f' ({sample})'}."

@@ -16,6 +16,10 @@ node_label_column: null  # none ignores it
 attribute_columns: []    # numbers in the table of nodes, such as [charge,mass]
 
 # For files that cannot tell. A message names the key when one is needed.
+sheet: null  # of a workbook, by name or position
+labels_sheet: null
+nodes_sheet: null
+encoding: null  # such as cp1251
 header: null
 separator: null
 hashtags: null

@@ -19,11 +19,11 @@ from runners.graphs.readers import limits
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.labels import classes_by_row
-from runners.graphs.readers.names import LABEL_NAMES, is_gap
+from runners.graphs.readers.names import GAPS, LABEL_NAMES
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.options import Options
-from runners.graphs.readers.table import Table, factorize, matches, positions
+from runners.graphs.readers.table import Table, among, factorize, matches, positions
+from runners.graphs.readers.values import read_numbers
 from runners.wording import counted, examples, quoted
 
 # The names by which a column is found, unless dataset.ROLE_column gives it.
@@ -55,7 +55,7 @@ class _Input:
     roles: dict[str, int] = field(default_factory=dict)
 
     def find(self, role: str, given: str | None, *names: str) -> bool:
-        """Give the role to the user's column, or to a free one with one of these or a usual name."""
+        """Give the role to the user's column, or else to a free one with a fitting name."""
         if given is None:
             found = map(self.table.find, (*names, *USUAL_NAMES[role]))
             if (column := next((i for i in found if i in self.free), None)) is not None:
@@ -70,9 +70,7 @@ class _Input:
 
     @property
     def free(self) -> list[int]:
-        return [
-            i for i, name in enumerate(self.table.names) if name and i not in self.roles.values()
-        ]
+        return self.table.other_columns(self.roles.values())
 
     def ids(self, role: str) -> pa.Array:
         return _tidy(self.table.ids(self.roles[role]))
@@ -89,13 +87,10 @@ class _Input:
         return quoted(self.table.cell(row, self.roles[role]))
 
     def notes(self, unused: str = "unused") -> list[str]:
-        table = self.table
-        read = (f"{role.replace('_', ' ')} from {table.title(i)}" for role, i in self.roles.items())
-        return [
-            table.note(f"{', '.join(read)}."),
-            *table.notes,
-            *table.unused_note(self.roles.values(), unused),
-        ]
+        read = (f"{r.replace('_', ' ')} from {self.table.title(i)}" for r, i in self.roles.items())
+        self.table.note(f"{', '.join(read)}.")
+        self.table.set_aside(self.free, unused)
+        return self.table.notes
 
 
 def _tidy(cells: pa.ChunkedArray) -> pa.Array:
@@ -133,9 +128,7 @@ def load_tables(
     assembled = assemble(listing)
     notes = links.notes() + assembled.notes
     if members:
-        notes += members.notes(
-            "dataset.node_label_column and dataset.attribute_columns choose the inputs"
-        )
+        notes += members.notes("see dataset.node_label_column and dataset.attribute_columns")
     return GraphCollection(
         options.name or limits.file_stem(files["edges"]),
         assembled.graphs,
@@ -154,9 +147,7 @@ def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> _
     links.find("edge_label", options.edge_label_column)
     if with_classes:
         links.find("label", options.label_column)
-    given = (options.source_column, options.target_column)
-    ends = end_columns(links.table, *given, links.roles.values())
-    links.roles["source"], links.roles["target"] = ends
+    links.roles["source"], links.roles["target"] = end_columns(links.table, links.roles.values())
     return links
 
 
@@ -164,10 +155,7 @@ def _read_nodes(path: Path, options: CollectionOptions, links: _Input) -> _Input
     """Without a header, the graph stands in the same column as in the edge table."""
     members = _Input(read_table(path, options, pc.unique(links.ids("graph")), "nodes_sheet"))
     if not members.find("graph", None, name := links.table.names[links.roles["graph"]]):
-        raise InputError(
-            f"{path} needs a column that names each node's graph, called {quoted(name)} as in the "
-            f"edge table. {members.table.choices}"
-        )
+        raise members.table.question(f"it needs a column {name!r} that names each node's graph.")
     if not members.find("id", options.id_column) or len(set(members.roles.values())) < 2:
         raise members.question("id", "the nodes' ids")
     members.find("node_label", options.node_label_column)
@@ -196,9 +184,7 @@ def _list(
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
     mentions = [(links, "source"), (links, "target"), *([(members, "id")] if members else [])]
     graphs, ids = [own.ids("graph") for own, _ in mentions], [own.ids(r) for own, r in mentions]
-    graph_ids, node_ids = (
-        Nodes(pc.unique(pa.chunked_array(c))).sorted()[0].ids for c in (graphs, ids)
-    )
+    graph_ids, node_ids = _sorted(graphs), _sorted(ids)
     keys = [
         positions(graph, graph_ids).astype(np.int64) * len(node_ids) + positions(node, node_ids)
         for graph, node in zip(graphs, ids, strict=True)
@@ -211,18 +197,15 @@ def _list(
     listing = Listing(owners, sources, targets, edge_labels=links.categories("edge_label"))
     if members:
         for row, end in np.argwhere((known[places] != wanted).T)[:1]:
-            homes = graph_ids.take(owners[names == wanted[end, row] % len(node_ids)]).to_pylist()
-            problem = (
-                f"{members.table.path.name} lists no node {links.cell(row, mentions[end][1])} "
-            )
-            problem += f"in graph {links.cell(row, 'graph')}"
-            if len(homes) == 1:
-                problem += (
-                    f". It is in graph {quoted(homes[0])}, and an edge cannot join two graphs"
-                )
-            raise links.table.error(row, problem + ".")
+            node, graph = links.cell(row, mentions[end][1]), links.cell(row, "graph")
+            problem = f"{members.table.path.name} lists no node {node} in graph {graph}"
+            raise links.table.error(row, f"{problem}. An edge cannot join two graphs.")
         listing = _described(listing, members, attributes, firsts, group)
     return listing, graph_ids, node_ids.to_numpy(zero_copy_only=False)[names]
+
+
+def _sorted(columns: list[pa.Array]) -> pa.Array:
+    return Nodes(pc.unique(pa.chunked_array(columns))).sorted()[0].ids
 
 
 def _described(
@@ -230,11 +213,11 @@ def _described(
 ) -> Listing:
     """Add labels and attributes. Row i is about node `group[i]`, whose first row is in `firsts`."""
     table, labels = members.table, members.categories("node_label")
-    columns = [read_numbers(table, members.roles[f"attribute {name}"]) for name in attributes]
-    for name, numbers in zip(attributes, columns, strict=True):
-        for row in np.flatnonzero(~np.isfinite(numbers)):
-            if not is_gap(cell := table.cell(row, members.roles[f"attribute {name}"])):
-                raise table.error(row, f"{quoted(cell)} in column {name!r} is no finite number.")
+    columns = []
+    for column in (members.roles[f"attribute {name}"] for name in attributes):
+        columns.append(read_numbers(table, column))
+        gaps = among(pc.utf8_lower(table.text(column)), list(GAPS))
+        table.refuse(~np.isfinite(columns[-1]) & ~gaps, column, "is no finite number.")
     for values in [*columns, *([labels.codes] if labels else [])]:
         same = np.isclose(values, values[firsts[group]], rtol=0, atol=0, equal_nan=True)
         for row in np.flatnonzero(~same)[:1]:
@@ -257,18 +240,16 @@ def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
     unknown = pc.unique(about.ids("graph").filter(owners < 0)).to_pylist()
     table, owners = about.table.keep(owners >= 0), owners[owners >= 0]
     if len(unknown) > len(np.unique(owners)) <= len(graph_ids) / 2:
-        raise InputError(
-            f"{table.path}: {len(unknown):,} of the ids in column {table.title(about.roles['graph'])} name no "
-            f"graph. They look like {examples(unknown)}; the graphs' look like "
-            f"{examples(graph_ids[:6].to_pylist())}. Ids must match exactly."
+        raise about.table.question(
+            f"{len(unknown):,} of the ids name no graph. They look like {examples(unknown)}; the "
+            f"graphs' look like {examples(graph_ids[:6].to_pylist())}. Ids must match exactly."
         )
-    marks, names, notes = classes_by_row(table, about.roles["label"])
+    marks, names = classes_by_row(table, about.roles["label"])
     if unknown:
-        notes.append(
+        table.note(
             f"set aside {counted(len(unknown), 'graph')} without an edge ({examples(unknown, 3)}); "
             "dataset.nodes can list such a graph's nodes."
         )
-    about.table.notes.extend(map(table.note, notes))
     (rows, classes), texts = marks.nonzero(), np.full(len(graph_ids), "", object)
     texts[owners[rows]] = stated = np.array(names, object)[classes]
     for i in np.flatnonzero(texts[owners[rows]] != stated)[:1]:
@@ -284,22 +265,14 @@ def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
 
 def _without_copies_of(classes: Categories | None, listing: Listing) -> tuple[Listing, list[str]]:
     """A join can repeat each graph's class on its nodes or edges, where it would be a leak."""
-    notes: list[str] = []
     if classes is None or np.count_nonzero(classes.codes >= 0) <= MAX_BY_CHANCE:
-        return listing, notes
-    of_nodes = classes.codes[listing.owners]
-    if _copies(listing.node_labels, of_nodes):
-        listing = replace(listing, node_labels=None)
-        notes.append("Set aside the node labels: they only repeat each graph's class.")
-    if _copies(listing.edge_labels, of_nodes[listing.sources]):
-        listing = replace(listing, edge_labels=None)
-        notes.append("Set aside the edge labels: they only repeat each graph's class.")
+        return listing, []
+    notes, of_nodes = [], classes.codes[listing.owners]
+    for part, truth in (("node", of_nodes), ("edge", of_nodes[listing.sources])):
+        if labels := getattr(listing, f"{part}_labels"):
+            own, truth = labels.codes[truth >= 0], truth[truth >= 0]
+            pairs = np.unique(truth.astype(np.int64) * (len(labels.names) + 1) + own)
+            if 1 < len(pairs) == len(np.unique(own)) == len(np.unique(truth)):
+                listing = replace(listing, **dict[str, Any]({f"{part}_labels": None}))
+                notes.append(f"Set aside the {part} labels: they only repeat each graph's class.")
     return listing, notes
-
-
-def _copies(labels: Categories | None, classes: Array) -> bool:
-    if labels is None:
-        return False
-    own, classes = labels.codes[classes >= 0], classes[classes >= 0]
-    pairs = np.unique(classes.astype(np.int64) * (len(labels.names) + 1) + own)
-    return 1 < len(pairs) == len(np.unique(own)) == len(np.unique(classes))

@@ -1,119 +1,190 @@
 """Read a table from text as people save it, accounting for every line that is not a row."""
 
-import re
+import io
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
+from runners.arrays import Array
+from runners.errors import InputError
 from runners.graphs.readers import limits
-from runners.graphs.readers.cells import RaggedError, split_cells
-from runners.graphs.readers.comments import header_in_comments, without_comments
-from runners.graphs.readers.header import has_header, repeats_first_row
-from runners.graphs.readers.layout import find_layout, find_separator
-from runners.graphs.readers.names import is_number, reads_as_header
+from runners.graphs.readers.layout import Layout
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import read_parquet
-from runners.graphs.readers.table import Strings, Table, flags, found_in
+from runners.graphs.readers.separator import find_separator
+from runners.graphs.readers.table import PADDING, Strings, Table, among, flags, found_in, matches
 from runners.graphs.readers.text import HASHTAG, MARKED, SAMPLE_ROWS, Row, Text, no_rows, read_text
-from runners.wording import counted, examples
+from runners.wording import counted, examples, quoted, skipped
+
+BLOCK_BYTES = 1 << 20
+
+
+class RaggedError(InputError):
+    """The lines of a text have different numbers of cells, so it may be no table at all."""
+
+    advice = "Mend the line (quote a cell that holds the separator), or set dataset.separator."
+
+    def __init__(self, path: Path, row: Row, width: int) -> None:
+        cells = f"{counted(len(row.cells), 'cell')} where the table has {counted(width, 'column')}"
+        self.problem = f"{path}, line {row.place}: {cells}: {quoted(row.line)}."
+        super().__init__(f"{self.problem} {self.advice}")
 
 
 def read_table(
-    path: Path, options: Options, known: Strings | None = None, sheet_key: str | None = "sheet"
+    path: Path, options: Options, known: Strings | None = None, sheet_key: str = "sheet"
 ) -> Table:
-    """A table from text, a workbook or Parquet."""
+    """A table of edges or, given the `known` ids, a table that says something about them."""
     if limits.file_kind(path) == "parquet":
         return read_parquet(path, options)
     return read_delimited(read_text(path, options, sheet_key), options, known)
 
 
-def read_delimited(
-    text: Text, options: Options, known: Strings | None = None, names: list[str] | None = None
-) -> Table:
-    """A table of edges or, given the `known` ids, a table that says something about them.
-
-    `names` are the columns' names where the format fixes them.
-    """
-    # dataset.header binds an edge file. For the other tables it only settles a doubt.
-    header = False if names else options.header if known is None else None
+def read_delimited(text: Text, options: Options, known: Strings | None = None) -> Table:
     separator = find_separator(text, options.separator, known)
-    sample = text.sample(separator)
-    width, start, short_header = find_layout(sample, header, known)
-    first, titles = sample[start], [r for r in sample[:start] if not re.match(MARKED, r.line)]
-    in_comment, above = (
-        header_in_comments(text, separator, width) if header is not False else ([], 0)
-    )
-    above = max([above, *(row.place for row in titles)])
-    if short_header or (header is not False and reads_as_header(first.cells)):
-        above = max(above, first.place - 1 + short_header)
-    columns, places, left_out = split_cells(text, separator, width, above)
-    numbers = [str(i + 1) for i in range(width)]
-    table = Table(text.path, numbers, columns, places, options, separator, has_header=False)
-    table, blanks = _without_blank_rows(table)
-    comments = [row for row in left_out if re.match(MARKED, row.line)]
-    table, skipped, hashtags = without_comments(text, table, known)
-    # Where hashtags are ids, a line with one and too few or many cells is a broken row.
-    for row in comments if hashtags else []:
-        if re.match(HASHTAG, row.line) and row.place > table.places[0]:
-            raise RaggedError(text, row, separator, width)
-    names, repeats = ["", *first.cells] if short_header else names, 0
-    if not names and len(table) and has_header(table, known, header, bool(in_comment)):
-        names, rows = table.row(0), ~repeats_first_row(table)  # as in files joined end to end
-        table, repeats = table.keep(rows), int((~rows).sum()) - 1
+    layout = Layout(text, separator, options, known)
+    columns, places, left_out = _split(text, separator, layout.width, layout.above)
+    names = layout.header or [str(i + 1) for i in range(layout.width)]
+    table = Table(text.path, names, columns, places, options, separator, bool(layout.header))
+    blank = _rows_like(table, [""] * layout.width)
+    # Files that were joined end to end repeat their header. A header of numbers could be a row.
+    repeated = _rows_like(table, [] if any(map(str.isdecimal, names)) else names)
+    table, comments, hashtags = _without_comments(text, table.keep(~blank & ~repeated), known)
     if not len(table):
         raise no_rows(text.path)
-    if names := names or in_comment:
-        table = replace(table, names=names, has_header=True)
-    for row in titles:
-        if not names and not _is_plainly_title(row, table):
-            raise RaggedError(text, row, separator, width)
+    for row in left_out:  # where hashtags are ids, such a line of another width is a broken row
+        if hashtags and HASHTAG.match(row.line) and row.place > table.places[0]:
+            raise RaggedError(text.path, row, layout.width)
     counts = {
-        "comment line": len(comments) + skipped,
-        "blank line": blanks + sum(not any(row.cells) for row in left_out),
-        "repeated header": repeats,
-        "title line": len(titles),
+        "comment line": sum(bool(MARKED.match(row.line)) for row in left_out) + comments,
+        "blank line": sum(not any(row.cells) for row in left_out) + blank.sum(),
+        "repeated header": repeated.sum(),
+        "title line": len(layout.titles),
     }
-    notes = list(text.notes)
-    if listed := ", ".join(counted(count, what) for what, count in counts.items() if count):
-        shown = f" ({examples((row.line for row in titles), 2)})" if titles else ""
-        notes.append(f"skipped {listed}{shown}.")
+    table.note(*text.notes, skipped(counts, examples((row.line for row in layout.titles), 2)))
     if hashtags:
-        notes.append(f"read {counted(hashtags, 'line')} starting with # or % as data.")
-    table = _with_gaps_of_r(text, table) if known is None and b'"' in text.content else table
+        table.note(f"read {counted(hashtags, 'line')} starting with # or % as data.")
+    if known is None and options.missing_ids != "keep" and b'"' in text.content:
+        _empty_bare_na(text, table)
     # Spreadsheets leave columns without name or content, to the left as well.
-    kept = [i for i, name in enumerate(table.names) if name or pc.max(table.columns[i]).as_py()]
-    return replace(table.select(kept), notes=list(map(table.note, notes)))
+    kept = [i for i, name in enumerate(names) if name or pc.max(table.columns[i]).as_py()]
+    return replace(table, names=[names[i] for i in kept], columns=[table.columns[i] for i in kept])
 
 
-def _without_blank_rows(table: Table) -> tuple[Table, int]:
-    blank = np.ones(len(table), bool)
-    for cells in table.columns:
-        if blank.any():
-            blank &= flags(pc.equal(cells, ""))
-    return table.keep(~blank), int(blank.sum())
+def _split(
+    text: Text, separator: str, width: int, above: int
+) -> tuple[list[Strings], Array, list[Row]]:
+    """The columns, each row's line, and the lines left out: the first, blank ones and comments.
+
+    Arrow parses each tidy block of lines, and Python's slower parser any other.
+    """
+    limits.check_limit(text.path, width, limits.MAX_COLUMNS, "columns")
+    stream, place, parts, places, left_out = io.BytesIO(text.content), 1, [], [], []
+    while block := stream.read(BLOCK_BYTES * (place > above)) + stream.readline():
+        start, end = stream.tell() - len(block), stream.tell()
+        if place > above and (part := _parse_tidy(block, separator, width)):
+            places.append(np.arange(place, place + len(part[0]), dtype=np.int32))
+            place += len(part[0])
+        else:
+            stream.seek(start)
+            rows = []
+            for row in text.rows(separator, stream, place):
+                if row.place > above and len(row.cells) >= width and not any(row.cells[width:]):
+                    rows.append(row)
+                elif row.place <= above or not any(row.cells) or MARKED.match(row.line):
+                    left_out.append(row)
+                else:
+                    raise RaggedError(text.path, row, width)
+                if stream.tell() >= end:  # or beyond it, if a quoted cell runs on
+                    break
+            part = [pa.array([row.cells[i] for row in rows], pa.string()) for i in range(width)]
+            places.append(np.array([row.place for row in rows], np.int32))
+            place += text.content.count(b"\n", start, stream.tell())
+        parts.append(part)
+        limits.check_limit(text.path, width * sum(map(len, places)), limits.MAX_CELLS, "cells")
+    return list(map(pa.chunked_array, zip(*parts, strict=True))), np.concatenate(places), left_out
 
 
-def _is_plainly_title(row: Row, table: Table) -> bool:
-    """With no header below it, an odd first line may be a broken row."""
-    cells, numbers = list(filter(None, row.cells)), is_number(table.cell(0, 0))
-    counts_rows = len(table) > 3 and str(len(table)) in cells and all(map(str.isdecimal, cells))
-    if counts_rows or row.line.startswith("sep="):  # the latter is Excel's hint
-        return True
-    odd_width = len(cells) == 1 or abs(len(cells) - len(table.names)) > 1
-    prose = (numbers or " " in row.line.strip()) and odd_width
-    prose |= numbers and not any(map(is_number, cells))
-    return prose and not is_number(cells[0]) and not found_in(cells[:1], table.columns[:2])
+def _parse_tidy(block: bytes, separator: str, width: int) -> list[pa.Array] | None:
+    """None unless each line is one row, which both parsers would read alike."""
+    has_quotes, gaps = b'"' in block, np.frombuffer(block, np.uint8) <= ord(" ")
+    loose = separator == " " and (b"\t" in block or gaps[0] or (gaps[1:] & gaps[:-1]).any())
+    if has_quotes and (loose or block.count(b'"') % 2 or f'{separator} "'.encode() in block):
+        return None
+    if loose:
+        block = b"".join(b" ".join(line.split()) + b"\n" for line in block.splitlines())
+    names = [str(i) for i in range(width)]
+    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
+    parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
+    types = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
+    try:
+        table = csv.read_csv(pa.BufferReader(block), reading, parsing, types)
+    except pa.ArrowInvalid:
+        return None
+    if has_quotes and len(table) != block.count(b"\n") + (not block.endswith(b"\n")):
+        return None
+    padded = any(space.encode() in block for space in " \t" if has_quotes or space != separator)
+    columns = [cells.chunk(0) for cells in table.columns]
+    return [pc.utf8_trim(c, PADDING) for c in columns] if padded or not block.isascii() else columns
 
 
-def _with_gaps_of_r(text: Text, table: Table) -> Table:
+def _rows_like(table: Table, cells: list[str]) -> Array:
+    same = np.full(len(table), bool(cells))
+    for column, cell in zip(table.columns, cells, strict=False):
+        if same.any():
+            same &= flags(pc.equal(column, cell))
+    return same
+
+
+def _without_comments(text: Text, table: Table, known: Strings | None) -> tuple[Table, int, int]:
+    """Also counts the lines with # or % that were skipped, and those that were kept."""
+    marked = flags(pc.less(table.columns[0], "&"))  # a quick first test: # and % sort before &
+    marked[marked] = [bool(MARKED.match(line)) for line in text.lines_at(table.places[marked])]
+    rows = _are_rows(table.keep(marked), table.keep(~marked), known) if marked.any() else marked[:0]
+    marked[marked] = ~rows
+    return table.keep(~marked), int(marked.sum()), int(rows.sum())
+
+
+def _are_rows(marked: Table, plain: Table, known: Strings | None) -> Array:
+    """Which of the lines that start with # or %, and have as many cells as a row, are rows."""
+    nodes = plain.columns[:2] + ([] if known is None else [known])
+
+    def are_nodes(cells: Strings) -> Array:
+        return among(cells, list(found_in(pc.unique(cells).to_pylist(), nodes)))
+
+    rows, tight = are_nodes(marked.columns[0]), matches(marked.columns[0], HASHTAG.pattern)
+    if marked.options.hashtags is not None:
+        return (rows | tight) & marked.options.hashtags
+    tags = marked.keep(tight)
+    if not (tight & ~rows).any() or len(tags.columns) == 1:
+        return rows
+    if rows.any() or any(matches(c, HASHTAG.pattern).any() for c in [tags.columns[1], *nodes]):
+        return rows | tight
+    bare = pc.utf8_ltrim(tags.columns[0], "#%")
+    numbers = len(plain) > 0 and matches(plain.columns[0][:1000], r"^\d+$").all()
+    if numbers and (matches(bare, r"^\d+$") | ~matches(tags.columns[1], r"^\d+$")).all():
+        return rows
+    unsure = are_nodes(bare)  # these may be rows that were commented out, and those a few words
+    if tags.separator == " " or (len(plain) and tags.places[0] < plain.places[0]):
+        unsure |= not are_nodes(tags.columns[1]).any() or numbers
+    for row in np.flatnonzero(unsure & (len(tags) <= len(plain) or numbers))[:1]:
+        raise tags.question(
+            f"{quoted(tags.cell(row, 0))} could start a comment or be an id. Set "
+            "dataset.hashtags=true to read such lines as rows, or false to skip them.",
+            row,
+        )
+    return tight
+
+
+def _empty_bare_na(text: Text, table: Table) -> None:
     """R puts all text in quotes, so a bare NA in such a column is an empty cell."""
-    columns, top = list(table.columns), text.lines_at(table.places[:SAMPLE_ROWS])
-    for i, cells in enumerate(table.columns if table.options.missing_ids != "keep" else []):
+    top = text.lines_at(table.places[:SAMPLE_ROWS])
+    for i, cells in enumerate(table.columns):
         pairs = zip(cells[:SAMPLE_ROWS].to_pylist(), top, strict=True)
         if all(cell == "NA" or f'"{cell}"' in line for cell, line in pairs):
-            gaps = flags(pc.equal(cells, "NA"))
+            gaps = among(cells, ["NA"])
             gaps[gaps] = ['"NA"' not in line for line in text.lines_at(table.places[gaps])]
-            columns[i] = pc.if_else(gaps, "", cells) if gaps.any() else cells
-    return replace(table, columns=columns)
+            table.columns[i] = pc.if_else(gaps, "", cells) if gaps.any() else cells

@@ -1,26 +1,24 @@
 """The edges of a graph as a file lists them, and reading them from a table."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.arrays import Array
-from runners.graphs.readers.ends import end_columns
+from runners.graphs.readers.ends import Pair, end_columns
 from runners.graphs.readers.merge import HEAVIEST
+from runners.graphs.readers.names import kind_of, named_ends
 from runners.graphs.readers.node_table import NodeTable
-from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.numbering import number_ends, without_missing_ends
-from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table, factorize
-from runners.graphs.readers.times import read_times
-from runners.wording import examples, quoted
+from runners.graphs.readers.nodes import Nodes, number_ids
+from runners.graphs.readers.table import Table, among, factorize, matches
+from runners.graphs.readers.values import read_numbers, read_times
+from runners.wording import counted, examples
 
-WEIGHT_ADVICE = (
-    f"Weights are numbers from 0 to {HEAVIEST:g}; dataset.weight_column=none reads the graph "
-    "without them."
-)
+NO_ID = ["nan", "NaN", "NA", "N/A", "#N/A", "<NA>", "null", "NULL", "None", "\\N"]
+WEIGHT_ADVICE = f"Weights run from 0 to {HEAVIEST:g}; dataset.weight_column=none ignores them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,65 +37,115 @@ class EdgeRows:
     attributes: NodeTable | None = None
 
 
-def edges_of_table(table: Table, bipartite: bool | None) -> EdgeRows:
-    options = table.options
-    weight, time = value_columns(table)
-    ends = end_columns(table, options.source_column, options.target_column, [weight, time])
-    table = without_missing_ends(table, ends)
-    nodes, sources, targets = number_ends(table, ends, bipartite)
-    weighted = "" if weight is None else f", weights from {table.title(weight)}"
-    columns = f"edges from columns {table.title(ends[0])} and {table.title(ends[1])}{weighted}"
-    notes = [table.note(f"{columns}{'' if table.has_header else ' (no header)'}."), *table.notes]
-    rows = EdgeRows(nodes, sources, targets, notes=notes + _case_note(table, nodes))
-    return with_values(rows, table, ends)
+def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
+    """`ratings` says that the file's format is a sign of two sides."""
+    ends, bipartite = end_columns(table, value_columns(table)), table.options.bipartite
+    titles = f"columns {table.title(ends[0])} and {table.title(ends[1])}"
+    table.note(f"edges from {titles}{'' if table.has_header else ' (no header)'}.")
+    table = _without_missing_ends(table, ends)
+    first, second = (table.text(end) for end in ends)
+    names = [table.names[end] for end in ends] if table.has_header else ["", ""]
+    if bipartite or (bipartite is None and len(set(map(kind_of, names)) - {None}) == 2):
+        (left, sources), (right, targets) = number_ids(first), number_ids(second)
+        nodes = Nodes.two_sided(left, right, (names[0] or "source", names[1] or "target"))
+        targets = targets + len(left)
+    else:
+        chunks = _like(first, second).chunks + _like(second, first).chunks
+        ids, codes = number_ids(pa.chunked_array(chunks))
+        nodes, sources, targets = Nodes(ids), codes[: len(table)], codes[len(table) :]
+        if bipartite is None and (ratings or _numbered_apart(ids, sources, targets, names)):
+            raise table.question(
+                f"{titles} may hold two kinds of node. Set dataset.bipartite=true if 7 in one is "
+                "not 7 in the other, as with users and items, or else dataset.bipartite=false."
+            )
+    _check_ids(table, ends, nodes.ids)
+    return EdgeRows(nodes, sources, targets, *edge_values(table, ends), table.notes)
 
 
-def _case_note(table: Table, nodes: Nodes) -> list[str]:
-    """Ids are opaque, but `Ann` beside `ann` may be a slip that the user wants to hear of."""
-    if pc.utf8_lower(nodes.ids).equals(nodes.ids):
-        return []
-    ids = pc.unique(nodes.ids)
-    _, codes = factorize(pc.utf8_lower(ids))
-    shared = np.flatnonzero(np.bincount(codes) > 1)
-    if not len(shared):
-        return []
-    some = examples(ids.filter(codes == shared[0]).to_pylist())
-    return [table.note(f"ids that differ in letter case alone ({some}) are different nodes.")]
+def _without_missing_ends(table: Table, ends: Pair) -> Table:
+    """An end is missing if it is empty, or a word like `nan` among ids that are all numbers."""
+    answer, columns = table.options.missing_ids, [table.text(end) for end in ends]
+    if not any(among(cells, ["", *NO_ID]).any() for cells in columns):
+        return table
+    ids = pc.unique(pa.chunked_array(columns[0].chunks + columns[1].chunks))
+    numbers = (matches(ids, r"^(-?\d+(\.0)?)?$") | among(ids, NO_ID)).all()
+    words = ["", *NO_ID] if numbers and answer != "keep" else [""]
+    rows = among(columns[0], words) | among(columns[1], words)
+    count, row = counted(int(rows.sum()), "row"), int(rows.argmax())
+    if rows.any() and (answer != "skip" or rows.all()):
+        raise table.question(
+            f"an end is empty, or a mark for no value: {examples(table.row(row), 10)}. "
+            f"Set dataset.missing_ids=skip to pass over the {count} like this, or "
+            "dataset.missing_ids=keep if a word such as NA is an id.",
+            row,
+        )
+    if rows.any():
+        table.note(f"skipped {count} with a missing end.")
+    return table.keep(~rows)
+
+
+def _like(cells: pa.ChunkedArray, others: pa.ChunkedArray) -> pa.ChunkedArray:
+    """pandas may turn one of two columns of whole numbers into `1.0`, `2.0`, …"""
+    if not cells[0].as_py().endswith(".0") or not matches(cells, r"^\d+\.0$").all():
+        return cells
+    return pc.utf8_slice_codeunits(cells, 0, -2) if matches(others, r"^\d+$").all() else cells
+
+
+def _numbered_apart(ids: pa.Array, sources: Array, targets: Array, names: list[str]) -> bool:
+    """Two sides that each count from 0 or 1 meet in loops by chance, and one stops earlier."""
+    one_kind = named_ends(names) or all(map(kind_of, names))
+    ordered = (sources <= targets).all() or (sources >= targets).all()
+    if one_kind or ordered or not pc.all(pc.ascii_is_decimal(ids)).as_py():
+        return False
+    order = np.argsort(np.asarray(ids.cast(pa.float64())), kind="stable")
+    counts = [np.bincount(end, minlength=len(ids))[order] for end in (sources, targets)]
+    loops, by_chance = int((sources == targets).sum()), counts[0] @ counts[1] / len(sources)
+    if not by_chance or not by_chance / 2 - 3 <= loops <= 3 * by_chance + 3:
+        return False
+    shorter, longer = sorted((np.trim_zeros(own, "b") for own in counts), key=len)
+    stops = longer[len(shorter) :].sum() >= max(4 if loops else 10, len(sources) / 20)
+    # Names such as lender_id and project_id are a sign of their own.
+    named = len({name for name in names if re.search(r"(?i:\w[ _]id)$|[a-z]I[dD]$", name)}) == 2
+    return named or (stops and (shorter > 0).mean() >= 0.8)
+
+
+def _check_ids(table: Table, ends: Pair, ids: pa.Array) -> None:
+    broken = ids.filter(matches(ids, r"\n|^\d[.,]\d+E\+\d\d$"))
+    for end in ends:
+        if pa.types.is_floating((cells := table.columns[end]).type):
+            inexact = np.spacing(np.abs(np.asarray(cells))) > 1
+            table.refuse(inexact, end, "is too large for a float. Save ids as text or integers.")
+        elif len(broken) and table.unit == "line":
+            problem = "is no id: a quote was left open, or a spreadsheet has rounded it."
+            table.refuse(among(cells, broken), end, problem)
+    # Ids are opaque, but `Ann` beside `ann` may be a slip that the user wants to hear of.
+    if not pc.utf8_lower(ids).equals(ids):
+        _, folded = factorize(pc.utf8_lower(ids := pc.unique(ids)))
+        for shared in np.flatnonzero(np.bincount(folded) > 1)[:1]:
+            some = examples(ids.filter(folded == shared).to_pylist())
+            table.note(f"ids that differ in letter case alone ({some}) are different nodes.")
 
 
 def value_columns(table: Table) -> tuple[int | None, int | None]:
     """The columns of the weights and of the times."""
-    options, weight, time = table.options, None, None
-    if options.weight_column is None:
-        weight = table.find("weight")
-    elif not options.unweighted:
-        weight = table.column(options.weight_column, "dataset.weight_column")
-    if options.time_column is not None:
-        time = table.column(options.time_column, "task.time_column")
-    return weight, time
+    weight, time = table.options.weight_column, table.options.time_column
+    times = None if time is None else table.column(time, "task.time_column")
+    if weight is None or table.options.unweighted:
+        return table.find("weight") if weight is None else None, times
+    return table.column(weight, "dataset.weight_column"), times
 
 
-def with_values(rows: EdgeRows, table: Table, used: Collection[int | None]) -> EdgeRows:
-    """Add the weights and times, and a note on the columns beside these and the `used` ones."""
+def edge_values(table: Table, used: tuple[int | None, ...]) -> tuple[Array | None, Array | None]:
+    """The weights and times. The columns beside them and the `used` ones are set aside."""
     weight, time = value_columns(table)
-    hint = "; dataset.weight_column takes weights from one" if weight is None else ""
-    return replace(
-        rows,
-        weights=None if weight is None else _read_weights(table, weight),
-        times=None if time is None else read_times(table, time),
-        notes=rows.notes + table.unused_note([*used, weight, time], f"unused{hint}"),
-    )
+    weights, reason = None, "unused; dataset.weight_column takes weights from one"
+    if weight is not None:
+        weights, reason = read_numbers(table, weight), "unused"
+        table.refuse(bad_weights(weights), weight, f"is no usable weight. {WEIGHT_ADVICE}")
+        table.note(f"weights from column {table.title(weight)}.")
+    table.set_aside(table.other_columns([*used, weight, time]), reason)
+    return weights, None if time is None else read_times(table, time)
 
 
 def bad_weights(weights: Array) -> Array:
-    return np.flatnonzero(~((weights >= 0) & (weights <= HEAVIEST)))
-
-
-def _read_weights(table: Table, column: int) -> Array:
-    weights = read_numbers(table, column)
-    for row in bad_weights(weights)[:1]:
-        cell = table.cell(row, column)
-        problem = "is negative" if weights[row] < 0 else "is not usable"
-        problem = f"{quoted(cell)} {problem}" if cell else "is missing"
-        raise table.error(row, f"the weight {problem}. {WEIGHT_ADVICE}")
-    return weights
+    return ~((weights >= 0) & (weights <= HEAVIEST))

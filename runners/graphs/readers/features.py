@@ -1,101 +1,90 @@
 """Node features from a table. A schema records the encoding, so that it can be applied again.
 
-A number column is `{"column", "kind": "number", "fill", "centre", "scale"}` and becomes one
-feature. A category column is `{"column", "kind": "category", "values"}` and becomes one feature
-for each value. A date column is like a number column, in seconds. A vector column has a `size`,
-and a list column has `values` as a category column does; their numbers are kept as they are.
+Each entry has a `column` and a `kind`. A number, or a date in seconds, is one feature and has a
+`fill`, a `centre` and a `scale`. A category or a list has a feature for each of its `values`, and
+a vector has `size` features.
 """
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import coo_array, csr_array
+from scipy import sparse
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.readers.categories import gap_mask, spelling_key
-from runners.graphs.readers.names import GAPS, is_date
+from runners.graphs.network import Labels
+from runners.graphs.readers.leaks import leaking_columns
+from runners.graphs.readers.names import GAPS, gap_mask, is_date, spelling_key
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.numbers import read_numbers
-from runners.graphs.readers.table import Table, among, factorize, flags, positions
-from runners.graphs.readers.times import read_times
-from runners.graphs.readers.vectors import encode_vectors, holds_vectors, read_vectors
-from runners.wording import counted, quoted
+from runners.graphs.readers.table import Table, Vectors, among, factorize, fold, one_hot, positions
+from runners.graphs.readers.values import read_numbers, read_times
+from runners.graphs.readers.vectors import holds_vectors, one_row_per_node, read_vectors
+from runners.wording import counted
 
 MAX_CATEGORIES = 1000
 
 Encoding = dict[str, Any]
 
 
-def one_row_per_node(
-    about: NodeTable, columns: list[int], nodes: Nodes
-) -> tuple[Table, Array, list[str]]:
-    """The table in the order of its nodes, without repeats, and the node of each row."""
-    table, owners = about.table, about.rows_to_nodes(nodes)
-    listed, firsts, group = np.unique(owners, return_index=True, return_inverse=True)
-    repeats = np.flatnonzero(firsts[group] != np.arange(len(owners)))
-    for column in columns if len(repeats) else []:
-        cells = table.text(column)
-        differs = flags(pc.not_equal(cells.take(repeats), cells.take(firsts[group[repeats]])))
-        for row in repeats[differs][:1]:
-            raise table.error(
-                row,
-                f"node {quoted(table.cell(row, about.keys[0]))} has other features in {table.unit} "
-                f"{table.places[firsts[group[row]]]}. Keep one row for each node. If the rows are "
-                "node,feature[,value], set dataset.features_format=sparse; if they have no ids "
-                "and follow the nodes' order, set dataset.features_format=ordered.",
-            )
-    notes = [f"merged {counted(len(repeats), 'repeated row')}."] if len(repeats) else []
-    if unlisted := len(nodes) - len(listed):
-        notes.append(f"has no row for {counted(unlisted, 'node')}, whose features count as gaps.")
-    return table.take(firsts), listed, [table.note(note) for note in notes]
+def read_features(
+    about: NodeTable,
+    columns: list[int],
+    nodes: Nodes,
+    schema: list[Encoding] | None,
+    labels: Labels | None,
+    label_names: list[str],
+) -> tuple[sparse.csr_array, list[Encoding]]:
+    """Encode the columns by the schema. Without one, fit it to those that tell no label."""
+    table, owners = one_row_per_node(about, columns, nodes)
+    columns = columns if table.names is about.table.names else [0]
+    if schema is None:
+        leaks = leaking_columns(table, owners, columns, labels, label_names)
+        table.set_aside(leaks, "no feature may tell the label or split")
+        schema = _fit_schema(table, sorted(set(columns) - set(leaks)))
+    else:
+        wanted = {fold(how["column"]) for how in schema}
+        table.set_aside([i for i in columns if fold(table.names[i]) not in wanted])
+    return _encode(table, owners, len(nodes), schema), schema
 
 
-def fit_schema(table: Table, columns: list[int]) -> tuple[list[Encoding], list[str]]:
-    categorical = {
-        table.column(name, "dataset.categorical_columns")
-        for name in table.options.categorical_columns
-    }
+def _fit_schema(table: Table, columns: list[int]) -> list[Encoding]:
+    given = table.options.categorical_columns
+    categorical = {table.column(name, "dataset.categorical_columns") for name in given}
     fitted = {i: _fit_column(table, i, i in categorical) for i in columns}
     schema = [{"column": table.names[i], **how} for i, how in fitted.items() if how]
-    for name, count in Counter(how["column"] for how in schema).items():
-        if count > 1:
-            raise InputError(f"{table.path} has {count} columns named {quoted(name)}. Rename them.")
-    kinds = Counter(how["kind"] for how in schema)
-    summary = ", ".join(counted(count, f"{kind} column") for kind, count in kinds.items())
+    if not schema:
+        raise table.question(
+            "it has no column that can be a feature: each is the id, the label, the same in all "
+            "rows, or words that hardly recur."
+        )
+    kinds = Counter(f"{how['kind']} column" for how in schema)
+    table.note(f"features from {', '.join(counted(n, kind) for kind, n in kinds.items())}.")
     useless = [i for i, how in fitted.items() if not how]
-    return schema, [
-        table.note(f"features from {summary}."),
-        *table.set_aside_note(useless, "the same in all rows, or words that hardly recur"),
-    ]
+    table.set_aside(useless, "the same in all rows, or words that hardly recur")
+    return schema
 
 
 def _fit_column(table: Table, column: int, categorical: bool) -> Encoding:
     """Empty for a column that tells nothing."""
+    if not categorical and holds_vectors(table, column):
+        matrix, items = read_vectors(table, column)
+        vector = {"kind": "vector", "size": matrix.shape[1]} if matrix.shape[1] else {}
+        return {"kind": "list", "values": items} if items else vector
     if not categorical:
-        if holds_vectors(table, column):
-            matrix, items = read_vectors(table, column)
-            vector = {"kind": "vector", "size": matrix.shape[1]}
-            return vector if items is None else {"kind": "list", "values": items}
         numbers, words = _numbers(table, column)
-        filled = np.flatnonzero(words)[:50]
-        if len(filled) and all(is_date(table.cell(row, column)) for row in filled):
-            return _fit_number(_dates(table, column), "date")
+        if words.any() and all(is_date(table.cell(r, column)) for r in np.flatnonzero(words)[:50]):
+            return _fit_number(_values(table, column, "date"), "date")
         if words.sum() <= np.isfinite(numbers).sum() / 4:
-            _refuse_words(table, column, words)
-            return _fit_number(numbers, "number")
-    values, codes = factorize(table.text(column))
-    counts: Counter[str] = Counter()
-    gaps = gap_mask(values.to_pylist(), table.options.missing)
-    for value, count, gap in zip(values.to_pylist(), np.bincount(codes), gaps, strict=True):
-        counts[spelling_key(value)] += 0 if gap else int(count)
-    counts = +counts
-    names = len(counts) > max(20, counts.total() / 2) and not categorical
-    if names or len(counts) + any(gaps) < 2:
+            return _fit_number(_values(table, column, "number"), "number")
+    matrix, names = _categories(table, column)
+    counts = dict(zip(names or (), matrix.sum(axis=0).tolist(), strict=True))
+    constant = len(counts) + (matrix.nnz < len(table)) < 2
+    if constant or (len(counts) > max(20, matrix.nnz / 2) and not categorical):
         return {}
     commonest = sorted(counts, key=lambda value: (-counts[value], value))[:MAX_CATEGORIES]
     return {"kind": "category", "values": sorted(commonest)}
@@ -109,25 +98,18 @@ def _fit_number(numbers: Array, kind: str) -> Encoding:
     largest = float(np.abs(known).max())
     keeps_zeros = 2 * np.count_nonzero(known) <= len(known) or np.isin(known, (0, 1)).all()
     unit = known / largest  # so that no square overflows
-    centre, scale = (0, 1) if keeps_zeros else (unit.mean(), unit.std())
+    centre, scale = (0.0, 1.0) if keeps_zeros else (float(unit.mean()), float(unit.std()))
     fill = float(np.median(known))
-    return {
-        "kind": kind,
-        "fill": fill,
-        "centre": float(centre * largest),
-        "scale": float(scale * largest),
-    }
+    return {"kind": kind, "fill": fill, "centre": centre * largest, "scale": scale * largest}
 
 
 def _numbers(table: Table, column: int) -> tuple[Array, Array]:
     """The numbers, with NaN for the rest, and a mask of the cells that are words and no gaps."""
-    numbers = read_numbers(table, column)
-    words = ~np.isfinite(numbers)
-    if table.options.missing or words.any():
-        gaps = _gaps(table, column)
-        numbers = np.where(gaps, np.nan, numbers)
-        words &= ~gaps
-    return numbers, words
+    numbers, missing = read_numbers(table, column), table.options.missing
+    if np.isfinite(numbers).all() and not missing:
+        return numbers, np.zeros(len(table), bool)
+    gaps = _gaps(table, column)
+    return np.where(gaps, np.nan, numbers), ~np.isfinite(numbers) & ~gaps
 
 
 def _gaps(table: Table, column: int) -> Array:
@@ -136,74 +118,58 @@ def _gaps(table: Table, column: int) -> Array:
     return among(pc.utf8_lower(table.text(column)), words)
 
 
-def _dates(table: Table, column: int) -> Array:
-    seconds, filled = np.full(len(table), np.nan), ~_gaps(table, column)
-    if filled.any():
-        seconds[filled] = read_times(table.keep(filled), column)
-    return seconds
-
-
-def _refuse_words(table: Table, column: int, words: Array) -> None:
-    if words.any():
-        row = int(np.flatnonzero(words)[table.places[words].argmin()])
-        raise table.error(
-            row,
-            f"{quoted(table.cell(row, column))} is no finite number, as the rest of column "
-            f"{table.title(column)} is. Mend it, list it in dataset.missing, or list the column in "
-            "dataset.categorical_columns or dataset.ignore_columns.",
-        )
-
-
-def encode(
-    table: Table, owners: Array, nodes: int, schema: list[Encoding]
-) -> tuple[csr_array, list[str]]:
-    """The nodes × features matrix. `owners` is the node of each row."""
-    by_name = {name: i for i, name in enumerate(table.names)}
-    rows, columns, values, width, gaps, unseen = [], [], [], 0, 0, 0
-    for how in schema:
-        column = by_name.get(how["column"])
-        if column is None:
-            column = table.column(how["column"], "a feature of the trained model")
-        if how["kind"] in ("vector", "list"):
-            block, others = encode_vectors(table, column, how)
-            rows.append(owners[block.row])
-            columns.append(block.col + width)
-            values.append(block.data)
-            unseen += others
-        elif how["kind"] == "category":
-            index, others = _category_index(table, column, how["values"])
-            rows.append(owners[index >= 0])
-            columns.append(index[index >= 0] + width)
-            values.append(np.ones(len(rows[-1]), np.float32))
-            gaps, unseen = gaps + int((index < 0).sum()) - others, unseen + others
-        else:
-            numbers = np.full(nodes, np.nan)
-            numbers[owners] = _values(table, column, how["kind"])
-            gaps += int(np.isnan(numbers[owners]).sum())
-            scaled = (np.nan_to_num(numbers, nan=how["fill"]) - how["centre"]) / how["scale"]
-            rows.append(np.flatnonzero(scaled).astype(np.int32))
-            columns.append(np.full(len(rows[-1]), width, np.int32))
-            values.append(scaled[rows[-1]].astype(np.float32))
-        width += how.get("size") or len(how.get("values", [None]))
-    places = tuple(np.concatenate(part).astype(np.int32) for part in (rows, columns))
-    matrix = csr_array(coo_array((np.concatenate(values), places), shape=(nodes, width)))
-    notes = [f"filled {counted(gaps, 'gap')} with the median, or no category."] if gaps else []
-    if unseen:
-        notes.append(f"read {counted(unseen, 'value')} with a rare or new category as gaps.")
-    return matrix, [table.note(note) for note in notes]
-
-
 def _values(table: Table, column: int, kind: str) -> Array:
     if kind == "date":
-        return _dates(table, column)
+        seconds, filled = np.full(len(table), np.nan), ~_gaps(table, column)
+        seconds[filled] = read_times(table.keep(filled), column) if filled.any() else []
+        return seconds
     numbers, words = _numbers(table, column)
-    _refuse_words(table, column, words)
+    advice = "Use dataset.missing, dataset.categorical_columns or dataset.ignore_columns."
+    table.refuse(words, column, f"is no finite number, as the rest of it is. {advice}")
     return numbers
 
 
-def _category_index(table: Table, column: int, known: list[str]) -> tuple[Array, int]:
-    """Each row's index in `known` or -1, and how many rows hold some other category."""
-    values, codes = factorize(table.text(column))
-    index = positions(pa.array(map(spelling_key, values.to_pylist()), pa.string()), known)
-    others = (index < 0) & ~np.array(gap_mask(values.to_pylist(), table.options.missing))
-    return index[codes], int(others[codes].sum())
+def _categories(table: Table, column: int) -> Vectors:
+    """A column for each category in any spelling. The row of a gap is empty."""
+    distinct, codes = factorize(table.text(column))
+    values = distinct.to_pylist()
+    gaps = gap_mask(values, table.options.missing)
+    keys = ["" if gap else spelling_key(value) for value, gap in zip(values, gaps, strict=True)]
+    names, index = np.unique(np.array(["", *keys], object), return_inverse=True)
+    return Vectors(one_hot(index[1:][codes], len(names))[:, 1:], names[1:].tolist())
+
+
+def _encode(table: Table, owners: Array, nodes: int, schema: list[Encoding]) -> sparse.csr_array:
+    """The nodes × features matrix. `owners` is the node of each row."""
+    blocks, gaps, unseen, to_nodes = [], 0, 0, one_hot(owners, nodes).T
+    counts, places = Counter(table.names), {name: i for i, name in enumerate(table.names)}
+    for how in schema:
+        name, kind = how["column"], how["kind"]
+        column = places[name] if counts[name] == 1 else table.column(name, "a model's feature")
+        if kind in ("number", "date"):
+            numbers = np.full(nodes, np.nan)
+            numbers[owners] = _values(table, column, kind)
+            gaps += int(np.isnan(numbers[owners]).sum())
+            numbers[np.isnan(numbers)] = how["fill"]
+            block = (numbers[:, None] - how["centre"]) / how["scale"]
+        elif kind == "vector":
+            matrix, items = read_vectors(table, column, dense=True)
+            if items or matrix.shape[1] != how["size"] or not np.isfinite(matrix.data).all():
+                raise InputError(f"{table.path} needs vectors of {how['size']:,} finite numbers.")
+            block = to_nodes @ matrix
+        else:
+            read = _categories if kind == "category" else partial(read_vectors, dense=False)
+            matrix, items = read(table, column)
+            names = pa.array(items or map(str, range(matrix.shape[1])), pa.string())
+            index = positions(names, how["values"])
+            block = to_nodes @ matrix @ one_hot(index + 1, len(how["values"]) + 1)[:, 1:]
+            gaps += int((np.diff(matrix.indptr) == 0).sum())
+            unseen += int((index[matrix.indices] < 0).sum())
+        blocks.append(sparse.csc_array(block, dtype=np.float32))
+    if gaps:
+        table.note(f"filled {counted(gaps, 'gap')} with the median, or no category.")
+    if unseen:
+        table.note(f"read {counted(unseen, 'value')} with a rare or new category as gaps.")
+    matrix = sparse.hstack(blocks, "csc").tocsr()
+    matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix, np.int32)
+    return matrix

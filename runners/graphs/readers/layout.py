@@ -1,153 +1,166 @@
-"""Work out from a file's first lines how its cells are separated and where its table starts."""
+"""What stands above a text's rows: titles, counts, and a header, which may be in a comment."""
 
 import re
-from collections import Counter
-from typing import NamedTuple
+from itertools import takewhile
+
+import numpy as np
 
 from runners.errors import InputError
-from runners.graphs.readers.names import is_gap, is_id_name, is_number, reads_as_header
-from runners.graphs.readers.options import SEPARATORS
-from runners.graphs.readers.table import Strings, found_in
-from runners.graphs.readers.text import Row, Text, cells_of
-from runners.wording import quoted
+from runners.graphs.readers import names
+from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends, reads_as_header
+from runners.graphs.readers.options import Options
+from runners.graphs.readers.separator import usual_width
+from runners.graphs.readers.table import Strings, fold, found_in
+from runners.graphs.readers.text import MARKED, SAMPLE_ROWS, Row, Text, cells_of
+from runners.wording import grid, quoted
 
 MAX_TITLE_LINES = 10
+SEARCHED_BYTES = 32 << 20  # how far to look for a second mention of an id
 
-Cells = list[list[str]]
 
+class Layout:
+    """The top of a table of edges or, given the `known` ids, of a table about them.
 
-class Layout(NamedTuple):
+    header: the columns' names, or nothing.
+    above: how many lines precede the rows.
     """
-    start: how many of the sampled rows stand above the table.
-    short_header: the header names all columns but the first, as R writes it.
-    """
 
-    width: int
-    start: int
-    short_header: bool = False
-
-
-def find_separator(text: Text, given: str | None, known: Strings | None = None) -> str:
-    """`given` binds an edge file. A table about `known` nodes takes it only if it fits."""
-    if fixed := text.separator or (known is None and given):
-        return fixed
-    lines = [row.line for row in text.sample()]
-    marks = dict.fromkeys([given or "\t", *SEPARATORS.values()])
-    split = {mark: [cells_of(line, mark) for line in lines] for mark in marks}
-    usable = [mark for mark in marks if 2 * sum(len(row) > 1 for row in split[mark]) > len(lines)]
-    # In a very short file, titles may outnumber the rows.
-    usable = usable or [mark for mark in marks if len(split[mark][-1]) > 1] or ["\t"]
-    if known is not None:
-        hits = {mark: len(found_in((row[0] for row in split[mark]), [known])) for mark in usable}
-        usable = [mark for mark in usable if hits[mark] >= max(hits.values()) / 2]
-    if given in usable or len(usable) == 1:
-        return given if given in usable else usable[0]
-    best, *others = sorted(set(usable) - {" "}, key=lambda m: (-_even(split[m]), usable.index(m)))
-    for other in others:
-        if all(row[0].endswith(other) for row in split[best]):
-            return other
-    if " " in usable and _spaces_fit_better(split[" "], best, split[best]):
-        return " "
-    for other in others:
-        cells = (cell for row in split[best] for cell in row[:2])
-        tied = best != "\t" and _even(split[other]) == _even(split[best])
-        if tied and any(re.search(rf"{re.escape(other)}\S", c) and not is_number(c) for c in cells):
+    def __init__(self, text: Text, separator: str, options: Options, known: Strings | None) -> None:
+        self._text, self._separator, self._options, self._known = text, separator, options, known
+        self._sample = text.sample(text.rows(separator))
+        rows = [row.cells for row in self._sample]
+        self.width = min(usual_width(rows)[0], max(2, *map(_filled_width, rows)))
+        # dataset.header binds an edge file. For the other tables it only settles a doubt.
+        bound = known is None and options.header is not None
+        start, verdict = self._find_start(seek_header=not bound or bool(options.header))
+        first, header, line = self._sample[start], list[str](), 0
+        if not (bound or verdict):
+            header, line = self._header_in_comment(first)
+        if bound or (verdict is None and not header):
+            verdict = options.header
+        if verdict is None and not header:
+            shown = grid([str(i + 1) for i in range(self.width)], rows[start:])
             raise InputError(
-                f"{text.path}: both {best!r} and {other!r} could separate the cells of lines like "
-                f"{quoted(lines[-1])}. Set dataset.separator."
+                f"{text.path}, line {first.place}: {quoted(first.line)} could be names or counts, "
+                f"or the first row. Set dataset.header=true or dataset.header=false.{shown}"
             )
-    return best
+        if verdict:
+            header, line = self._cells(first), first.place
+            self.width = max(_filled_width(header), min(self.width, len(header)))
+        self.titles = [row for row in self._sample[:start] if not MARKED.match(row.line)]
+        self.header, self.above = header[: self.width], max([line, *(t.place for t in self.titles)])
+
+    def _find_start(self, seek_header: bool) -> tuple[int, bool | None]:
+        """The first row of the sample that is no title, and whether it is a header."""
+        titles = list(takewhile(self._could_be_title, self._sample[:-1][:MAX_TITLE_LINES]))
+        # Any of these may stand above familiar names, and prose may above other names. Without
+        # a header, only a line that does not fit the table is a title.
+        unfit = len(list(takewhile(lambda row: not self._fits(row), titles)))
+        prose = len(list(takewhile(lambda row: " " in row.line.strip(), titles[unfit:])))
+        top = enumerate(self._sample[: len(titles) + 1])
+        familiar = [i for i, row in top if reads_as_header(row.cells[: self.width + 1])]
+        for i in [*familiar, *range(unfit + prose, unfit, -1)] if seek_header else []:
+            if len(self._sample[i].cells) <= self.width + 1 and self._heads(i):
+                return i, True
+        return unfit, self._heads(unfit) if self._fits(self._sample[unfit]) else False
+
+    def _cells(self, row: Row) -> list[str]:
+        """R's header, which is in quotes, names all columns but the first."""
+        short = len(row.cells) == self.width - 1 > 1 and row.line.startswith('"')
+        return ["", *row.cells] if short else row.cells
+
+    def _fits(self, row: Row) -> bool:
+        cells = self._cells(row)  # a spreadsheet pads a title with empty cells
+        return min(2, self.width) <= _filled_width(cells) <= self.width <= len(cells)
+
+    def _could_be_title(self, row: Row) -> bool:
+        stranger = not is_number(row.cells[0]) and not self._is_node(row.cells[0], row)
+        return stranger or (not self._fits(row) and self._counts_rows(row))
+
+    def _is_node(self, cell: str, row: Row) -> bool:
+        """Whether the cell is a known id or, in a table of edges, is a cell further down too."""
+        if self._known is not None:
+            return bool(found_in([cell], [self._known]))
+        below = self._text.content[:SEARCHED_BYTES].partition(row.line.encode())[2]
+        if reads_as_header(row.cells):  # a header may be repeated
+            below = below.replace(row.line.encode(), b"")
+        word, end = re.escape(cell.encode()), re.escape(f'{self._separator}\t\n"'.encode())
+        pattern = rb"%s(?<=[%s ]%s) *(?![^%s])" % (word, end, word, end)
+        return bool(cell and re.search(pattern, below))
+
+    def _counts_rows(self, row: Row) -> bool:
+        """Whether the row holds whole numbers, of which one counts the lines below, or half."""
+        if not all(cell.isdecimal() for cell in row.cells if cell):
+            return False
+        below = self._text.content.count(b"\n") - row.place  # but for the last line ending
+        counts = [int(cell) * times for cell in row.cells[:3] if cell for times in (1, 2)]
+        return below > 4 and any(abs(count - below) <= 1 for count in counts)
+
+    def _heads(self, index: int) -> bool | None:
+        """Whether a row of the sample is a header. None if the file cannot tell."""
+        row, edges = self._sample[index], self._known is None
+        cells, rows = self._cells(row), [r.cells for r in self._sample if r.place > row.place]
+        rows = [later for later in rows if later != row.cells and len(later) >= len(cells)]
+        columns = [[later[i] for later in rows] for i in range(len(cells))]
+        indexed = not cells[0] and all(columns[0]) and len(cells) > 1 + edges  # by pandas or R
+        keys = (named_ends(cells) or range(indexed, len(cells))[:2]) if edges else [0]
+        ids = [cell for key in keys for cell in columns[key]]
+        given = set(map(fold, self._options.column_names)) & set(map(fold, cells))
+        if given or _numbers_columns(cells, columns[0]):
+            return True
+        if len(cells) == 1:  # labels in the order of the nodes
+            return fold(cells[0]) in names.LABEL_NAMES or _names_numbers(cells[0], columns[0])
+        if edges and self._counts_rows(row):
+            return None if min(map(int, cells[:2])) >= min(len(set(ids)), len(rows)) else False
+        # An edge's ends are mostly seen again, or look like the other ids. Names do neither.
+        alike = {_shape(cell) for cell in ids if edges and _shape(cell) != cell}
+        is_id = [is_number(c) or _shape(c) in alike for c in cells] if edges else [0] * len(cells)
+        nodes = sum(is_id[key] or self._is_node(cells[key], row) for key in keys)
+        unlike = {i for i, cell in enumerate(cells) if _names_numbers(cell, columns[i])}
+        if reads_as_header(cells) or indexed or unlike - set(keys):
+            standard = [cells[key].lower() for key in keys] == ["source", "target"]
+            return True if nodes <= (edges and bool(standard or unlike - set(keys))) else None
+        if nodes or unlike or edges:
+            return not nodes and (bool(unlike) or None)
+        fitting = (is_gap(c) or is_number(c) or c in columns[i] for i, c in enumerate(cells))
+        return names.is_id_name(cells[0]) or not any(fitting)
+
+    def _header_in_comment(self, first: Row) -> tuple[list[str], int]:
+        """Column names in the comments at the top, as SNAP and NumPy write them, and their line."""
+        lines = self._text.lines_at(np.arange(min(first.place, SAMPLE_ROWS)) + 1)
+        for place, line in enumerate(lines, 1):
+            for cells in (cells_of(line.lstrip(" #%"), mark) for mark in (self._separator, " ")):
+                remark = not MARKED.match(line) or any(re.search(r"^[#%]|:( |$)", c) for c in cells)
+                fits = len(cells) == self.width and not remark and reads_as_header(cells)
+                if fits and (named_ends(cells) or names.is_id_name(cells[0])):
+                    return cells, place
+        return [], 0
 
 
-def _spaces_fit_better(spaced: Cells, mark: str, rows: Cells) -> bool:
-    """Spaces are common inside cells, so they separate only where `mark` plainly does not."""
-    if _even(spaced) < _even(rows):
+def _filled_width(cells: list[str]) -> int:
+    return max((i + 1 for i, cell in enumerate(cells) if cell), default=0)
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "#", cell)
+
+
+def _names_numbers(name: str, column: list[str]) -> bool:
+    """Whether a word stands above numbers or dates, or above ids such as n1, n2 and n3."""
+    no_word = is_gap(name) or is_number(name) or is_date(name) or not re.search(r"[^\W\d]", name)
+    cells = [cell for cell in column if not is_gap(cell)]
+    if no_word or not cells or name.lower() in ("none", "inf", "-inf"):
         return False
-    if mark == "\t":  # tabs that line up the columns, or tabs and spaces mixed
-        pairs = zip(rows, spaced, strict=True)
-        lined_up = all(len(row) == 1 or list(filter(None, row)) == words for row, words in pairs)
-        return lined_up or all(is_number(cell) for row in spaced for cell in row)
-    both_ends = {row[0] for row in spaced} & {row[1] for row in spaced if len(row) > 1}
-    if any(mark in node.strip(mark) for node in both_ends):  # ids such as (0,1)
-        return True
-    marked = (cell for row in spaced for cell in row if mark in cell)
-    return _usual_width(spaced) >= 3 and all(re.fullmatch(r"[+-]?\d+,\d+", c) for c in marked)
+    serial = len(set(map(_shape, cells))) == 1 and len(set(cells)) > 3 and _shape(name) == name
+    return serial or all(is_number(cell) or is_date(cell) for cell in cells)
 
 
-def _usual_width(rows: Cells) -> int:
-    counts = Counter(len(row) for row in rows if len(row) > 1)
-    return counts.most_common(1)[0][0] if counts else 1
-
-
-def _even(rows: Cells) -> int:
-    """How many rows have the usual width."""
-    width = _usual_width(rows)
-    return sum(len(row) == width for row in rows)
-
-
-def _filled_width(row: list[str]) -> int:
-    return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
-
-
-def find_layout(sample: list[Row], header: bool | None, known: Strings | None) -> Layout:
-    rows = [row.cells for row in sample]
-    nodes = None if known is None else found_in((row[0] for row in rows), [known])
-    named = None if header is False else _named_header(rows, nodes)
-    if named is None and header is not False and known is None:
-        named = _header_over_numbers(sample, 0 if header else 2)
-    body = rows[named + 1 :] if named is not None and named + 1 < len(rows) else rows
-    width = min(_usual_width(body), max(2, *map(_filled_width, rows[named:])))
-    if _lacks_first_name(sample[named or 0], rows[(named or 0) + 1 :], width):
-        return Layout(width, named or 0, short_header=True)
-    if named is not None:
-        return Layout(max(_filled_width(rows[named]), min(len(rows[named]), width)), named)
-    top = enumerate(rows[: MAX_TITLE_LINES + 1])
-    return Layout(width, next((i for i, row in top if not _is_title(row, width, nodes)), 0))
-
-
-def _named_header(rows: Cells, nodes: set[str] | None) -> int | None:
-    """The row of familiar column names, if only strangers to the table stand above it."""
-    width = _usual_width(rows)
-    for i, row in enumerate(rows[: MAX_TITLE_LINES + 1]):
-        prose = len(row) > width + 1 and len(rows) > i + 1
-        keyed = i and nodes and is_id_name(row[0]) and len(row) > 1 and not any(map(is_number, row))
-        if (reads_as_header(row) or keyed) and not prose:
-            below = {cell for later in rows[i + 1 :] if later != row for cell in later[:2]}
-            above = {earlier[0] for earlier in rows[:i]}
-            strangers = not ((above | set(row)) - {""}) & below and not above & (nodes or set())
-            if not i or (strangers and not any(map(is_number, above))):
-                return i
-    return None
-
-
-def _header_over_numbers(sample: list[Row], first_column: int) -> int | None:
-    """The row, below titles in prose, with a word above a column of numbers."""
-    rows = [row.cells for row in sample]
-    for i in range(1, min(MAX_TITLE_LINES + 1, len(rows) - 2)):
-        row, below = rows[i], rows[i + 1 :]
-        ids = {cell for later in below for cell in later[:2]}
-        prose = " " in sample[i - 1].line.strip() and not is_number(rows[i - 1][0])
-        if not prose or ids & {earlier[0] for earlier in rows[: i + 1]}:
-            break
-        words = not any(is_number(cell) or is_gap(cell) for cell in row)
-        if words and all(len(later) == len(row) for later in below):
-            columns = list(zip(*below, strict=True))[first_column:]
-            if any(all(map(is_number, cells)) for cells in columns):
-                return i
-    return None
-
-
-def _lacks_first_name(top: Row, body: Cells, width: int) -> bool:
-    """R quotes its names, and its row names are distinct."""
-    fits = len(top.cells) == width - 1 > 1 and len({row[0] for row in body}) == len(body)
-    return fits and not any(map(is_number, top.cells)) and top.line.startswith('"')
-
-
-def _is_title(row: list[str], width: int, nodes: set[str] | None) -> bool:
-    counts = len(row) == 2 < width and all(map(str.isdecimal, row))  # as above word2vec's vectors
-    if width == 1 or (nodes is not None and row[0] in nodes and not counts):
-        return False
-    if len(row) < width or _filled_width(row) > width:
-        return True
-    # One cell, padded by a spreadsheet. In a table of nodes it may be a node without a label.
-    return _filled_width(row) == 1 and (nodes is None or " " in row[0])
+def _numbers_columns(cells: list[str], first_column: list[str]) -> bool:
+    """Whether the cells are the 0, 1, 2, … of pandas, or the names of a matrix's rows."""
+    counting, numbers = [str(i) for i in range(len(cells))], any(map(is_number, first_column))
+    if cells == counting:
+        square = len(cells) > 3 and len(first_column) == min(len(cells), SAMPLE_ROWS - 1)
+        return square or (len(cells) > 1 and bool(first_column) and not numbers)
+    numbered = cells[1:] == counting[:-1] and (len(cells) > 3 or not cells[0])
+    matrix = len(set(first_column)) > 2 and set(first_column) <= set(cells[1:])
+    return _shape(cells[0]) == cells[0] and (numbered or matrix)

@@ -8,9 +8,8 @@ from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.graphs.network import Labels
-from runners.graphs.readers.categories import spelling_key
-from runners.graphs.readers.names import is_gap, is_number
-from runners.graphs.readers.table import BETWEEN_ITEMS, Table, factorize, fold
+from runners.graphs.readers.names import BETWEEN_ITEMS, is_gap, is_number, spelling_key
+from runners.graphs.readers.table import Table, factorize, fold
 
 
 def leaking_columns(

@@ -19,16 +19,16 @@ MAX_ROWS = 500_000_000
 MAX_NODES = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
+MAX_SHEET_CELLS = 50_000_000
 # A small file may unpack to any size up to FREE_GROWTH_BYTES, and declare up to FREE_NODES nodes.
 MAX_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
 MAX_NODES_PER_ENTRY, FREE_NODES = 100, 1_000_000
 
 _FIRST_BYTES = {
     "mtx": rb"%%MatrixMarket",
-    "xml": rb"<(\?xml|!--|graphml|gexf)",
+    "graphml": rb"<(\?xml|!--|graphml|gexf)",
     "json": rb'(\[\s*)?\{\s*"',
     "parquet": rb"PAR1\x15",
-    "pajek": rb"(?i)\*(vertices|network)\s",
 }
 _NO_DATA = re.compile(r"(?i)(^|/)(\.|__MACOSX|readme|licen[cs]e)|(/|\.md|\.html|\.pdf)$")
 
@@ -57,15 +57,6 @@ def check_declared(path: Path, nodes: int, entries: int) -> None:
             f"nodes, the limit is {MAX_NODES_PER_ENTRY} nodes for each entry. Correct the declared "
             "size, or save the edges as a table, which holds only the nodes in use."
         )
-
-
-def check_file(path: Path) -> None:
-    if not path.is_file():
-        problem = "is not a regular file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {problem}.")
-    if not path.stat().st_size:
-        raise InputError(f"{path} is empty.")
-    check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
 
 
 def file_stem(path: Path) -> str:
@@ -99,10 +90,18 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
     return content.getvalue()
 
 
+def read_archive(path: Path) -> io.BytesIO:
+    """A file that is a zip inside, such as a workbook, if its parts are within the limits."""
+    content = io.BytesIO(read_bytes(path, MAX_BYTES))
+    check_unpacked(path, sum(member.file_size for member in ZipFile(content).infolist()))
+    return io.BytesIO(content.getvalue())
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple[str, Any, io.BufferedReader]]:
     """The name and content of what the file holds, unpacked, and the file itself."""
-    check_file(path)
+    if not path.is_file() or not path.stat().st_size:
+        raise InputError(f"{path} {'is empty or no file' if path.exists() else 'does not exist'}.")
     with path.open("rb") as file, reading(path, "an archive, so it is damaged or cut short"):
         name, content = path.name, cast(Any, file)
         if path.suffix.lower() == ".zip":
@@ -134,7 +133,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        cause = ascii(str(error)[:200])[1:-1].rstrip(".") or type(error).__name__
+        cause = ascii(str(error)[:300])[1:-1].rstrip(".") or type(error).__name__
         raise InputError(f"{path} cannot be read as {kind}: {cause}.") from None
 
 
@@ -143,7 +142,4 @@ def within_memory() -> Iterator[None]:
     try:
         yield
     except MemoryError:
-        raise InputError(
-            "The memory ran out while the data was being read. Give the process more memory, or "
-            "use fewer rows or columns."
-        ) from None
+        raise InputError("The memory ran out while reading. Free some, or use less data.") from None

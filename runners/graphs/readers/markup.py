@@ -1,10 +1,16 @@
-"""GraphML, GEXF, GML, Pajek and node-link JSON. Their attributes become tables like any other."""
+"""GraphML, GEXF, GML, node-link JSON and Pajek. Their attributes become tables like any other.
 
+Each parser gives a multigraph of networkx. In `graph.graph`, `named_by` lists the attributes that
+may hold the nodes' names, and `two_sided` says that the file declares sides.
+"""
+
+import re
 import warnings
-from collections.abc import Iterable
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import Element, fromstring, tostring
 
 import numpy as np
 import pyarrow as pa
@@ -12,48 +18,49 @@ import pyarrow.compute as pc
 
 from runners.errors import InputError
 from runners.graphs.readers import limits
-from runners.graphs.readers.edges import EdgeRows, value_columns, with_values
+from runners.graphs.readers.edges import EdgeRows, edge_values, value_columns
+from runners.graphs.readers.lists import read_json
+from runners.graphs.readers.names import is_number
 from runners.graphs.readers.node_table import NodeTable
-from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.options import Options
-from runners.graphs.readers.parsers import PARSERS
+from runners.graphs.readers.nodes import Nodes, first_rows
+from runners.graphs.readers.options import Options, choose
 from runners.graphs.readers.table import Table, among, factorize
+from runners.graphs.readers.text import decode
 from runners.wording import quoted
 
-KINDS = tuple(PARSERS)
+_SPACES = {
+    "graphml": "{http://graphml.graphdrawing.org/xmlns}",
+    "gexf": "{http://www.gexf.net/1.2draft}",
+}
 
 
 def read_markup(path: Path, kind: str, options: Options) -> EdgeRows:
+    import networkx
+
     if options.source_column or options.target_column:
         raise InputError(f"{path} says itself where edges start and end; name no columns for it.")
     title, parse = PARSERS[kind]
     with limits.reading(path, title), warnings.catch_warnings(action="ignore"):
-        graph = parse(path, options)
-    about = _node_table(path, graph, options)
-    index = {node: i for i, node in enumerate(graph)}
+        graph = parse(networkx, path, options)
+    about, index = _node_table(path, graph, options), {node: i for i, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     ends = np.array([(index[u], index[v]) for u, v, _ in edges], np.int32).reshape(-1, 2).T
     table = _table(path, graph, [data for _, _, data in edges], "edge", options)
-    table = replace(
-        table, places=about.table.places[ends[0]] + " to " + about.table.places[ends[1]]
-    )
-    if (weight := value_columns(table)[0]) is not None:
-        # As in networkx and Gephi, an edge without a weight weighs 1.
+    shown = about.table.places[ends]
+    table = replace(table, places=shown[0] + " to " + shown[1])
+    if (weight := value_columns(table)[0]) is not None:  # as in Gephi, no weight counts as 1
         table.columns[weight] = table.columns[weight].fill_null("1")
-    if about.sides is not None:
-        for row in np.flatnonzero(about.sides[ends[0]] == about.sides[ends[1]])[:1]:
-            raise table.error(row, "both ends are on one side, so the graph is not bipartite.")
+    for row in [] if about.sides is None else np.flatnonzero(np.equal(*about.sides[ends]))[:1]:
+        raise table.error(row, "both ends are on one side, so the graph is not bipartite.")
     nodes = Nodes(about.ids.combine_chunks(), about.sides)
-    return with_values(
-        EdgeRows(nodes, ends[0], ends[1], attributes=about), table, [table.find("id")]
-    )
+    weights, times = edge_values(table, (table.find("id"),))
+    return EdgeRows(nodes, ends[0], ends[1], weights, times, table.notes, about)
 
 
 def _node_table(path: Path, graph: Any, options: Options) -> NodeTable:
-    table = _table(path, graph, [data for _, data in graph.nodes(data=True)], "node", options)
-    own = pa.chunked_array([[str(node) for node in graph]], pa.string())
-    places = np.array([quoted(node) for node in graph], object)
-    table = replace(table, names=["", *table.names], columns=[own, *table.columns], places=places)
+    records = [{"": node} | data for node, data in graph.nodes(data=True)] or [{"": "none"}]
+    table = _table(path, graph, records, "node", options)
+    table = replace(table, places=np.array([quoted(record[""]) for record in records], object))
     column = (options.id_column and table.find(options.id_column)) or 0
     for named in map(table.find, graph.graph.get("named_by", ())):
         if named and not column and len(set(table.text(named).to_pylist()) - {""}) == len(table):
@@ -61,24 +68,132 @@ def _node_table(path: Path, graph: Any, options: Options) -> NodeTable:
     two_sided = graph.graph.get("two_sided") if options.bipartite is None else options.bipartite
     side = table.column("bipartite", "the side of each node, 0 or 1") if two_sided else None
     sides = None if side is None else among(pc.utf8_lower(table.text(side)), ["1", "1.0", "true"])
-    codes = 2 * factorize(table.ids(column))[1] + (0 if sides is None else sides)
-    _, firsts, group = np.unique(codes, return_index=True, return_inverse=True)
-    for row in np.flatnonzero(firsts[group] != np.arange(len(table)))[:1]:
-        raise table.error(row, f"another node has the id {quoted(table.cell(row, column))} too.")
+    firsts = first_rows(2 * factorize(table.ids(column))[1] + (0 if sides is None else sides))
+    table.refuse(firsts != np.arange(len(table)), column, "is another node's id too.")
     return NodeTable(table, [column] if side is None else [column, side], sides)
 
 
 def _table(path: Path, graph: Any, records: list[Any], unit: str, options: Options) -> Table:
+    """A list among the attributes becomes a cell of several labels or features."""
     defaults = graph.graph.get(f"{unit}_default", {})
-    names = list(dict.fromkeys(name for record in [defaults, *records] for name in record))
-    limits.check_limit(path, len(names), limits.MAX_COLUMNS, "columns")
+    names = list(dict.fromkeys(name for record in [*records, defaults] for name in record))
     limits.check_unpacked(path, len(names) * len(records))
-    columns = [_strings(r.get(name, defaults.get(name)) for r in records) for name in names]
-    options = replace(options, decimal="point")
-    return Table(path, list(map(str, names)), columns, np.arange(len(records)), options, unit=unit)
+    columns, options = [], replace(options, decimal="point")
+    for name in names:
+        values = (record.get(name, defaults.get(name)) for record in records)
+        cells = ("|".join(map(str, v)) if isinstance(v, list) else v for v in values)
+        columns.append(pa.chunked_array([[c if c is None else str(c) for c in cells]], "string"))
+    return Table(path, names, columns, np.arange(len(records)), options, unit=unit)
 
 
-def _strings(values: Iterable[Any]) -> pa.ChunkedArray:
-    """A list becomes a cell of several labels or features."""
-    joined = ("|".join(map(str, value)) if isinstance(value, list) else value for value in values)
-    return pa.chunked_array([[None if v is None else str(v) for v in joined]], pa.string())
+def _xml(nx: Any, path: Path, options: Options) -> Any:
+    root = fromstring(limits.read_bytes(path, limits.MAX_MARKUP_BYTES).lstrip())
+    own, _, kind = root.tag.rpartition("}")
+    if kind not in _SPACES or not (graphs := root.findall("{*}graph")):
+        raise ValueError("it is XML without a graph. Save the edges as CSV")
+    space, titles = _SPACES[kind], [graph.get("id", "") for graph in graphs]
+    graph = graphs[choose(f"{path} holds several graphs", titles, options.graph, "graph")]
+    for number, element in enumerate(root.iter()):
+        prefix, _, tag = element.tag.rpartition("}")
+        if prefix == own:  # writers differ in the namespace, and networkx knows only some
+            element.tag = space + tag
+        if tag in ("hyperedge", "locator"):
+            raise ValueError(f"it has a {tag}, and only edges between two of its nodes are read")
+        if tag == "edge":  # networkx merges edges with one id or key, and refuses mixed directions
+            element.attrib |= {"id": str(number), "type": "", "directed": ""}
+        if tag == "key":
+            element.attrib = {"attr.name": element.get("id", ""), **element.attrib}
+            element.set("attr.type", "string")
+    nodes, edges = list(graph.iter(f"{space}node")), list(graph.iter(f"{space}edge"))
+    if kind == "gexf":
+        root[:] = [graph]
+        graph.insert(0, every_edge := Element(f"{space}edges"))
+        every_edge.extend(edges)
+        return nx.read_gexf(BytesIO(tostring(root)))
+    for nested in graph.findall(f".//{space}graph"):  # networkx would pass over their contents
+        nested.clear()
+    graph[:] = nodes + edges
+    reader = nx.GraphMLReader(force_multigraph=True)
+    keys, defaults = reader.find_graphml_keys(root)
+    parsed = reader.make_graph(graph, keys, {})
+    for unit in ("node", "edge"):
+        fitting = (key for key in defaults if keys[key]["for"] in (unit, "all", None))
+        parsed.graph[f"{unit}_default"] = {keys[key]["name"]: defaults[key] for key in fitting}
+    return parsed
+
+
+def _gml(nx: Any, path: Path, options: Options) -> Any:
+    def mended(found: re.Match[str]) -> str:
+        if found["graph"]:  # networkx refuses repeated edges unless the file announces them
+            return "graph [ multigraph 1 "
+        # It reads 1e-05 as 1, and takes an attribute called `key` for the edge's identity.
+        return found[0] + (".0" if found["digits"] else "_" * (found[0] in ("key", "multigraph")))
+
+    words = r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?<![\w.])(?P<digits>\d+)(?=[eE][+-]?\d)|\w+'
+    text = decode(path, options, limits.MAX_MARKUP_BYTES).content.decode()
+    graph = nx.parse_gml(re.sub(words, mended, text), None)
+    graph.graph = {"named_by": ["label", "name"]}
+    return graph
+
+
+def _node_link(nx: Any, path: Path, options: Options) -> Any:
+    if isinstance(content := read_json(path, options), Table):
+        raise InputError(
+            f"{path} maps names to lists. If those are features, give it as dataset.features; if "
+            "they are neighbours, set dataset.format=adjlist."
+        )
+    links = content.get("links", content.get("edges")) if isinstance(content, dict) else None
+    if not isinstance(links, list) or not all(type(e) is dict and "source" in e for e in links):
+        raise ValueError("it lacks a list 'links' of 'source' and 'target'. Save its edges as CSV")
+    nodes = [node if isinstance(node, dict) else {"id": node} for node in content.get("nodes", [])]
+    name = next((key for key in ("id", "key", "name") if all(key in node for node in nodes)), "")
+    ends = [link[end] for link in links for end in ("source", "target")]
+    # D3 and old networkx give a link's ends as positions in the list of nodes.
+    by_place = all(type(end) is int and 0 <= end < len(nodes) for end in ends)
+    by_place &= not {str(node.get(name)) for node in nodes}.issuperset(map(str, ends))
+    nodes = [node | {"": str(i if by_place else node[name])} for i, node in enumerate(nodes)]
+    for link in links:
+        link.update(source=str(link["source"]), target=str(link["target"]), key=None)
+    data = {"nodes": nodes, "edges": links, "graph": {"named_by": [name]}}
+    return nx.node_link_graph(data, content.get("directed", True), edges="edges", name="")
+
+
+def _pajek(nx: Any, path: Path, options: Options) -> Any:
+    """networkx's own parser takes a list of neighbours for a weight, and merges equal labels."""
+    text = decode(path, options, limits.MAX_MARKUP_BYTES)
+    graph, section, row, left = nx.MultiDiGraph(named_by=["label"]), "", 0, 0
+    for place, cells, _ in (row for row in text.rows(" ") if row.line.strip()[:1] not in "%"):
+        arcs: list[tuple[Any, ...]] = []
+        if cells[0].startswith("*"):
+            section, row = cells[0].lower(), 0
+            expected = r".(edges|arcs)(list)?|.matrix" if graph else r".network|.vertices"
+            if not re.fullmatch(expected, section):
+                raise ValueError(f"line {place}: only one network is read, and no {cells[0]} here")
+            if section == "*vertices":
+                count, left = int(cells[1]), int([*cells, "0"][2])  # `left` are on the first side
+                limits.check_declared(path, count, text.content.count(b"\n"))
+                sides = ({"bipartite": i >= left} if left else {} for i in range(count))
+                graph.add_nodes_from(enumerate(sides, 1))
+        elif section == "*vertices":
+            graph.nodes[int(cells[0])]["label"] = [*cells, None][1]
+        elif section == "*matrix":
+            row += 1
+            arcs = [(row, left + i, cell) for i, cell in enumerate(cells, 1) if float(cell)]
+        elif section.endswith("list"):
+            arcs = [(cells[0], cell) for cell in cells[1:]]
+        else:
+            arcs = [(*cells[:2], *filter(is_number, cells[2:3]))]
+        for source, target, *weight in arcs:
+            if int(source) not in graph or int(target) not in graph:
+                raise ValueError(f"line {place}: *Vertices declares {len(graph):,} nodes")
+            graph.add_edge(int(source), int(target), **({"weight": weight[0]} if weight else {}))
+    graph.graph["two_sided"] = left > 0
+    return graph
+
+
+PARSERS = {
+    **dict.fromkeys(["graphml", "gexf"], ("GraphML or GEXF", _xml)),
+    "gml": ("GML", _gml),
+    "json": ("node-link JSON", _node_link),
+    "pajek": ("Pajek", _pajek),
+}

@@ -1,8 +1,11 @@
-"""A graph from its adjacency matrix: in MATLAB's, NumPy's or Matrix Market's format, or as text."""
+"""Matrices in MATLAB's, NumPy's or Matrix Market's format, or as text. Nothing is unpickled."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,154 +13,157 @@ from scipy import io, sparse
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.graphs.network import numbered
 from runners.graphs.readers import limits
-from runners.graphs.readers.arrays import Arrays, checked
 from runners.graphs.readers.edges import WEIGHT_ADVICE, EdgeRows, bad_weights
 from runners.graphs.readers.names import is_number
 from runners.graphs.readers.node_table import NodeTable, table_of_matrices
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.numbers import read_numbers
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.table import Table, among, positions
-from runners.wording import examples
+from runners.graphs.readers.values import read_numbers
+from runners.wording import examples, quoted
+
+KINDS = ("mat", "mtx", "mm", "npy", "npz")
 
 
-def read_matlab(path: Path, options: Options) -> EdgeRows:
-    content = BytesIO(limits.read_bytes(path, limits.MAX_BYTES))
+def read_arrays(path: Path, kind: str) -> dict[str, Any]:
+    """A file's arrays by name; a lone one is `arr_0`. One that needs unpickling is None."""
+    if kind == "npz":
+        archive, arrays = np.load(limits.read_archive(path)), dict[str, Any]()
+        if "format" in archive:
+            return {"arr_0": sparse.load_npz(limits.read_archive(path))}
+        for name in archive:
+            arrays[name] = None
+            with suppress(ValueError):
+                arrays[name] = archive[name]
+        return arrays
+    content = limits.read_bytes(path, limits.MAX_BYTES)
+    if kind == "mat":
+        return _matlab(path, BytesIO(content))
+    if kind == "npy":
+        return {"arr_0": np.load(BytesIO(content))}
+    text = content.removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
+    try:
+        if (entries := io.mminfo(BytesIO(text))[2]) > len(text):
+            raise ValueError(f"it announces {entries:,} entries and is too short for them")
+        return {"arr_0": io.mmread(BytesIO(text))}
+    except ValueError as error:
+        line = re.findall(r"(?m)^[^%\r\n]+|\Z", text[: 1 << 16].decode("latin-1"))[0]
+        raise ValueError(
+            f"{str(error)[:60]} The size line, {quoted(line, 20)}, must count rows, columns and "
+            "entries. If there is none, set dataset.format=edges"
+        ) from None
+
+
+def _matlab(path: Path, content: BytesIO) -> dict[str, Any]:
     if content.getbuffer()[:10] == b"MATLAB 7.3":
         raise InputError(f"{path} is a MATLAB 7.3 (HDF5) file. Save it with the option '-v7'.")
-    with limits.reading(path, "a MATLAB file"):
-        listed = io.whosmat(content)
-        names = {name.lower(): name for name, _, _ in listed}
-        square = [name for name, shape, _ in listed if len(shape) == 2 and shape[0] == shape[1] > 1]
-        network = names.get("network", square[0] if len(square) == 1 else None)
-        if network is None:
-            raise InputError(f"{path} has no matrix 'network'. It has {examples(names.values())}.")
-        wanted = [network, *([names["group"]] if "group" in names else [])]
-        for _, shape, kind in (entry for entry in listed if entry[0] in wanted):
-            limits.check_limit(path, int(max(shape)), limits.MAX_NODES, "nodes")
-            cells = 0 if kind in ("sparse", "logical") else int(np.prod(shape, dtype=float))
-            limits.check_limit(path, cells, limits.MAX_CELLS, "cells")
-        variables = io.loadmat(content, variable_names=wanted)
-        matrix, *group = (checked(variables[name]) for name in wanted)
-    unused = [name for name in names.values() if name not in wanted]
-    return _described(path, _edges(path, matrix, options), options, unused, *group)
+    listed = io.whosmat(content)
+    square = [name for name, shape, _ in listed if len(shape) == 2 and shape[0] == shape[1] > 1]
+    roles = dict.fromkeys(square if len(square) == 1 else [], "arr_0")
+    roles |= {name: name.lower() for name, _, _ in listed if name.lower() in ("network", "group")}
+    for _, shape, kind in (entry for entry in listed if entry[0] in roles):
+        limits.check_limit(path, int(max(shape)), limits.MAX_NODES, "nodes")
+        cells = 0 if kind in ("sparse", "logical") else int(np.prod(shape, dtype=float))
+        limits.check_limit(path, cells, limits.MAX_CELLS, "cells")
+    variables = io.loadmat(content, variable_names=list(roles))
+    return {roles.get(name, name): variables.get(name) for name, _, _ in listed}
 
 
-def read_arrays(path: Path, kind: str, options: Options) -> EdgeRows:
-    """One matrix, or a graph laid out as in the gnn-benchmark or the heterophily sets."""
-    with limits.reading(path, "a matrix, without the pickled objects that are never read"):
-        arrays = Arrays(path, kind)
-        features = arrays.matrix("attr", "attr_matrix", "node_features")
-        classes = arrays.matrix("labels", "node_labels")
-        names = arrays.unused.pop("class_names", None)
-        matrix = arrays.matrix("adj", "adj_matrix")
-        if matrix is None and (ends := arrays.unused.pop("edges", None)) is not None:
+def take_matrix(arrays: dict[str, Any], *names: str) -> sparse.coo_array | None:
+    """Remove the first of the matrices that is there, whole or in parts like `adj_indptr`."""
+    for name in names:
+        for prefix in (p for p in (f"{name}_", f"{name}.") if f"{p}indptr" in arrays):
+            *parts, shape = (arrays.pop(prefix + p) for p in ("data", "indices", "indptr", "shape"))
+            arrays[name] = sparse.csr_array(tuple(parts), tuple(shape))
+        if arrays.get(name) is not None:
+            matrix = arrays.pop(name)
+            if hasattr(matrix, "check_format"):  # SciPy's compiled code trusts the indices
+                matrix.check_format(full_check=True)
+            if matrix.ndim not in (1, 2) or matrix.dtype.kind not in "biuf":
+                raise ValueError(f"{name} is not a matrix of real numbers")
+            matrix = matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix
+            return sparse.coo_array(matrix.reshape(-1, 1) if matrix.ndim == 1 else matrix)
+    return None
+
+
+def read_matrix(path: Path, kind: str, options: Options) -> EdgeRows:
+    """One matrix, or a graph laid out as DeepWalk's, the gnn-benchmark or the heterophily sets."""
+    with limits.reading(path, "a matrix"):
+        arrays = read_arrays(path, kind)
+        features = take_matrix(arrays, "attr", "attr_matrix", "node_features")
+        classes = take_matrix(arrays, "labels", "node_labels", "group")
+        if (ends := arrays.pop("edges", None)) is not None:
             if ends.dtype.kind not in "iu" or ends.ndim != 2 or 2 not in ends.shape:
                 raise ValueError("the array 'edges' must hold pairs of whole numbers")
             ends = ends.T if ends.shape[1] == 2 else ends
             sizes = [part.shape[0] for part in (features, classes) if part is not None]
-            count = sizes[0] if sizes else int(ends.max()) + 1
-            matrix = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
-        if matrix is None and (matrix := arrays.matrix("arr_0")) is None:
-            raise ValueError(
-                f"it has the arrays {examples(arrays.unused, 10)}, but needs 'edges' with a pair "
-                "of nodes in each row, or a matrix from scipy.sparse.save_npz"
-            )
-    rows = _edges(path, matrix, options, first=int(kind == "mtx"))
-    names = [] if names is None else names.astype(str).tolist()
-    return _described(path, rows, options, list(arrays.unused), classes, features, names)
-
-
-def _described(
-    path: Path,
-    rows: EdgeRows,
-    options: Options,
-    unused: list[str],
-    classes: sparse.coo_array | None = None,
-    features: sparse.coo_array | None = None,
-    class_names: list[str] | None = None,
-) -> EdgeRows:
-    """Add the labels and features in the matrix's file. Of two sides, they describe the rows."""
-    if unused:
-        rows.notes.append(f"{path.name}: set aside {examples(unused, 10)}.")
+            size = max([int(ends.max()) + 1, *sizes])
+            arrays["adj"] = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (size, size))
+        if (matrix := take_matrix(arrays, "adj", "adj_matrix", "network", "arr_0")) is None:
+            raise ValueError(f"it has {examples(arrays, 10)}, and no 'network', 'adj' or 'edges'")
+    rows = _edges(path, matrix, options, first=int(kind in ("mtx", "mm")))
+    class_names = arrays.pop("class_names", None)
+    rows.notes.extend([f"{path.name}: set aside {examples(arrays, 10)}."] * bool(arrays))
     if classes is None and features is None:
         return rows
-    ids = rows.nodes.ids if rows.nodes.sides is None else rows.nodes.ids.filter(~rows.nodes.sides)
-    table = table_of_matrices(path, ids, options, classes, features, class_names or [])
-    sides = None if rows.nodes.sides is None else np.zeros(len(ids), bool)
-    return replace(rows, attributes=NodeTable(table, [0], sides))
+    ids = rows.nodes.ids[: matrix.shape[0]]  # of two sides, they describe the rows
+    table = table_of_matrices(path, ids, options, classes, features, class_names)
+    return replace(rows, attributes=NodeTable(table, [0], np.zeros(len(ids), bool)))
 
 
 def table_as_matrix(table: Table) -> EdgeRows | None:
     """The graph, if the user or the table's shape and cells say that it is an adjacency matrix."""
-    forced, top, width = table.options.format == "matrix", None, len(table.names)
-    if not forced and (width < 3 or abs(len(table) - width) > 1):
+    forced, width = table.options.format == "matrix", len(table.names)
+    if not forced and (len(table) < 3 or width - len(table) not in (0, 1)):
         return None
-    counts_up = table.row(0) == [str(i) for i in range(width)] and len(table) == width + 1
-    if table.has_header:
-        top = table.names
-    elif counts_up or not table.cell(0, 0):  # names that are numbers pass for a row
-        top, table = table.row(0), table.keep(np.arange(len(table)) > 0)
-    left = table.text(0).to_pylist()
-    same_names = top is not None and sorted(top[1:]) == sorted(left) and len(left) > 2
-    has_left = same_names or (top and not top[0]) or not all(map(is_number, filter(None, left)))
-    columns = range(bool(has_left), width)
-    if not forced and len(columns) != len(table):
+    left, top = table.text(0).to_pylist(), table.names if table.has_header else None
+    same_names = sorted(left) == sorted((top or [])[1:])
+    named = same_names or not table.names[0] or not all(map(is_number, filter(None, left)))
+    empty = {i: among(table.text(i), [""]) for i in range(named, width)}
+    values = np.column_stack([np.where(empty[i], 0, read_numbers(table, i)) for i in empty])
+    square = values.shape[0] == values.shape[1] and np.isfinite(values).all()
+    if not forced and not (square and (same_names or _looks_adjacent(values))):
         return None
-    cells = (np.where(among(table.text(i), [""]), 0, read_numbers(table, i)) for i in columns)
-    values = np.column_stack(list(cells))
-    if not forced and not same_names and not _looks_adjacent(values):
-        return None
-    names = [left if has_left else None, top and top[bool(has_left) :]]
-    if values.shape[0] == values.shape[1] and not table.options.bipartite:
-        names = [names[0] or names[1], names[1] or names[0]]
-    ids = [
-        pa.array(own or map(str, range(size)), pa.string())
-        for own, size in zip(names, values.shape, strict=True)
-    ]
-    if any(len(own.unique()) < len(own) for own in ids):
+    down, across = left if named else None, top and top[named:]
+    if square and not table.options.bipartite:  # names on one side serve for both
+        down, across = down or across, across or down
+    rows = pa.array(down or numbered(len(values)), pa.string())
+    columns = pa.array(across or numbered(values.shape[1]), pa.string())
+    if len(rows.unique()) < len(rows) or len(columns.unique()) < len(columns):
         raise table.question("two rows or two columns of the matrix have the same name.")
-    order = positions(ids[0], ids[1])
-    if len(ids[0]) == len(ids[1]) and (order >= 0).all():
-        values, ids[1] = values[:, order], ids[0]
-    rows = _edges(table.path, sparse.coo_array(values), table.options, ids=ids)
-    return replace(
-        rows, notes=[table.note("read as an adjacency matrix."), *table.notes, *rows.notes]
-    )
+    if square and among(rows, columns).all():
+        values, columns = values[:, positions(rows, columns)], rows
+    table.note("read as an adjacency matrix.")
+    edges = _edges(table.path, sparse.coo_array(values), table.options, ids=(rows, columns))
+    return replace(edges, notes=table.notes)
 
 
 def _looks_adjacent(values: Array) -> bool:
-    """A few rows of edges can be square too, but hardly only 0 and 1, or symmetric."""
-    large = len(values) > 3 and (not values.diagonal().any() or np.allclose(values, values.T))
-    return bool(np.isfinite(values).all() and (large or np.isin(values, (0, 1)).all()))
+    """A few rows of edges can be square too, but hardly symmetric, or only 0 and 1."""
+    shaped = not values.diagonal().any() or np.allclose(values, values.T)
+    return bool((shaped and len(values) > 3) or np.isin(values, (0, 1)).all())
 
 
-def _edges(
-    path: Path,
-    matrix: sparse.coo_array,
-    options: Options,
-    first: int = 0,
-    ids: list[pa.Array] | None = None,
-) -> EdgeRows:
+def _edges(path: Path, matrix: Any, options: Options, first: int = 0, ids: Any = None) -> EdgeRows:
     """Without the `ids` of the rows and of the columns, nodes are numbered from `first`."""
     named = [options.source_column, options.target_column, options.time_column]
     if any(named) or (options.weight_column and not options.unweighted):
         raise InputError(f"{path} is a matrix: it has no columns to name, and no times.")
     limits.check_declared(path, max(matrix.shape), matrix.nnz)
-    notes = [f"{path.name}: a node's id is its position in the matrix, from {first}."] * (not ids)
     rows, columns = ids or (pa.array(np.arange(n) + first).cast(pa.string()) for n in matrix.shape)
     if not options.bipartite and not rows.equals(columns):
         raise InputError(
             f"{path} holds a {len(rows):,} × {len(columns):,} matrix whose rows and columns are "
-            "not the same nodes. If they are two kinds of node, set dataset.bipartite=true. Save "
-            "a list of edges as a table, or as the array 'edges' of a .npz file."
+            "not the same nodes. If they are two kinds of node, set dataset.bipartite=true."
         )
     weights = (matrix.data != 0 if options.unweighted else matrix.data).astype(np.float64)
-    for i in bad_weights(weights)[:1]:
+    for i in np.flatnonzero(bad_weights(weights))[:1]:
         place = f"{path}, row {rows[matrix.row[i]]}, column {columns[matrix.col[i]]}"
         raise InputError(f"{place}: the weight {weights[i]:g} is not usable. {WEIGHT_ADVICE}")
     nodes = Nodes.two_sided(rows, columns, ("row", "column")) if options.bipartite else Nodes(rows)
     targets = matrix.col + len(rows) * bool(options.bipartite)
+    notes = [f"{path.name}: a node's id is its position in the matrix, from {first}."]
     edges = EdgeRows(replace(nodes, complete=True), matrix.row, targets, weights, notes=notes)
     return replace(edges, weights=None) if (weights == 1).all() else edges

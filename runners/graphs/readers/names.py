@@ -1,6 +1,7 @@
-"""What people call the columns of graph tables, and what cells look like."""
+"""What words in a table mean: the names of its columns, its gaps, and the spellings of a class."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -25,12 +26,14 @@ LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "
 _OTHER_NAMES = ("weight", "split", "time", "timestamp", "date", "graph", "rating", "sign")
 _VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES, *(name for pair in END_NAMES for name in pair)}
 _ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", "idx"}
+_ID_SPACE = r"(?i)(?<=ID)\((.+)\)"  # as in Neo4j's :START_ID(Buyer)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
     rf"|\d\d?[- ]{_MONTH}[- ](\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})($|[ T,])",
     re.IGNORECASE,
 )
+BETWEEN_ITEMS = "\x1f"  # joins the items of a list in one cell, and is in none of them
 GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-", "–", "—")
 
 
@@ -40,7 +43,8 @@ def _words(name: str) -> list[str]:
 
 def _role(name: str) -> str:
     """`from` for `FromNodeId` or `FROMNODEID`."""
-    word = "".join(word for word in _words(re.sub(r"(?<=ID)\(.*", "", name)) if word not in _ID_WORDS)
+    words = _words(re.sub(_ID_SPACE, "", name))
+    word = "".join(word for word in words if word not in _ID_WORDS)
     return re.sub(r"(?<=..)(node)?(id)?$", "", word, count=1)
 
 
@@ -55,21 +59,17 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
     if pairs and roles[pairs[0][0]] in ("source", "src"):
         return pairs[0]
     kinds = [i for i, role in enumerate(roles) if role.removesuffix("s") in _KINDS]
-    if len(kinds) == 2 and two_kinds(names[kinds[0]], names[kinds[1]]):
+    if len(kinds) == 2 == len({kind_of(names[i]) for i in kinds}):
         pairs.append((kinds[0], kinds[1]))
     return _twins(names[:4]) or next(iter(pairs), None)
 
 
 def kind_of(name: str) -> str | None:
-    """The kind of node that a column's name says: `movie` for `movieId` or `:END_ID(Movie)`."""
-    if space := re.search(r"ID\((.+)\)", name, re.IGNORECASE):  # an id space of Neo4j
+    """The kind of node that a column's name says: `movie` for `movieId`."""
+    if space := re.search(_ID_SPACE, name):
         return space[1].lower()
     words = [word.removesuffix("s") for word in (_role(name), *reversed(_words(name)))]
     return next((_KINDS[word] for word in words if word in _KINDS), None)
-
-
-def two_kinds(first: str, second: str) -> bool:
-    return len({kind_of(first), kind_of(second)} - {None}) == 2
 
 
 def _twins(names: Sequence[str]) -> tuple[int, int] | None:
@@ -100,3 +100,35 @@ def is_date(cell: str) -> bool:
 
 def is_gap(cell: str) -> bool:
     return cell.lower() in GAPS
+
+
+def gap_mask(values: Sequence[str], missing: Sequence[str] | None) -> list[bool]:
+    """Which of a column's distinct values mean "unknown": those in `missing`, or the usual ones."""
+    if missing is not None:
+        return [not value or _whole(value) in missing for value in values]
+    others = [value for value in values if not is_gap(value) and value.lower() != "none"]
+    codes = bool(others) and all(re.fullmatch("[A-Z]{2}", value) for value in others)
+    numbers = all(map(is_number, others))
+
+    # NA is North America or Namibia beside EU or FR, and - is a sign beside +.
+    kept = {"NA" if codes else None, "-" if "+" in others else None}
+    return [v not in kept and (is_gap(v) or (numbers and v.lower() == "none")) for v in values]
+
+
+def spelling_key(value: str) -> str:
+    """`Sport` is `sport` and `1.0` is `1`; but case tells apart short codes such as `Aa`, `aa`."""
+    value = " ".join(unicodedata.normalize("NFC", value).split())
+    return _whole(value.casefold() if len(value) > 2 or value.lower() == "no" else value)
+
+
+def spellings(values: Sequence[str]) -> dict[str, str]:
+    """The one name for each of the distinct values."""
+    names: dict[str, str] = {}
+    for value in sorted(values, key=lambda value: (value.isupper(), value)):
+        names.setdefault(spelling_key(value), _whole(value))
+    return {value: names[spelling_key(value)] for value in values}
+
+
+def _whole(value: str) -> str:
+    """pandas writes a column of whole numbers with gaps as `1.0`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", value)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.arrays import Array
-from runners.graphs.readers.table import Strings, positions
+from runners.graphs.readers.table import Strings, factorize, flags, positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,8 @@ class Nodes:
         left, right = (pc.unique(ids.filter(new & (second == side))) for side in (0, 1))
         added = Nodes.two_sided(left, right, self.side_names)
         all_sides = None if self.sides is None else np.append(self.sides, np.asarray(added.sides))
-        return replace(
-            self, ids=pa.concat_arrays([self.ids, added.ids]), sides=all_sides
-        ), added.ids
+        all_ids = pa.concat_arrays([self.ids, added.ids])
+        return replace(self, ids=all_ids, sides=all_sides), added.ids
 
     def sorted(self) -> tuple["Nodes", Array]:
         """The nodes in an order that the order of rows cannot change, and each one's new index."""
@@ -60,3 +59,27 @@ class Nodes:
         index[order] = np.arange(len(order))
         sides = None if self.sides is None else self.sides[order]
         return replace(self, ids=self.ids.take(order), sides=sides), index
+
+
+def number_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Array]:
+    """Like `factorize`. Ids that are plain, smallish whole numbers need no hash table."""
+    numbers, start = np.empty(len(cells), np.int32), 0
+    for chunk in filter(len, cells.chunks):
+        lengths = pc.binary_length(chunk).to_numpy()
+        padded = flags(pc.starts_with(chunk, "0")) & (lengths > 1)  # 007 is not 7
+        if lengths.max() > 9 or padded.any() or not pc.all(pc.ascii_is_decimal(chunk)).as_py():
+            return factorize(cells)
+        numbers[start : start + len(chunk)] = chunk.cast(pa.int32()).to_numpy()
+        start += len(chunk)
+    if numbers.max() > 4 * len(numbers):
+        return factorize(cells)
+    present = np.zeros(numbers.max() + 1, bool)
+    present[numbers] = True
+    index = np.cumsum(present, dtype=np.int32) - 1
+    return pa.array(np.flatnonzero(present)).cast(pa.string()), index[numbers]
+
+
+def first_rows(keys: Array) -> Array:
+    """For each row, the first row that has the same key."""
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts[group]

@@ -94,7 +94,6 @@ def choose(problem: str, names: list[str], given: str | None, key: str) -> int:
     places = {str(i + 1): i for i in range(len(names))}
     places |= {name.lower(): i for i, name in enumerate(names)}
     if len(names) > 1 and (given is None or str(given).lower() not in places):
-        raise InputError(
-            f"{problem}: {examples(names, 20)}. Set dataset.{key} to the name or position of one."
-        )
+        advice = f"Set dataset.{key} to the name or position of one" if key else "Save one alone"
+        raise InputError(f"{problem}: {examples(names, 20)}. {advice}.")
     return places.get(str(given).lower(), 0)

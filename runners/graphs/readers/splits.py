@@ -13,11 +13,11 @@ from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.names import named_ends
-from runners.graphs.readers.node_table import key_by_node, respelled
-from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.node_table import key_by_node, respell
+from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.table import Table, among, fold, positions
-from runners.wording import examples, quoted
+from runners.wording import examples
 
 PARTS = {
     **dict.fromkeys(["train", "training"], TRAIN),
@@ -33,87 +33,58 @@ def read_node_split(path: str | Path, network: Network) -> Array:
     if len(table.names) > 2 and named_ends(table.names):
         raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
     about = key_by_node(table, nodes, exclude=column)
-    found = about.rows_to_nodes(nodes)
-    _refuse_unknown(table, found, about.keys[0], nodes)
-    return _assign(table, column, found, len(nodes), about.keys[:1])
+    found = _find(about.table, about.keys[0], nodes, about.sides)
+    return _assign(about.table, column, found, len(nodes))
 
 
 def read_edge_split(path: str | Path, network: Network) -> Array:
     """The same for each edge of `Graph.edge_list`. The direction of a row does not matter."""
     table, nodes, column = _read(path, network)
-    named = [table.find(name) for name in nodes.side_names]
-    if named[0] is not None and named[1] is not None:
-        ends = (named[0], named[1])
-    else:
-        ends = end_columns(table, None, None, [column])
-    table = respelled(respelled(table, ends[0], nodes), ends[1], nodes)
-    first, second = (nodes.find(table.ids(end), bool(side)) for side, end in enumerate(ends))
-    _refuse_unknown(table, first, ends[0], nodes)
-    _refuse_unknown(table, second, ends[1], nodes)
-    pairs, _ = network.graph.edge_list()
+    named = [i for i in map(table.find, nodes.side_names) if i is not None]
+    ends = named if len(named) == 2 else end_columns(table, [column])
+    first, second = (_find(table, end, nodes, bool(side)) for side, end in enumerate(ends))
+    pairs, wanted = network.graph.edge_list()[0], pair_keys(first, second, len(nodes))
     edges = pair_keys(pairs[:, 0], pairs[:, 1], len(nodes))
-    wanted = pair_keys(first, second, len(nodes))
     found = np.searchsorted(edges, wanted).clip(max=len(edges) - 1)
     links = first != second  # the graph has set its loops aside, so the split does too
     for row in np.flatnonzero(links & (edges[found] != wanted))[:1]:
-        raise table.error(
-            row,
-            f"the graph has no edge {_item(table, row, list(ends))}. dataset.edges must hold every "
-            "edge, those for validation and test too; negatives are drawn, not listed.",
-        )
-    return _assign(table.keep(links), column, found[links], len(edges), list(ends))
+        advice = "dataset.edges must hold the held-out edges too; negatives are drawn, not listed."
+        raise table.error(row, f"the graph has no edge {examples(table.row(row))}. {advice}")
+    return _assign(table.keep(links), column, found[links], len(edges))
 
 
 def _read(path: str | Path, network: Network) -> tuple[Table, Nodes, int]:
     """The table, the graph's nodes, and the column that names the parts."""
     nodes = Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
     # A first row that the file leaves in doubt is a header: a row would name a part.
-    table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, None)
+    table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, sheet_key="")
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
         raise InputError(
             f"{table.path}: the first row, {examples(table.names)}, is neither a header nor about "
             "a node of the graph. The header is node,split or source,target,split."
         )
-    column = table.find("split")
-    if column is None:
-        words = [word for word in PARTS if word]
-        counts = [among(_words(table, i), words).sum() for i in range(len(table.names))]
+    if (column := table.find("split")) is None:
+        words = (pc.utf8_lower(table.text(i)) for i in range(len(table.names)))
+        counts = [among(cells, list(filter(None, PARTS))).sum() for cells in words]
         column = len(counts) - 1 - int(np.argmax(counts[::-1]))
     return table, nodes, column
 
 
-def _words(table: Table, column: int) -> pa.ChunkedArray:
-    return pc.utf8_lower(table.text(column))
+def _find(table: Table, column: int, nodes: Nodes, sides: Array | bool | None) -> Array:
+    respell(table, column, nodes)
+    found, ours = nodes.find(table.ids(column), sides), examples(nodes.ids[:6].to_pylist())
+    table.refuse(found < 0, column, f"is not a node of the graph, whose ids look like {ours}.")
+    return found
 
 
-def _item(table: Table, row: int, columns: list[int]) -> str:
-    return " to ".join(quoted(table.cell(row, column)) for column in columns)
-
-
-def _refuse_unknown(table: Table, found: Array, column: int, nodes: Nodes) -> None:
-    for row in np.flatnonzero(found < 0)[:1]:
-        raise table.error(
-            row,
-            f"{quoted(table.cell(row, column))} is not a node of the graph, whose ids look like "
-            f"{examples(nodes.ids[:6].to_pylist())}.",
-        )
-
-
-def _assign(table: Table, column: int, items: Array, count: int, keys: list[int]) -> Array:
-    index = positions(_words(table, column), list(PARTS))
-    for row in np.flatnonzero(index < 0)[:1]:
-        raise table.error(
-            row, f"the split is {quoted(table.cell(row, column))}; write train, val or test."
-        )
+def _assign(table: Table, column: int, items: Array, count: int) -> Array:
+    index = positions(pc.utf8_lower(table.text(column)), list(PARTS))
+    table.refuse(index < 0, column, "is no part of a split; write train, val or test.")
     parts = np.array(list(PARTS.values()), np.int8)[index]
-    rows = np.flatnonzero(parts != UNLISTED)
-    earliest = np.full(count, len(table))
-    np.minimum.at(earliest, items[rows], rows)
-    for row in rows[parts[earliest[items[rows]]] != parts[rows]][:1]:
-        other = earliest[items[row]]
-        raise table.error(
-            row,
-            f"{_item(table, row, keys)} is in {quoted(table.cell(row, column))} here, and in "
-            f"{quoted(table.cell(other, column))} in {table.unit} {table.places[other]}.",
-        )
-    return np.append(parts, np.int8(UNLISTED))[earliest]
+    table, items, parts = table.keep(listed := parts != UNLISTED), items[listed], parts[listed]
+    firsts, result = first_rows(items), np.full(count, UNLISTED, np.int8)
+    for row in np.flatnonzero(parts[firsts] != parts)[:1]:
+        other = f"{table.unit} {table.places[firsts[row]]}"
+        raise table.error(row, f"{examples(table.row(row))} is in another part in {other}.")
+    result[items] = parts
+    return result

@@ -5,11 +5,11 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import compress, islice, takewhile
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile
 
 import numpy as np
 
@@ -20,14 +20,11 @@ from runners.graphs.readers.options import Options, choose
 from runners.graphs.readers.table import PADDING
 
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 200_000
-MARKED, HASHTAG = r"^ *[#%]", r"^ *[#%][^\s#%]"
-
+MARKED, HASHTAG = re.compile(r"^ *[#%]"), re.compile(r"^ *[#%][^\s#%]")
 _NOT_TABLES = {
-    "xls ods numbers": "Save the sheet as .xlsx or as CSV.",
-    "tar tgz 7z rar bz2 xz zst": "Unpack it; only gzip and zip are read.",
-    "json jsonl xml graphml gexf gml pajek dot npy npz mat pkl pickle pt feather": (
-        "Save it as a CSV or Parquet table with a column of ids."
-    ),
+    "xls ods numbers": "Save the sheet as .xlsx or as CSV",
+    "tar tgz 7z rar bz2 xz zst": "Unpack it; only gzip and zip are read",
+    "json jsonl dot npy npz mat pkl pickle pt feather": "Save it as a CSV or Parquet table",
 }
 
 
@@ -41,34 +38,29 @@ class Row(NamedTuple):
 
 @dataclass
 class Text:
-    """
-    content: UTF-8, with a line feed for each line ending.
-    separator: set where the format fixes it.
-    ratings: the format is one for ratings, whose first two columns hold two kinds of node.
-    """
+    """UTF-8 with line feeds. `separator` is set where the format fixes it."""
 
     path: Path
     content: bytes
     separator: str | None = None
-    notes: list[str] = field(default_factory=list)
-    ratings: bool = False
+    notes: tuple[str, ...] = ()
 
-    def rows(
-        self, separator: str, lines: Iterable[bytes] | None = None, place: int = 1
-    ) -> Iterator[Row]:
+    def rows(self, separator: str, lines: Iterable[bytes] = (), place: int = 1) -> Iterator[Row]:
         """The rows of the whole text, or of its `lines` from the one numbered `place`."""
         pending: list[str] = []
 
         def feed() -> Iterator[str]:
-            for line in map(bytes.decode, io.BytesIO(self.content) if lines is None else lines):
-                comment = not pending and '"' in line and re.match(r" *[#%]+\s", line)
+            for line in map(bytes.decode, lines or io.BytesIO(self.content)):
+                remark = '"' in line and not pending and re.match(r" *[#%]+\s", line)
                 pending.append(line)
-                yield line.replace('"', "") if comment and line.count('"') % 2 else line
-            pending.append('"\0')  # a row that reaches this far has an open quote
+                yield line.replace('"', "") if remark and line.count('"') % 2 else line
+            pending.append("")  # a row that gets this far has an open quote
 
-        with limits.reading(self.path, "text. Is a quote left open? The parser says"):
+        # A cell with a line break must end properly, or a stray quote would swallow whole rows.
+        closes = re.compile(rf'([^"]|"")*" *({re.escape(separator)}|$)')
+        with limits.reading(self.path, "text, perhaps because a quote is left open"):
             for cells in _cells(feed(), separator):
-                if len(pending) > 1 and not _closes(pending, separator):
+                if len(pending) > 1 and (separator == " " or not closes.match(pending[-1])):
                     raise InputError(
                         f"{self.path}, line {place}: a quote opens and is not closed. "
                         'Put a cell that holds " in quotes, and write that " twice.'
@@ -77,30 +69,27 @@ class Text:
                 place += len(pending)
                 pending.clear()
 
-    def sample(self, separator: str | None = None) -> list[Row]:
-        """The first rows that are neither blank nor comments. Without a separator, lines."""
-        lines = (line.decode().rstrip("\n") for line in io.BytesIO(self.content))
-        whole = (Row(i, [line.strip(PADDING + ',;|"')], line) for i, line in enumerate(lines, 1))
-        rows = (row for row in (self.rows(separator) if separator else whole) if any(row.cells))
+    def sample(self, rows: Iterable[Row]) -> list[Row]:
+        """The first of the rows that are neither blank nor comments."""
         top, size = [], 0
         for row in rows:
-            if re.match(HASHTAG, row.line) or not re.match(MARKED, row.line):
+            if any(row.cells) and (HASHTAG.match(row.line) or not MARKED.match(row.line)):
                 top.append(row)
                 size += len(row.line)
             if len(top) == 10 * SAMPLE_ROWS or (size > SAMPLE_CHARACTERS and len(top) >= 15):
                 break
         if not top:
             raise no_rows(self.path)
-        plain = [row for row in top if not re.match(HASHTAG, row.line)]
+        plain = [row for row in top if not HASHTAG.match(row.line)]
         # Lines that start with a hashtag count only where there are hardly any others.
-        return (plain if len(plain) >= min(3, len(top) - len(plain)) else top)[:SAMPLE_ROWS]
+        return (plain if len(plain) > 1 else top)[:SAMPLE_ROWS]
 
-    def top_comments(self) -> list[str]:
-        """The lines, blank ones too, above the first that does not start with `#` or `%`."""
-        lines = (
-            line.decode().rstrip("\n") for line in islice(io.BytesIO(self.content), SAMPLE_ROWS)
-        )
-        return list(takewhile(lambda line: re.match(rf"{MARKED}|\s*$", line), lines))
+    @cached_property
+    def top(self) -> list[str]:
+        """A sample of the lines, for use before the separator is known."""
+        lines = (line.decode().rstrip("\n") for line in io.BytesIO(self.content))
+        rows = (Row(0, [line.strip(PADDING + ',;|"')], line) for line in lines)
+        return [row.line for row in self.sample(rows)]
 
     def lines_at(self, places: Array) -> list[str]:
         wanted = np.zeros(places.max(initial=0), bool)
@@ -109,7 +98,7 @@ class Text:
 
 
 def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    csv.field_size_limit(limits.MAX_LINE_BYTES)
+    csv.field_size_limit(2 * limits.MAX_LINE_BYTES)
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") for line in lines)
     for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
@@ -120,73 +109,61 @@ def cells_of(line: str, separator: str) -> list[str]:
     return next(_cells([line], separator)) or [""]
 
 
-def _closes(lines: list[str], separator: str) -> bool:
-    """A cell with a line break must end properly, or a stray quote would swallow whole rows."""
-    return separator != " " and bool(
-        re.match(rf'([^"]|"")*" *({re.escape(separator)}|$)', lines[-1])
-    )
-
-
 def no_rows(path: Path) -> InputError:
     return InputError(f"{path} has no rows: it is empty but for a header, comments or blank lines.")
 
 
-def read_text(path: Path, options: Options, sheet_key: str | None = "sheet") -> Text:
+def read_text(path: Path, options: Options, sheet_key: str = "sheet") -> Text:
     """`sheet_key` is the key that names this file's sheet, if it is a workbook."""
     kind = limits.file_kind(path)
     if kind in ("xlsx", "xlsm"):
         return _sheet(path, getattr(options, sheet_key, None), sheet_key)
     for kinds, advice in _NOT_TABLES.items():
-        if kind in kinds.split() and not (options.format and sheet_key == "sheet"):
-            raise InputError(f"{path}: a .{kind} file is not read here. {advice}")
-    text = decode(path, limits.read_bytes(path), options.encoding)
-    if all(re.fullmatch(r"\d+(::[^\t]+){2,}", row.line) for row in text.sample()):  # MovieLens
-        return Text(path, text.content.replace(b"::", b"\t"), "\t", text.notes, ratings=True)
+        if kind in kinds.split():
+            raise InputError(f"{path}: a .{kind} file is not read here. {advice}.")
+    text = decode(path, options)
+    if all(re.fullmatch(r"\d+(::[^\t]+){2,}", line) for line in text.top):  # as in MovieLens
+        return Text(path, text.content.replace(b"::", b"\t"), "::", text.notes)
     return text
 
 
-def decode(path: Path, content: bytes, encoding: str | None) -> Text:
-    notes = []
-    if encoding or not content.isascii():
+def decode(path: Path, options: Options, most_bytes: int | None = None) -> Text:
+    content, encoding = limits.read_bytes(path, most_bytes), options.encoding
+    if not encoding and not content.isascii():
         from bs4.dammit import UnicodeDammit
 
-        # This tries a byte order mark, then UTF-8, then Windows-1252. Statistical detectors get
-        # short files wrong, and a wrong letter makes another id.
-        used = (
-            encoding or UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
-        )
-        with limits.reading(path, f"{used} text. Set dataset.encoding. The decoder says"):
-            content = content.decode(str(used)).removeprefix("\ufeff").encode()
-        if used != "utf-8" and not encoding:
-            notes.append(f"read the text as {used}; dataset.encoding names another encoding.")
+        # It goes by a byte order mark, and then by the first encoding that fits. Detectors that
+        # weigh letters get short files wrong, and a wrong letter makes another id.
+        encoding = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+        encoding = encoding if re.match("utf-|cp1252", str(encoding)) else "utf-8"  # no guesses
+    if encoding:
+        with limits.reading(path, f"{encoding} text; dataset.encoding names another encoding"):
+            content = content.decode(encoding).removeprefix("\ufeff").encode()
     if b"\0" in content:
         raise InputError(
             f"{path} holds zero bytes, so it is not text, or it is UTF-16 without a byte order "
             "mark. For the latter, set dataset.encoding=utf-16-le."
         )
-    if b"\r" in content:
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return Text(path, content, notes=notes)
+    content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    note = f"read the text as {encoding}; dataset.encoding names another encoding."
+    return Text(path, content, notes=() if encoding in (options.encoding, "utf-8") else (note,))
 
 
 def _sheet(path: Path, given: str | None, key: str) -> Text:
     """A sheet as tab-separated text, with a line for each of its rows."""
     from openpyxl import load_workbook
 
-    packed = io.BytesIO(limits.read_bytes(path, limits.MAX_BYTES))
     with limits.reading(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
-        limits.check_unpacked(path, sum(part.file_size for part in ZipFile(packed).infolist()))
-        sheets = load_workbook(packed, read_only=True, data_only=True).worksheets
+        sheets = load_workbook(limits.read_archive(path), read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # the size that a sheet declares is often wrong
         sheets = [sheet for sheet in sheets if any(map(any, sheet.values))] or sheets[:1]
-        titles = [sheet.title for sheet in sheets]
+        chosen = choose(f"{path} has several sheets", [s.title for s in sheets], given, key)
         rows, width = [], 0
-        for values in sheets[choose(f"{path} has several sheets", titles, given, key)].values:
+        for values in sheets[chosen].values:
             rows.append(["" if cell is None else str(cell).replace("\n", " ") for cell in values])
             width = max(width, len(values))
-            limits.check_unpacked(path, 8 * width * len(rows))
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter="\t", lineterminator="\n")
+            limits.check_limit(path, width * len(rows), limits.MAX_SHEET_CELLS, "cells in a sheet")
+    writer = csv.writer(out := io.StringIO(), delimiter="\t", lineterminator="\n")
     writer.writerows(row + [""] * (width - len(row)) for row in rows)
     return Text(path, out.getvalue().encode(), "\t" if width > 1 else None)

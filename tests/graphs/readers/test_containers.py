@@ -44,7 +44,7 @@ def test_a_workbook_as_people_fill_it(tmp_path):
     path = workbook(tmp_path / "g.XLSX", edges=[*rows, [], [None, 10**14 + 1, 1.0, 2]])
     assert weights(load(path)) == graph_of(("1", "007", 1.25), (str(10**14 + 1), "1", 2))
     workbook(path, edges=[*rows, [], [None, 1, 2, -1]])
-    assert "line 6: the weight '-1'" in refusal(path, reader=load)
+    assert "line 6: '-1' in column 'Weight'" in refusal(path, reader=load)
 
 
 def test_a_workbook_with_several_sheets_asks_which(tmp_path):
@@ -60,7 +60,7 @@ def test_a_workbook_with_a_far_cell_is_refused(tmp_path):
     book = Workbook()
     book.active["A1"] = book.active["XFD1048576"] = 1
     book.save(tmp_path / "g.xlsx")
-    assert "which is the limit" in refusal(tmp_path / "g.xlsx", reader=load)
+    assert "cells in a sheet" in refusal(tmp_path / "g.xlsx", reader=load)
 
 
 def zipped(path, **members):
@@ -109,7 +109,7 @@ def test_floats_in_parquet_are_the_same_ids_as_integers(tmp_path):
     pd.DataFrame({"u": [big, 1], "v": [2.0, float(big)]}).to_parquet(path)
     assert weights(load(path)) == graph_of((str(big), "2"), ("1", str(big)))
     pd.DataFrame({"u": [2**60 + 1, 1], "v": [2.0, float(2**60 + 1)]}).to_parquet(path)
-    assert "row 2: the id is too large for a float" in refusal(path, reader=load)
+    assert "too large for a float" in refusal(path, reader=load)
 
 
 def test_an_accent_far_down_decides_the_encoding_and_the_key_overrules(tmp_path):

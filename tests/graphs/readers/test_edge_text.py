@@ -83,7 +83,7 @@ def test_a_file_as_people_save_it_gives_the_clean_graph(tmp_path, way):
 
 
 def test_rows_are_read_across_blocks(tmp_path, monkeypatch):
-    monkeypatch.setattr("runners.graphs.readers.cells.BLOCK_BYTES", 7)
+    monkeypatch.setattr("runners.graphs.readers.delimited.BLOCK_BYTES", 7)
     for way in ("crlf", "empty rows", "text with line breaks", "some trailing separators"):
         assert weights(read(tmp_path, SAVED[way])) == graph_of(*ROWS)
     assert "line 11:" in refusal(tmp_path, SAVED["text with line breaks"].replace("1250", "-1"))
@@ -222,7 +222,7 @@ def test_networkx_edge_lists_keep_their_weights(tmp_path, delimiter):
         ("", "is empty"),
         ("\n# nothing\n,,\n", "has no rows"),
         ("source,target\n", "has no rows"),
-        ("a\nb\nc\n", "one column"),
+        ("a\nb\nc\n", "a column for each end"),
         ("1,1\n2,2\n", "no edge between two different nodes"),
         ("1,2\n\n# note\n3\n4,5\n", "line 4: 1 cell where the table has 2"),
         ("1,2\n2,3\n3,4,5\n4,5\n", "line 3: 3 cells"),
@@ -233,20 +233,20 @@ def test_networkx_edge_lists_keep_their_weights(tmp_path, delimiter):
         ("source,target\n1,2,5\n2,3,5\n", "line 2: 3 cells where the table has 2"),
         ("A B,C D\nC D,E F\nE F,A B,x\n", "line 3: 3 cells"),
         ("#a #b\n#b #c\n#c\n#c #d\n", "line 3: 1 cell"),
-        ("source,target\n1,2\n2,\n", "line 3: column 'target' is empty"),
+        ("source,target\n1,2\n2,\n", "line 3: an end is empty"),
         ('source,target\n1,2\n"2,3\n3,4\n', "line 3: a quote opens"),
-        ('source,target\n1,2\n"2,3\n3",4\n', "line 3: an id runs on"),
-        (CLEAN + "a,b,-1\n", "line 6: the weight '-1' is negative"),
-        (CLEAN + "a,b,NaN\n", "line 6: the weight 'NaN'"),
-        (CLEAN + "a,b,1e99\n", "line 6: the weight '1e99'"),
-        (CLEAN + "a,b,\n", "line 6: the weight is missing"),
+        ('source,target\n1,2\n"2,3\n3",4\n', "line 3: '2,3\\n3' in column 'source' is no id"),
+        (CLEAN + "a,b,-1\n", "line 6: '-1' in column 'weight' is no usable weight"),
+        (CLEAN + "a,b,NaN\n", "line 6: 'NaN' in column 'weight'"),
+        (CLEAN + "a,b,1e99\n", "line 6: '1e99' in column 'weight'"),
+        (CLEAN + "a,b,\n", "line 6: '' in column 'weight'"),
         ("source,target,weight,weight\n1,2,3,4\n", "2 columns named 'weight'"),
         (CLEAN.encode("utf-16-le"), "dataset.encoding=utf-16-le"),
         (b"a,b\n\x81\x8d,\x90c\n", "dataset.encoding"),
-        ("source,target\n12,1.23457E+15\n", "line 2: a spreadsheet has rounded"),
+        ("source,target\n12,1.23457E+15\n", "a spreadsheet has rounded"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged or cut short"),
         ("0,1,2,3,4,5\n1,2,3,4,5,0\n", "looks like a matrix"),
-        ('{"nodes": [1, 2],\n"links": [1, 2]}', "edges as CSV"),
+        ('{"elements": {"nodes": [1, 2]}}', "edges as CSV"),
         ("graph_id,source,target\n1,a,b\n2,a,b\n", "dataset=graphs"),
     ],
 )
@@ -291,6 +291,10 @@ def test_a_title_as_wide_as_the_table_above_unfamiliar_names(tmp_path):
     text = "Cases, March, 2024\ngene,disease,score\n1,2,5\n2,3,5\n3,4,5\n"
     assert weights(read(tmp_path, text)) == expected
     assert weights(read(tmp_path, "Cases, 2024\n\nwho,whom\n1,2\n2,3\n3,4\n")) == expected
+
+
+def test_an_edge_that_equals_a_header_of_numbers_stays(tmp_path):
+    assert weights(read(tmp_path, "0,1\n0,1\n1,2\n", header=True)) == graph_of("01", "12")
 
 
 def test_a_column_that_pandas_made_floats_matches_the_other(tmp_path):

@@ -80,7 +80,7 @@ THIRD_COLUMNS = {
 PLAIN_GRAPHS = {
     "karate": nx.karate_club_graph(),
     "ring": nx.Graph(RING),
-    "path": nx.path_graph(40),
+    "path": nx.path_graph(range(100, 140)),
     "grid": nx.convert_node_labels_to_integers(nx.grid_2d_graph(7, 9)),
     "preferential": nx.barabasi_albert_graph(300, 3, seed=0),
     "directed": nx.gnm_random_graph(80, 300, seed=0, directed=True),
@@ -168,7 +168,7 @@ def test_an_export_that_mixes_nodes_and_edges_can_be_read(tmp_path):
         ("", "", u, v, "NEAR") for u, v in RING
     ]
     text = "_id,_labels,_start,_end,_type\n" + lines(rows, ",")
-    assert "12 such rows" in refusal(tmp_path, text)
+    assert "12 rows like this" in refusal(tmp_path, text)
     assert weights(read(tmp_path, text, missing_ids="skip")) == RING_GRAPH
 
 

@@ -135,9 +135,12 @@ def test_names_are_no_categories_and_codes_can_be(tmp_path, people):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.replace(",8", ",about 8"), "line 3: 'about 8' is no finite number"),
-        (CLEAN.replace(",8", ",inf"), "line 3: 'inf' is no finite number"),
-        (CLEAN + "a,1,Paris,0\n", "line 7: node 'a' has other features in line 3"),
+        (
+            CLEAN.replace(",8", ",about 8"),
+            "line 3: 'about 8' in column 'clicks' is no finite number",
+        ),
+        (CLEAN.replace(",8", ",inf"), "line 3: 'inf' in column 'clicks' is no finite number"),
+        (CLEAN + "a,1,Paris,0\n", "line 7: its node has other features in line 3"),
         (CLEAN + "f,1\n", "line 7: 2 cells"),
         ("node,label\na,x\nb,y\n", "no column that can be a feature"),
         ("node,x\nq,1\nr,2\ns,3\n", "3 of the 3 ids"),

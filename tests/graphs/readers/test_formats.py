@@ -53,7 +53,7 @@ def test_graphml_sides_and_bad_weights(tmp_path):
     assert load(path, bipartite=True).graph.sides.tolist() == [False] * 2 + [True] * 3
     graph.add_edge(0, 1, weight=-2)
     nx.write_graphml(graph, path)
-    assert "edge '0' to '1': the weight '-2' is negative" in refusal(path, reader=load)
+    assert "edge '0' to '1': '-2' in column 'weight'" in refusal(path, reader=load)
     assert "not bipartite" in refusal(path, reader=load, bipartite=True)
 
 
@@ -69,7 +69,7 @@ def test_parquet_keeps_types_lists_and_the_pandas_index(tmp_path):
     assert classes(network) == {"0": {"a", "b, c"}, "1": {"a"}}
     assert network.graph.features.toarray().tolist() == [[1], [0], [0.5]]
     edges.assign(v=[1, None]).to_parquet(tmp_path / "e.parquet")
-    assert "row 2: column 'v' is empty" in refusal(tmp_path / "e.parquet", reader=load)
+    assert "row 2: an end is empty" in refusal(tmp_path / "e.parquet", reader=load)
 
 
 def test_parquet_features_in_one_column_of_vectors(tmp_path):
@@ -161,7 +161,7 @@ def test_sizes_that_a_file_announces_are_checked_before_reading(tmp_path, monkey
 )
 def test_each_limit_on_text_is_kept(tmp_path, monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 2)
-    assert "past the limit of 2" in refusal(tmp_path, "1,2,3\n2,3,4\n3,4,5\n")
+    assert "past the limit of 2" in refusal(tmp_path, "1,2,9\n2,3,9\n3,4,9\n")
 
 
 def test_an_endless_line_is_refused(tmp_path):

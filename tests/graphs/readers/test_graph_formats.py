@@ -75,7 +75,7 @@ def test_gml_as_igraph_writes_it(tmp_path):
     rows = "".join(f"edge [ source {u} target {v} key 0 weight {w} ]\n" for u, v, w in edges)
     network = loaded(tmp_path, "g.gml", f"graph\n[\n{nodes}{rows}]")
     expected = graph_of((*names[:2], 1e-5), (*names[1:], 2150))
-    assert weights(network) == pytest.approx(expected) and "('key'): unused" in said(network)
+    assert weights(network) == pytest.approx(expected) and "('key_'): unused" in said(network)
 
 
 @pytest.mark.parametrize("kind", ["gexf", "pajek", "links", "edges", "adjlist"])

@@ -122,8 +122,8 @@ def test_hashtags_can_have_labels(tmp_path):
 
 
 def test_what_cannot_be_classes_is_refused(tmp_path):
-    assert "one class only, 'a'" in refusal(tmp_path, EDGES, "node,label\n007,a\n7,a\n")
-    assert "no labels" in refusal(tmp_path, EDGES, "node,label\n007,\n7,\n")
+    assert "1 value for 2 nodes" in refusal(tmp_path, EDGES, "node,label\n007,a\n7,a\n")
+    assert "0 values" in refusal(tmp_path, EDGES, "node,label\n007,\n7,\n")
     edges = "".join(f"{i} {i + 1}\n" for i in range(30))
     names = "Id,Label\n" + "".join(f"{i},name {i}\n" for i in range(30))
     assert "30 values for 30 nodes" in refusal(tmp_path, edges, names)

@@ -44,18 +44,34 @@ def test_a_split_of_a_two_sided_graph_keeps_the_sides_apart(tmp_path):
 @pytest.mark.parametrize(
     ("reader", "text", "cause"),
     [
-        (read_node_split, "node,split\n7,train\n07,test\n", "line 3: '07' is not a node"),
+        (
+            read_node_split,
+            "node,split\n7,train\n07,test\n",
+            "line 3: '07' in column 'node' is not a node",
+        ),
         (read_node_split, "who,val\n7,train\nNA,test\n", "'who'"),
-        (read_node_split, "node,split\n7,train\nNA,holdout\n", "line 3: the split is 'holdout'"),
+        (
+            read_node_split,
+            "node,split\n7,train\nNA,holdout\n",
+            "line 3: 'holdout' in column 'split'",
+        ),
         (
             read_node_split,
             "node,split\n7,train\nNA,val\n7,test\n",
-            "line 4: '7' is in 'test' here, and in 'train' in line 2",
+            "line 4: '7', 'test' is in another part in line 2",
         ),
         (read_node_split, "source,target,split\n007,7,train\nNA,Zoë,test\n", "split of edges"),
-        (read_edge_split, "source,target,split\n007,7,train\n7,007,test\n", "line 3: '7' to '007'"),
+        (
+            read_edge_split,
+            "source,target,split\n007,7,train\n7,007,test\n",
+            "line 3: '7', '007', 'test'",
+        ),
         (read_edge_split, "source,target,split\n007,NA,train\n", "line 2: the graph has no edge"),
-        (read_edge_split, "source,target,split\n007,q,train\n", "line 2: 'q' is not a node"),
+        (
+            read_edge_split,
+            "source,target,split\n007,q,train\n",
+            "line 2: 'q' in column 'target' is not a node",
+        ),
         (read_edge_split, "node,split\n007,train\n", "a column for each end"),
     ],
 )

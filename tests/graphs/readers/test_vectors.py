@@ -69,7 +69,7 @@ def test_a_model_keeps_its_own_items_and_its_width(tmp_path):
     np.save(path := tmp_path / "x.npy", VALUES)
     schema = load(tmp_path / "edges.csv", None, path).feature_schema
     np.save(path, VALUES[:, :5])
-    assert "9 numbers" in refusal(
+    assert "9 finite numbers" in refusal(
         tmp_path / "edges.csv", None, path, reader=load, feature_schema=schema
     )
 
@@ -84,7 +84,9 @@ def test_lists_that_could_be_vectors_or_ids_are_asked_about(tmp_path):
 
 def test_a_short_vector_names_its_line(tmp_path):
     text = "node,x\n0,0.5 1 2\n1,0.5 1\n2,1 1 1\n"
-    assert "line 3: '0.5 1' is not a vector of 3" in refusal(tmp_path, EDGES, None, text)
+    assert "line 3: '0.5 1' in column 'x' is not a vector of 3" in refusal(
+        tmp_path, EDGES, None, text
+    )
 
 
 @pytest.mark.parametrize("two_sided", [False, True])
@@ -114,7 +116,7 @@ def test_rows_without_ids_must_fit_the_graph(tmp_path):
     assert "11 rows and no ids" in refusal(tmp_path, EDGES, "0\n1\n" * 5 + "0\n")
     assert "dataset.labels_format=ordered" in refusal(tmp_path, EDGES, "0\n1\n" * 7)
     assert read(tmp_path, EDGES, "0\n1\n" * 7, labels_format="ordered").graph.nodes == 14
-    assert "do not number" in refusal(tmp_path, "a b\nb c\n", "0\n1\n0\n")
+    assert "not numbered" in refusal(tmp_path, "a b\nb c\n", "0\n1\n0\n")
 
 
 @pytest.mark.parametrize(
