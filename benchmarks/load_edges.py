@@ -1,9 +1,9 @@
 """Time and peak memory of loading a large edge list, beside pandas and SciPy.
 
 python -m benchmarks.load_edges [--edges 10000000] [--nodes 1000000] [--kinds numbers text]
-    [--against COMMIT]
+    [--repeats 6] [--against COMMIT]
 
---against also times the readers of another commit of this repository, in the same run.
+It prints medians. --against also times the readers of another commit of this repository.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import cycle, islice, permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -93,6 +94,7 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10_000_000)
     parser.add_argument("--nodes", type=int, default=1_000_000)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--repeats", type=int, default=6)
     parser.add_argument("--against", metavar="COMMIT")
     arguments = parser.parse_args()
     for kind in arguments.kinds:
@@ -106,9 +108,14 @@ def main() -> None:
                 source = subprocess.check_output(["git", "archive", arguments.against, "runners"])
                 subprocess.run(["tar", "-x", "-C", folder], input=source, check=True)
                 readers[arguments.against] = partial(with_eautogr, checkout=folder)
-            for name, reader in readers.items():
-                size, seconds, kilobytes = in_new_process(measured, reader, path, kind)
-                sizes.add(size)
+            runs: dict[str, list[Any]] = {name: [] for name in readers}
+            # Memory that the last process freed is quicker to get, so the order must vary.
+            for order in islice(cycle(permutations(readers)), arguments.repeats):
+                for name in order:
+                    runs[name].append(in_new_process(measured, readers[name], path, kind))
+            for name, own in runs.items():
+                sizes |= {size for size, _, _ in own}
+                seconds, kilobytes = np.median([run[1:] for run in own], axis=0)
                 print(f"  {name:15}{seconds:6.1f} s{kilobytes * 1024 / 1e9:6.2f} GB")
             if len(sizes) > 1:
                 raise SystemExit(f"The readers disagree on nodes and edges: {sizes}")

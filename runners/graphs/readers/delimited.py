@@ -124,7 +124,7 @@ def _parse_tidy(block: bytes, separator: str, width: int) -> list[pa.Array] | No
         table = csv.read_csv(pa.BufferReader(block), reading, parsing, types)
     except pa.ArrowInvalid:
         return None
-    if has_quotes and len(table) != block.count(b"\n") + (not block.endswith(b"\n")):
+    if has_quotes and len(table) != limits.count_lines(block) + (not block.endswith(b"\n")):
         return None
     padded = any(space.encode() in block for space in " \t" if has_quotes or space != separator)
     columns = [cells.chunk(0) for cells in table.columns]

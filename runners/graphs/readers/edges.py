@@ -42,35 +42,41 @@ def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
     ends, bipartite = end_columns(table, value_columns(table)), table.options.bipartite
     titles = f"columns {table.title(ends[0])} and {table.title(ends[1])}"
     table.note(f"edges from {titles}{'' if table.has_header else ' (no header)'}.")
-    table = _without_missing_ends(table, ends)
-    first, second = (table.text(end) for end in ends)
     names = [table.names[end] for end in ends] if table.has_header else ["", ""]
-    if bipartite or (bipartite is None and len(set(map(kind_of, names)) - {None}) == 2):
-        (left, sources), (right, targets) = number_ids(first), number_ids(second)
-        nodes = Nodes.two_sided(left, right, (names[0] or "source", names[1] or "target"))
-        targets = targets + len(left)
-    else:
-        chunks = _like(first, second).chunks + _like(second, first).chunks
-        ids, codes = number_ids(pa.chunked_array(chunks))
-        nodes, sources, targets = Nodes(ids), codes[: len(table)], codes[len(table) :]
-        if bipartite is None and (ratings or _numbered_apart(ids, sources, targets, names)):
-            raise table.question(
-                f"{titles} may hold two kinds of node. Set dataset.bipartite=true if 7 in one is "
-                "not 7 in the other, as with users and items, or else dataset.bipartite=false."
-            )
+    two_kinds = len(set(map(kind_of, names)) - {None}) == 2
+    sides = names if bipartite or (bipartite is None and two_kinds) else None
+    nodes, sources, targets = _numbered(table, ends, sides)
+    if among(nodes.ids, ["", *NO_ID]).any():
+        table = _without_missing_ends(table, ends, nodes.ids)
+        nodes, sources, targets = _numbered(table, ends, sides)
+    undecided = bipartite is None and not two_kinds
+    if undecided and (ratings or _numbered_apart(nodes.ids, sources, targets, names)):
+        raise table.question(
+            f"{titles} may hold two kinds of node. Set dataset.bipartite=true if 7 in one is not "
+            "7 in the other, as with users and items, or else dataset.bipartite=false."
+        )
     _check_ids(table, ends, nodes.ids)
     return EdgeRows(nodes, sources, targets, *edge_values(table, ends), table.notes)
 
 
-def _without_missing_ends(table: Table, ends: Pair) -> Table:
+def _numbered(table: Table, ends: Pair, sides: list[str] | None) -> tuple[Nodes, Array, Array]:
+    """The nodes and each row's two ends. `sides` has the columns' names if there are two sides."""
+    first, second = (table.text(end) for end in ends)
+    if sides is None:
+        chunks = _like(first, second).chunks + _like(second, first).chunks
+        ids, codes = number_ids(pa.chunked_array(chunks))
+        return Nodes(ids), codes[: len(table)], codes[len(table) :]
+    (left, sources), (right, targets) = number_ids(first), number_ids(second)
+    nodes = Nodes.two_sided(left, right, (sides[0] or "source", sides[1] or "target"))
+    return nodes, sources, targets + len(left)
+
+
+def _without_missing_ends(table: Table, ends: Pair, ids: pa.Array) -> Table:
     """An end is missing if it is empty, or a word like `nan` among ids that are all numbers."""
-    answer, columns = table.options.missing_ids, [table.text(end) for end in ends]
-    if not any(among(cells, ["", *NO_ID]).any() for cells in columns):
-        return table
-    ids = pc.unique(pa.chunked_array(columns[0].chunks + columns[1].chunks))
+    answer = table.options.missing_ids
     numbers = (matches(ids, r"^(-?\d+(\.0)?)?$") | among(ids, NO_ID)).all()
     words = ["", *NO_ID] if numbers and answer != "keep" else [""]
-    rows = among(columns[0], words) | among(columns[1], words)
+    rows = among(table.text(ends[0]), words) | among(table.text(ends[1]), words)
     count, row = counted(int(rows.sum()), "row"), int(rows.argmax())
     if rows.any() and (answer != "skip" or rows.all()):
         raise table.question(

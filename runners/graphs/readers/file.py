@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from runners.errors import InputError
 from runners.graphs.graph import Graph
 from runners.graphs.network import Network
@@ -61,6 +63,7 @@ def load(
         raise InputError("A table of features is needed: add dataset.features=PATH.")
     for about, taken in used.items():
         about.table.set_aside(about.table.other_columns(taken))
+    pa.default_memory_pool().release_unused()  # the tables' memory, which NumPy cannot reuse
     ends = index[rows.sources], index[rows.targets]
     merged = merge_rows(len(nodes), *ends, rows.weights, rows.times)
     if not merged.adjacency.nnz:

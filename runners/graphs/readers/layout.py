@@ -7,6 +7,7 @@ import numpy as np
 
 from runners.errors import InputError
 from runners.graphs.readers import names
+from runners.graphs.readers.limits import count_lines
 from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends, reads_as_header
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.separator import usual_width
@@ -92,7 +93,7 @@ class Layout:
         """Whether the row holds whole numbers, of which one counts the lines below, or half."""
         if not all(cell.isdecimal() for cell in row.cells if cell):
             return False
-        below = self._text.content.count(b"\n") - row.place  # but for the last line ending
+        below = count_lines(self._text.content) - row.place  # but for the last line ending
         counts = [int(cell) * times for cell in row.cells[:3] if cell for times in (1, 2)]
         return below > 4 and any(abs(count - below) <= 1 for count in counts)
 

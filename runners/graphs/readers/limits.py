@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, cast
 from zipfile import ZipFile
 
+import numpy as np
+
 from runners.errors import InputError
 from runners.wording import examples
 
@@ -84,10 +86,16 @@ def read_bytes(path: Path, most: int | None = None) -> bytes:
             check_limit(path, content.tell(), most or MAX_BYTES, "bytes")
             check_unpacked(path, content.tell(), file.tell())
             if most is None:
-                lines += (breaks := block.count(b"\n") or block.count(b"\r"))
+                unbroken = 0 if b"\n" in block or b"\r" in block else len(block)
+                check_limit(path, unbroken, MAX_LINE_BYTES, "characters in a line")
+                lines += count_lines(block)
                 check_limit(path, lines, MAX_ROWS, "lines")
-                check_limit(path, len(block) * (not breaks), MAX_LINE_BYTES, "characters in a line")
     return content.getvalue()
+
+
+def count_lines(text: bytes) -> int:
+    """NumPy counts several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def read_archive(path: Path) -> io.BytesIO:

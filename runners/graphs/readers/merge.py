@@ -39,7 +39,8 @@ def merge_rows(
         keys.sort()
     else:
         order = np.argsort(keys)
-        keys, rows = keys[order], np.flatnonzero(rows)[order]
+        keys, rows = keys[order], order if rows.all() else np.flatnonzero(rows)[order]
+        del order
         weights = None if weights is None else np.maximum(weights[rows], LIGHTEST)
         times = None if times is None else times[rows]
     arcs, edges = _run_starts(keys), _run_starts(keys >> 1)
@@ -51,7 +52,7 @@ def merge_rows(
     notes += _merge_notes(len(keys), len(arcs), len(edges), mirrored, weights is not None)
     pairs = np.empty((len(edges), 2), np.int32)
     np.divmod(keys[edges] >> 1, max(nodes, 1), out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
-    del keys, arcs
+    del keys, arcs, rows
     totals = None if weights is None else np.add.reduceat(weights, edges)
     first_seen = None if times is None else _first_seen(edges, times, weights)
     return Merged(symmetric_adjacency(nodes, pairs, totals), first_seen, notes)

@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.arrays import Array
-from runners.graphs.readers.table import Strings, factorize, flags, positions
+from runners.graphs.readers.table import Strings, factorize, positions
+
+_LEAST_OF_LENGTH = np.array([0, 0, *10 ** np.arange(1, 9)], np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +68,11 @@ def number_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Array]:
     numbers, start = np.empty(len(cells), np.int32), 0
     for chunk in filter(len, cells.chunks):
         lengths = pc.binary_length(chunk).to_numpy()
-        padded = flags(pc.starts_with(chunk, "0")) & (lengths > 1)  # 007 is not 7
-        if lengths.max() > 9 or padded.any() or not pc.all(pc.ascii_is_decimal(chunk)).as_py():
+        if lengths.max() > 9 or not pc.all(pc.ascii_is_decimal(chunk)).as_py():
             return factorize(cells)
-        numbers[start : start + len(chunk)] = chunk.cast(pa.int32()).to_numpy()
+        numbers[start : start + len(chunk)] = own = chunk.cast(pa.int32()).to_numpy()
+        if (own < _LEAST_OF_LENGTH[lengths]).any():  # 007 is not 7
+            return factorize(cells)
         start += len(chunk)
     if numbers.max() > 4 * len(numbers):
         return factorize(cells)

@@ -106,7 +106,9 @@ class Table:
 
     def keep(self, rows: Array) -> "Table":
         """The rows that a boolean mask marks."""
-        columns = self.columns if rows.all() else [cells.filter(rows) for cells in self.columns]
+        if rows.all():
+            return self
+        columns = [cells.filter(rows) for cells in self.columns]
         return replace(self, columns=columns, places=self.places[rows])
 
     def error(self, row: int, message: str) -> InputError:
@@ -169,7 +171,8 @@ def positions(cells: Strings, values: Strings | list[str]) -> Array:
 
 
 def among(cells: Strings, values: Strings | list[str]) -> Array:
-    return positions(cells, values) >= 0
+    value_set = pa.array(values, pa.string()) if isinstance(values, list) else values
+    return flags(pc.is_in(cells, value_set=value_set))
 
 
 def found_in(values: Iterable[str], columns: Iterable[Strings]) -> set[str]:
