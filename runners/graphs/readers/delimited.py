@@ -110,24 +110,32 @@ def _split(
 
 def _parse_tidy(block: bytes, separator: str, width: int) -> list[pa.Array] | None:
     """None unless each line is one row, which both parsers would read alike."""
-    has_quotes, gaps = b'"' in block, np.frombuffer(block, np.uint8) <= ord(" ")
-    loose = separator == " " and (b"\t" in block or gaps[0] or (gaps[1:] & gaps[:-1]).any())
-    if has_quotes and (loose or block.count(b'"') % 2 or f'{separator} "'.encode() in block):
+    has_quotes, gaps, mark = b'"' in block, np.frombuffer(block, np.uint8) <= 32, separator.encode()
+    loose = mark == b" " and (b"\t" in block or gaps[0] or (gaps[1:] & gaps[:-1]).any())
+    if has_quotes and b'""' not in block:
+        block = block.replace(mark + b' "', mark + b'"')
+    if has_quotes and (loose or (mark != b" " and b' "' in block)):
         return None
     if loose:
-        block = b"".join(b" ".join(line.split()) + b"\n" for line in block.splitlines())
-    names = [str(i) for i in range(width)]
-    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1)
+        block = block.replace(b"\t", b" ")
+        while b"  " in block:
+            block = block.replace(b"  ", b" ")
+        block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
+    line = block[: block.find(b"\n")]  # separators at its end make columns that must be empty
+    names = [str(i) for i in range(line.count(mark) + 1 if line.endswith(mark) else width)]
+    reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 2)
     parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
     types = csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
     try:
-        table = csv.read_csv(pa.BufferReader(block), reading, parsing, types)
+        # The added blank line is a row of its own unless a quote is left open.
+        table = csv.read_csv(pa.BufferReader(block + b"\n"), reading, parsing, types)
     except pa.ArrowInvalid:
         return None
-    if has_quotes and len(table) != limits.count_lines(block) + (not block.endswith(b"\n")):
+    spilled = any(pc.max(cells).as_py() for cells in table.columns[width:])
+    if len(table) <= limits.count_lines(block) or len(names) < width or spilled:
         return None
     padded = any(space.encode() in block for space in " \t" if has_quotes or space != separator)
-    columns = [cells.chunk(0) for cells in table.columns]
+    columns = [cells.chunk(0)[:-1] for cells in table.columns[:width]]
     return [pc.utf8_trim(c, PADDING) for c in columns] if padded or not block.isascii() else columns
 
 

@@ -93,9 +93,9 @@ class Layout:
         """Whether the row holds whole numbers, of which one counts the lines below, or half."""
         if not all(cell.isdecimal() for cell in row.cells if cell):
             return False
-        below = count_lines(self._text.content) - row.place  # but for the last line ending
+        below = count_lines(self._text.content) - row.place
         counts = [int(cell) * times for cell in row.cells[:3] if cell for times in (1, 2)]
-        return below > 4 and any(abs(count - below) <= 1 for count in counts)
+        return below > 4 and bool({below, below - 1} & set(counts))  # the last line may be blank
 
     def _heads(self, index: int) -> bool | None:
         """Whether a row of the sample is a header. None if the file cannot tell."""

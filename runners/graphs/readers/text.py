@@ -38,7 +38,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Text:
-    """UTF-8 with line feeds. `separator` is set where the format fixes it."""
+    """UTF-8 in which a line feed ends each line. `separator` is set where the format fixes it."""
 
     path: Path
     content: bytes
@@ -145,6 +145,7 @@ def decode(path: Path, options: Options, most_bytes: int | None = None) -> Text:
             "mark. For the latter, set dataset.encoding=utf-16-le."
         )
     content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+    content += b"" if content.endswith(b"\n") else b"\n"
     note = f"read the text as {encoding}; dataset.encoding names another encoding."
     return Text(path, content, notes=() if encoding in (options.encoding, "utf-8") else (note,))
 

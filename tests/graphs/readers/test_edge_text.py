@@ -1,9 +1,13 @@
 import gzip
+import random
 
 import networkx as nx
 import pytest
 
+from runners.errors import InputError
+from runners.graphs.readers import delimited
 from runners.graphs.readers.file import load
+from runners.graphs.readers.options import Options
 from tests.graphs.readers.files import graph_of, read, refusal, said, weights, write
 
 ROWS = [("007", "7", 0.5), ("7", "NA", 2), ("NA", "null", 1.25), ("Zoë", "http://x.org/a#b", 1250)]
@@ -314,3 +318,40 @@ def test_an_odd_first_edge_is_not_passed_over_as_a_header(tmp_path, text):
 @pytest.mark.parametrize("header", [",0,1", ",who,whom"])
 def test_pandas_row_numbers_are_not_nodes(tmp_path, header):
     assert weights(read(tmp_path, f"{header}\n0,a,b\n1,b,c\n")) == graph_of("ab", "bc")
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_the_fast_parser_and_the_slow_one_agree(tmp_path, monkeypatch, seed):
+    chance = random.Random(seed)
+    mark = chance.choice(",;\t ")
+    cells = [
+        "a",
+        "b",
+        "7",
+        "é",
+        '"c"',
+        f'"d{mark}e"',
+        ' "f"',
+        '  "g" ',
+        '"h""i"',
+        '5"',
+        '"j\nk"',
+        "",
+    ]
+    cells = cells[:3] * 9 + chance.sample(cells, 3)
+    ends = [chance.choice(["", "", mark])] * 30 + ["", " ", mark, "\n"]
+    rows = [mark.join(chance.choices(cells, k=3)) + chance.choice(ends) for _ in range(12)]
+    text = "\n".join([mark.join(["from", "to", "x"]), *rows]) + chance.choice(["", "\n", " "])
+    path = write(tmp_path / "edges.csv", text)
+
+    def outcome():
+        try:
+            table = delimited.read_table(path, Options(separator=mark))
+        except InputError as error:
+            return str(error)
+        return [table.row(i) for i in range(len(table))], table.places.tolist(), table.notes
+
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", chance.choice([1, 20, 1000]))
+    fast = outcome()
+    monkeypatch.setattr(delimited, "_parse_tidy", lambda *arguments: None)
+    assert fast == outcome()
