@@ -24,3 +24,4 @@ header: null
 separator: null
 hashtags: null
 decimal: null
+missing_ids: null  # skip the rows whose end is empty or like nan, or keep such words as ids

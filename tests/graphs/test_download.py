@@ -27,7 +27,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(404 if folder == "gone" else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body[:100] if folder == "cut" else body)
+        cut = folder == "cut" or (folder == "flaky" and len(self.server.asked) == 1)
+        self.wfile.write(body[:100] if cut else body)
 
     def log_message(self, *arguments):
         pass
@@ -92,6 +93,11 @@ def test_only_missing_files_are_downloaded(tmp_path, server):
 )
 def test_a_bad_answer_leaves_no_file(tmp_path, server, where, check, cause):
     assert cause in failure(tmp_path / "set", Remote(f"{server.url}/{where}/a.mat", **check))
+
+
+def test_a_broken_transfer_is_tried_again(tmp_path, server):
+    (path,) = fetch(tmp_path / "set", [Remote(f"{server.url}/flaky/a.mat", PIN)])
+    assert path.read_bytes() == CONTENT and len(server.asked) == 2
 
 
 def test_a_silent_server_is_given_up_on(tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ from runners.graphs.collections.assemble import Listing, assemble
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers import limits
 from runners.graphs.readers.delimited import read_table
+from runners.graphs.readers.edges import without_missing_ends
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.labels import classes_by_row
 from runners.graphs.readers.names import GAPS, LABEL_NAMES
@@ -147,7 +148,10 @@ def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> _
     links.find("edge_label", options.edge_label_column)
     if with_classes:
         links.find("label", options.label_column)
-    links.roles["source"], links.roles["target"] = end_columns(links.table, links.roles.values())
+    ends = end_columns(links.table, links.roles.values())
+    links.roles["source"], links.roles["target"] = ends
+    ids = _sorted([pc.unique(links.table.text(end)) for end in ends])
+    links.table = without_missing_ends(links.table, ends, ids)
     return links
 
 

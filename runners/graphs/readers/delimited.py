@@ -1,6 +1,7 @@
 """Read a table from text as people save it, accounting for every line that is not a row."""
 
 import io
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from runners.graphs.readers.text import HASHTAG, MARKED, SAMPLE_ROWS, Row, Text,
 from runners.wording import counted, examples, quoted, skipped
 
 BLOCK_BYTES = 1 << 20
+_TOTAL = re.compile(r"(?i)(grand ?)?totals?:?")
 
 
 class RaggedError(InputError):
@@ -55,6 +57,10 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
     table, comments, hashtags = _without_comments(text, table.keep(~blank & ~repeated), known)
     if not len(table):
         raise no_rows(text.path)
+    last = next(filter(None, table.row(len(table) - 1)))
+    is_total = known is not None and len(table) > 1 and _TOTAL.fullmatch(last)
+    totals = int(bool(is_total) and not found_in([last], [known]))
+    table = table.keep(np.arange(len(table)) < len(table) - totals) if totals else table
     for row in left_out:  # where hashtags are ids, such a line of another width is a broken row
         if hashtags and HASHTAG.match(row.line) and row.place > table.places[0]:
             raise RaggedError(text.path, row, layout.width)
@@ -62,6 +68,7 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
         "comment line": sum(bool(MARKED.match(row.line)) for row in left_out) + comments,
         "blank line": sum(not any(row.cells) for row in left_out) + blank.sum(),
         "repeated header": repeated.sum(),
+        "row of totals": totals,
         "title line": len(layout.titles),
     }
     table.note(*text.notes, skipped(counts, examples((row.line for row in layout.titles), 2)))

@@ -14,8 +14,9 @@ from runners.graphs.readers.edges import EdgeRows, edges_of_table
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import read_parquet
+from runners.graphs.readers.separator import find_separator
 from runners.graphs.readers.table import Table, matches
-from runners.graphs.readers.text import Text, read_text
+from runners.graphs.readers.text import Text, cells_of, read_text
 
 _WEIGHT_AMONG_ATTRIBUTES = rb"(?m)\{(?:'.*, )?'weight': (?:np\.\w+\()?([^,})\n]+).*\} *$"
 
@@ -39,7 +40,7 @@ def read_edge_file(path: Path, options: Options) -> EdgeRows:
     try:
         table = read_delimited(*_as_table(text, options))
     except RaggedError as error:
-        raise InputError(f"{error.problem} {_advice(text.top) or error.advice}") from None
+        raise InputError(f"{error.problem} {_advice(text, options) or error.advice}") from None
     ratings = text.separator == "::"
     del text  # it is as large as the table
     return _from_table(table, ratings)
@@ -64,9 +65,10 @@ def _as_table(text: Text, options: Options) -> tuple[Text, Options]:
     return replace(text, content=content), replace(options, header=False, **keys)
 
 
-def _advice(lines: list[str]) -> str | None:
+def _advice(text: Text, options: Options) -> str | None:
     """Uneven lines may be no fault, but another format."""
-    rows = [re.findall(r"[^\s,;:]+", line) for line in lines]
+    separator = find_separator(text, options.separator)
+    rows = [cells_of(line.rstrip(separator), separator) for line in text.top]
     widths = [len(row) for row in rows]
     if widths[:2] == [1, 2] and len(rows) > 2 and rows[2][1:2] == [str(widths[2] - 2)]:
         return "It seems to be GIN's text format of many graphs. Give their TU files to dataset=tu."

@@ -17,7 +17,7 @@ from runners.graphs.readers.table import Table, among, factorize, matches
 from runners.graphs.readers.values import read_numbers, read_times
 from runners.wording import counted, examples
 
-NO_ID = ["nan", "NaN", "NA", "N/A", "#N/A", "<NA>", "null", "NULL", "None", "\\N"]
+_NO_ID = r"(?i)^(|nan|na|#?n/a|<na>|null|none|\\n)$"
 WEIGHT_ADVICE = f"Weights run from 0 to {HEAVIEST:g}; dataset.weight_column=none ignores them."
 
 
@@ -46,9 +46,8 @@ def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
     two_kinds = len(set(map(kind_of, names)) - {None}) == 2
     sides = names if bipartite or (bipartite is None and two_kinds) else None
     nodes, sources, targets = _numbered(table, ends, sides)
-    if among(nodes.ids, ["", *NO_ID]).any():
-        table = _without_missing_ends(table, ends, nodes.ids)
-        nodes, sources, targets = _numbered(table, ends, sides)
+    if (whole := without_missing_ends(table, ends, nodes.ids)) is not table:
+        table, (nodes, sources, targets) = whole, _numbered(whole, ends, sides)
     undecided = bipartite is None and not two_kinds
     if undecided and (ratings or _numbered_apart(nodes.ids, sources, targets, names)):
         raise table.question(
@@ -71,11 +70,13 @@ def _numbered(table: Table, ends: Pair, sides: list[str] | None) -> tuple[Nodes,
     return nodes, sources, targets + len(left)
 
 
-def _without_missing_ends(table: Table, ends: Pair, ids: pa.Array) -> Table:
-    """An end is missing if it is empty, or a word like `nan` among ids that are all numbers."""
-    answer = table.options.missing_ids
-    numbers = (matches(ids, r"^(-?\d+(\.0)?)?$") | among(ids, NO_ID)).all()
-    words = ["", *NO_ID] if numbers and answer != "keep" else [""]
+def without_missing_ends(table: Table, ends: Pair, ids: pa.Array) -> Table:
+    """An end is missing if it is empty, or a word like `nan` among `ids` that are all numbers."""
+    answer, short = table.options.missing_ids, ids.filter(pc.less(pc.binary_length(ids), 5))
+    if not len(words := short.filter(matches(short, _NO_ID))):
+        return table
+    if answer == "keep" or not (matches(ids, r"^-?\d+(\.0)?$") | among(ids, words)).all():
+        words = [""]
     rows = among(table.text(ends[0]), words) | among(table.text(ends[1]), words)
     count, row = counted(int(rows.sum()), "row"), int(rows.argmax())
     if rows.any() and (answer != "skip" or rows.all()):

@@ -57,7 +57,8 @@ class Layout:
         # Any of these may stand above familiar names, and prose may above other names. Without
         # a header, only a line that does not fit the table is a title.
         unfit = len(list(takewhile(lambda row: not self._fits(row), titles)))
-        prose = len(list(takewhile(lambda row: " " in row.line.strip(), titles[unfit:])))
+        loose = takewhile(lambda row: " " in row.line.strip() or "" in row.cells, titles[unfit:])
+        prose = len(list(loose))
         top = enumerate(self._sample[: len(titles) + 1])
         familiar = [i for i, row in top if reads_as_header(row.cells[: self.width + 1])]
         for i in [*familiar, *range(unfit + prose, unfit, -1)] if seek_header else []:

@@ -124,7 +124,7 @@ def table_as_matrix(table: Table) -> EdgeRows | None:
     empty = {i: among(table.text(i), [""]) for i in range(named, width)}
     values = np.column_stack([np.where(empty[i], 0, read_numbers(table, i)) for i in empty])
     square = values.shape[0] == values.shape[1] and np.isfinite(values).all()
-    if not forced and not (square and (same_names or _looks_adjacent(values))):
+    if not (forced or same_names or (square and _looks_adjacent(values))):
         return None
     down, across = left if named else None, top and top[named:]
     if square and not table.options.bipartite:  # names on one side serve for both

@@ -92,7 +92,7 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
 def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, options: Options) -> pa.Array:
     """The ids of rows that have none. They count from 0, or from 1 in a graph without node 0."""
     if nodes.sides is not None or not matches(nodes.ids, r"^(0|[1-9]\d{0,8})$").all():
-        raise InputError(f"{path} has no ids, and the nodes are not numbered. {_AS_TABLE}.")
+        raise InputError(f"{path} lacks ids or {role}, and nodes are not numbered. {_AS_TABLE}.")
     low, high = pc.min_max(nodes.ids.cast(pa.int32())).as_py().values()
     first, spare = min(low, 1), rows > high + 1 and low == 0
     if rows != high + 1 - first and not (spare and getattr(options, f"{role}_format")):

@@ -22,6 +22,7 @@ from runners.wording import counted, examples, quoted
 
 # The last is the ' that keeps a spreadsheet from running an id in an exported CSV as a formula.
 _LOOK_ALIKES = {"[‘’]": "'", "[“”]": '"', "[‐‑–—]": "-", r"\p{Z}": " ", "^'([=+@-])": r"\1"}
+_decomposed = partial(pc.utf8_normalize, form="NFD")
 _RETYPED = {r"^0*(\d+?)(\.0+)?$": r"\1"}  # as a spreadsheet does to 00501
 
 
@@ -50,10 +51,6 @@ def key_by_node(
             columns = [*parts.flatten()[::-1], *table.columns[1:]]
             table = replace(table, names=["1", "side", *table.names[1:]], columns=columns)
     column = _id_column(table, nodes, exclude) if id_column is None else id_column
-    last = table.cell(len(table) - 1, column)
-    if re.fullmatch("(grand)?totals?", fold(last)) and not among(nodes.ids, [last]).any():
-        table.note(f"skipped the row of totals in {table.unit} {table.places[-1]}.")
-        table = table.keep(np.arange(len(table)) < len(table) - 1)
     respell(table, column, nodes)
     if nodes.sides is None or (side := table.find("side")) is None:
         return NodeTable(table, [column], _sides_of_ids(table, column, nodes))
@@ -91,21 +88,20 @@ def _id_column(table: Table, nodes: Nodes, exclude: int | None) -> int:
 
 def respell(table: Table, column: int, nodes: Nodes) -> None:
     """Match ids that look the same as the graph's but were typeset or encoded another way."""
-    twins = _twins(table.ids(column), nodes, _LOOK_ALIKES, partial(pc.utf8_normalize, form="NFD"))
+    twins = _twins(table.ids(column), nodes.ids, _LOOK_ALIKES, _decomposed)
     if count := len(twins) - twins.null_count:
         table.columns[column] = pc.coalesce(pa.chunked_array([twins]), table.ids(column))
         table.note(f"matched {counted(count, 'id')} written in another Unicode form.")
 
 
-def _twins(ids: Strings, nodes: Nodes, changes: dict[str, str], prepare: Any) -> pa.Array:
-    """For each id of no node, a node without a row that equals it after the changes. Else null."""
-    unknown, twin = ~among(ids, nodes.ids), np.full(len(ids), -1)
-    left_out = nodes.ids.filter(~among(nodes.ids, ids)) if unknown.any() else nodes.ids[:0]
-    keys = [prepare(ids.filter(unknown)), prepare(left_out)]
+def _twins(ids: Strings, others: pa.Array, changes: dict[str, str], prepare: Any) -> pa.Array:
+    """For each id, one of the others that differs from it only by the changes. Else null."""
+    unknown, twin = ~among(ids, others), np.full(len(ids), -1)
+    keys = [prepare(ids.filter(unknown)), prepare(others if unknown.any() else others[:0])]
     for pattern, replacement in changes.items():
         keys = [pc.replace_substring_regex(own, pattern, replacement) for own in keys]
     twin[unknown] = positions(*keys)
-    return left_out.take(pa.array(twin, mask=twin < 0))
+    return others.take(pa.array(twin, mask=twin < 0))
 
 
 def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array | None:
@@ -136,10 +132,10 @@ def check_overlap(about: NodeTable, nodes: Nodes, role: str) -> None:
             f"dataset.id_column if they are not in column {table.title(about.keys[0])}, or "
             f"dataset.{role}_format=ordered if the rows have none and follow the nodes' order.",
         )
-    twins = _twins(about.ids, nodes, _RETYPED, pc.utf8_lower)
-    for node in map(quoted, twins.drop_null()[:1]):
-        problem = f"is no node, but {node} is, and has no row. Ids must match exactly."
-        table.refuse(np.asarray(twins.is_valid()), about.keys[0], problem)
+    twins = _twins(missed, nodes.ids.filter(~among(nodes.ids, about.ids)), _RETYPED, pc.utf8_lower)
+    for i in np.flatnonzero(twins.is_valid())[:1]:
+        problem = f"is no node, but {quoted(twins[i])} is, and has no row. Ids must match exactly."
+        table.refuse(among(about.ids, missed[i : i + 1]), about.keys[0], problem)
 
 
 def table_of_matrices(

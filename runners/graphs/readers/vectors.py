@@ -13,7 +13,7 @@ from runners.arrays import Array
 from runners.graphs.readers.names import BETWEEN_ITEMS, GAPS, is_date
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes, first_rows
-from runners.graphs.readers.table import Table, Vectors, among, factorize, is_list, matches
+from runners.graphs.readers.table import Table, Vectors, among, factorize, fold, is_list, matches
 from runners.graphs.readers.values import read_numbers
 from runners.wording import counted
 
@@ -49,17 +49,18 @@ def one_row_per_node(about: NodeTable, columns: list[int], nodes: Nodes) -> tupl
 def _long_rows(table: Table, columns: list[int], owners: Array, nodes: int) -> Vectors | None:
     """The nodes' vectors, if the table's rows are `node,feature[,value]`."""
     given, listed = table.options.features_format, np.count_nonzero(np.bincount(owners))
-    if len(columns) not in (1, 2) or given == "table" or holds_vectors(table, columns[0]):
+    named = [i for i in columns if re.fullmatch(_FEATURE_NAME, table.names[i])][:1]
+    value = [i for i in columns if fold(table.names[i]) in ("value", "weight", "count")][:1]
+    order = named + value if named and value else sorted(columns, key=lambda i: i not in named)
+    if len(order) not in (1, 2) or given == "table" or holds_vectors(table, order[0]):
         return None
-    if named := re.fullmatch(_FEATURE_NAME, table.names[columns[0]]):
-        evident = listed < len(table) or table.find("value") == columns[-1]
-    else:
-        evident = not table.has_header and 2 * listed <= len(table)
-    if not evident and given != "sparse":
+    by_names = named and (listed < len(table) or table.find("value") in order)
+    if not (by_names or given == "sparse" or (not table.has_header and 2 * listed <= len(table))):
         return None
-    if (values := read_numbers(table, columns[1]) if columns[1:] else None) is not None:
-        table.refuse(~np.isfinite(values), columns[1], "is no finite number, as a value must be.")
-    vectors = _by_item(owners, table.ids(columns[0]), nodes, values)
+    table.set_aside(set(columns) - set(order))
+    if (values := read_numbers(table, order[1]) if order[1:] else None) is not None:
+        table.refuse(~np.isfinite(values), order[1], "is no finite number, as a value must be.")
+    vectors = _by_item(owners, table.ids(order[0]), nodes, values)
     twice = vectors.matrix.nnz < len(table) and (values is not None or not named)
     return None if twice and given != "sparse" else vectors
 

@@ -56,6 +56,7 @@ def test_three_tables_whose_node_ids_recur_in_each_graph(tmp_path, save):
         ),
         ("graph,source,target\nm1,1.0,2\nm1,2.0,3\nm2,1.0,2\n", LABELS, {}),
         (EDGES, LABELS, {"edge_label_column": "none"}),
+        (EDGES + "m2,1,nan,x\n", LABELS, {"edge_label_column": "none", "missing_ids": "skip"}),
     ],
 )
 def test_other_layouts_give_the_same_graphs(tmp_path, edges, labels, options):
@@ -103,6 +104,7 @@ def test_a_class_repeated_on_the_nodes_is_no_input(tmp_path):
         ({"edges": EDGES + ",1,2,single\n"}, "edges.csv, line 6: .* is empty"),
         ({"edges": EDGES + "m2,1,3,x\n", "nodes": NODES}, "edges.csv, line 6: .* join two graphs"),
         ({"edges": EDGES + "m2,1,9,x\n", "nodes": NODES}, "nodes.csv lists no node '9' in .*'m2'"),
+        ({"edges": EDGES + "m2,1,nan,x\n"}, "edges.csv, line 6: .*dataset.missing_ids"),
         ({"labels": LABELS + "m1,safe\n"}, "labels.csv, line .*'m1' has the label"),
         ({"labels": "graph,label\n1,a\n2,b\n"}, "labels.csv: 2 of the ids name no graph"),
         ({"labels": "graph,a,b\nm1,1,2\n"}, "Set dataset.label_column"),

@@ -33,6 +33,7 @@ SAVED = {
     "repeated row": CLEAN + "b,,Paris,0\n",
     "total": CLEAN + "Total,5590.75,,10\n",
     "constant column": CLEAN.replace("\n", ",1\n").replace("clicks,1", "clicks,one"),
+    "groups above the header": "Who,Values,,\n" + CLEAN,
     "two header rows": "Values,,,\n" + CLEAN,
 }
 

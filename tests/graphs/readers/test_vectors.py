@@ -18,6 +18,7 @@ FLAGS[9:, 0] = 1
 VALUES = FLAGS * RANDOM.integers(1, 40, FLAGS.shape) / 4
 IDS = [np.flatnonzero(row).tolist() for row in FLAGS]
 LONG = [(i, j, VALUES[i, j]) for i, row in enumerate(IDS) for j in row]
+MIXED = [(value, "me", feature, node) for node, feature, value in LONG]
 
 
 def frame(cells):
@@ -31,6 +32,7 @@ def joined(rows, mark):
 SAVED = {
     "long.csv": (VALUES, lambda p: write(p, "node_id,feature_id,value\n" + lines(LONG, ","))),
     "pairs.csv": (FLAGS, lambda p: write(p, "node,word\n" + lines((r[:2] for r in LONG), ","))),
+    "mixed.csv": (VALUES, lambda p: write(p, "value,by,feature,node\n" + lines(MIXED, ","))),
     "bare.txt": (VALUES, lambda p: write(p, lines(LONG))),
     "flags.tsv": (FLAGS, lambda p: frame(joined(FLAGS, ",")).to_csv(p, sep="\t", index=False)),
     "ids.csv": (FLAGS, lambda p: frame(joined(IDS, " ")).to_csv(p, index=False)),
