@@ -92,9 +92,7 @@ def _from_server(folder: Path, remote: Remote) -> None:
         except requests.RequestException as error:
             status = getattr(error.response, "status_code", None)
             reason = f"answered HTTP {status}" if status else "gave no full answer"
-            # requests says "Max retries" where it could not connect at all, as when offline.
-            final = status == 404 or "Max retries" in str(error) or "timed out" in str(error)
-            kind = _SourceError if final else ValueError
+            kind = _SourceError if status == 404 else ValueError
             raise kind(f"the server {reason} ({type(error).__name__})") from None
         if not remote.matches(Path(output).read_bytes()):
             raise ValueError(f"the server's {remote.name} is not the expected file")

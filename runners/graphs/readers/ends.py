@@ -31,7 +31,7 @@ def end_columns(table: Table, taken: Collection[int | None] = ()) -> Pair:
     choices = iter([i for i in named if i in spare] + [i for i in spare if i not in named])
     first, second = (next(choices, None) if column is None else column for column in given)
     if first is None or second is None:
-        raise table.question("it needs a column for each end of an edge. Set dataset.separator.")
+        raise table.question("it needs a column for each end of an edge. Check its separator.")
     if {first, second} == set(named) or len(spare) == given.count(None) or None not in given:
         return first, second
     evidence = _Evidence(table, list(dict.fromkeys([first, second, *spare])))

@@ -17,14 +17,14 @@ from scipy import sparse
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.network import Labels
-from runners.graphs.readers.leaks import leaking_columns
+from runners.graphs.readers.leaks import leaking_columns, leaking_items
 from runners.graphs.readers.names import GAPS, gap_mask, is_date, spelling_key
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, Vectors, among, factorize, fold, one_hot, positions
 from runners.graphs.readers.values import read_numbers, read_times
 from runners.graphs.readers.vectors import holds_vectors, one_row_per_node, read_vectors
-from runners.wording import counted
+from runners.wording import counted, examples
 
 MAX_CATEGORIES = 1000
 
@@ -40,12 +40,18 @@ def read_features(
     label_names: list[str],
 ) -> tuple[sparse.csr_array, list[Encoding]]:
     """Encode the columns by the schema. Without one, fit it to those that tell no label."""
-    table, owners = one_row_per_node(about, columns, nodes)
+    # A model that was trained on long rows has one entry, which the table has no column for.
+    long = None if schema is None else schema[0]["column"] == "features" not in about.table.names
+    table, owners = one_row_per_node(about, columns, nodes, long)
     columns = columns if table.names is about.table.names else [0]
     if schema is None:
         leaks = leaking_columns(table, owners, columns, labels, label_names)
         table.set_aside(leaks, "no feature may tell the label or split")
         schema = _fit_schema(table, sorted(set(columns) - set(leaks)))
+        for how in (how for how in schema if how["kind"] == "list"):
+            if named := leaking_items(how["values"], labels, label_names):
+                how["values"] = [item for item in how["values"] if item not in named]
+                table.note(f"set aside {examples(named)}: no feature may tell the label or split.")
     else:
         wanted = {fold(how["column"]) for how in schema}
         table.set_aside([i for i in columns if fold(table.names[i]) not in wanted])
@@ -154,14 +160,17 @@ def _encode(table: Table, owners: Array, nodes: int, schema: list[Encoding]) -> 
             block = (numbers[:, None] - how["centre"]) / how["scale"]
         elif kind == "vector":
             matrix, items = read_vectors(table, column, dense=True)
+            if matrix.shape[1] == 0:  # every cell is a gap
+                matrix.resize(len(table), how["size"])
             if items or matrix.shape[1] != how["size"] or not np.isfinite(matrix.data).all():
                 raise InputError(f"{table.path} needs vectors of {how['size']:,} finite numbers.")
             block = to_nodes @ matrix
         else:
             read = _categories if kind == "category" else partial(read_vectors, dense=False)
             matrix, items = read(table, column)
-            names = pa.array(items or map(str, range(matrix.shape[1])), pa.string())
-            index = positions(names, how["values"])
+            if items is None:
+                raise InputError(f"{table.path} is a matrix, but the model has features by name.")
+            index = positions(pa.array(items, pa.string()), how["values"])
             block = to_nodes @ matrix @ one_hot(index + 1, len(how["values"]) + 1)[:, 1:]
             gaps += int((np.diff(matrix.indptr) == 0).sum())
             unseen += int((index[matrix.indices] < 0).sum())

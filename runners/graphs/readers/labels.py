@@ -9,14 +9,21 @@ from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.graphs.network import Labels
-from runners.graphs.readers.names import BETWEEN_ITEMS, LABEL_NAMES, gap_mask, is_gap, spellings
+from runners.graphs.readers.names import (
+    BETWEEN_ITEMS,
+    BRACKETS,
+    LABEL_NAMES,
+    gap_mask,
+    is_gap,
+    spellings,
+    split_list,
+)
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.table import Table, among, factorize, is_list, matches, one_hot
 from runners.wording import counted, examples, quoted
 
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
-_BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)
 
 
 def label_columns(about: NodeTable, required: bool) -> list[int]:
@@ -58,8 +65,9 @@ def _could_be_classes(table: Table, column: int) -> bool:
 def _holds_names(table: Table, column: int) -> bool:
     """As Gephi's `Label` does. Lists and measurements hardly recur either, but are no names."""
     values = pc.unique(table.text(column))
-    others = matches(values, rf"[|;\[{BETWEEN_ITEMS}]|^[\d\s.,-]+$").mean() > 0.5
-    return len(values) > 0.9 * len(table) >= 9 and not others
+    others = matches(values, rf"[|;,\[{BETWEEN_ITEMS}]|^[\d\s.-]+$").mean() > 0.2
+    distinct = len(values) > 0.9 * len(table) >= 9
+    return table.names[column].lower() == "label" and distinct and not others
 
 
 def read_labels(about: NodeTable, columns: list[int], nodes: Nodes) -> Labels:
@@ -94,7 +102,10 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
         separator = BETWEEN_ITEMS
     elif given is None:
         separator = _label_separator(table, cells, codes)
-    parts = [_parts(cell, separator) for cell in cells]
+    parts = [split_list(cell, separator) for cell in cells]
+    widths, marks = {len(row) for row in parts if any(row)}, {p for row in parts for p in row}
+    if len(widths) == 1 < min(widths) and marks <= {*_YES, *_NO, "True", "False"}:  # as [0, 1, 0]
+        parts = [[str(i) for i, mark in enumerate(row) if mark.lower() in _YES] for row in parts]
     written = sorted({part for row in parts for part in row})
     gaps = gap_mask(written, table.options.missing)
     spelled = spellings([part for part, gap in zip(written, gaps, strict=True) if not gap])
@@ -121,9 +132,9 @@ def _label_separator(table: Table, cells: list[str], codes: Array) -> str | None
     for mark in " \t":
         if any(mark in c for c in inner) and all(re.fullmatch(rf"[\d{mark}]*", c) for c in inner):
             return mark
-    if all(_BRACKETS.fullmatch(cell) or not cell for cell in cells):
+    if all(BRACKETS.fullmatch(cell) or not cell for cell in cells):
         return ","
-    parts = Counter(part for cell in cells if "," in cell for part in set(_parts(cell, ",")))
+    parts = Counter(part for cell in cells if "," in cell for part in set(split_list(cell, ",")))
     decimal = r"-?\d+(,\d+)?|" if table.separator == ";" else r"-?\d+(,(0|5|50|25|75))?|"
     decimals = bool(parts) and all(re.fullmatch(decimal, cell) or is_gap(cell) for cell in cells)
     if parts.keys() & set(cells) - {""} and not decimals:
@@ -136,11 +147,3 @@ def _label_separator(table: Table, cells: list[str], codes: Array) -> str | None
             int((codes == first).argmax()),
         )
     return None
-
-
-def _parts(cell: str, separator: str | None) -> list[str]:
-    if separator is None or not _BRACKETS.fullmatch(cell):
-        return [part.strip() for part in cell.split(separator)] if separator else [cell]
-    mark = re.escape(separator)  # a list as Python, JSON or PostgreSQL writes it
-    items = re.findall(rf"""'([^']*)'|"([^"]*)"|([^\s'"{mark}][^{mark}]*)""", cell[1:-1])
-    return ["".join(item).strip() for item in items]

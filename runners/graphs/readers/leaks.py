@@ -19,10 +19,9 @@ def leaking_columns(
 
     `owners` is the node of each row, and `label_names` the columns that the labels came from.
     """
-    names = {*map(fold, label_names), "label", "labels", "split"}
+    names = _leaking_names(labels, label_names)
     if labels is None:
         return [column for column in columns if fold(table.names[column]) in names]
-    names |= {"class", "classes"}
     labelled = labels.counts[owners] > 0
     truth = labels.matrix[owners[labelled]]
     index = {spelling_key(name): i for i, name in enumerate(labels.names)}
@@ -48,6 +47,18 @@ def leaking_columns(
         return telling and kinds <= len(index) and _encodes(codes[filled], truth[filled], suspect)
 
     return list(filter(leaks, columns))
+
+
+def _leaking_names(labels: Labels | None, label_names: list[str]) -> set[str]:
+    names = {*map(fold, label_names), "label", "labels", "split"}
+    return names | {"class", "classes"} if labels else names
+
+
+def leaking_items(items: list[str], labels: Labels | None, label_names: list[str]) -> list[str]:
+    """The items of a list column that are named like the labels, the split or a class."""
+    classes = {fold(name) for name in (labels.names if labels else ()) if not is_number(name)}
+    names = _leaking_names(labels, label_names) | classes
+    return [item for item in items if fold(item) in names]
 
 
 def _copies(

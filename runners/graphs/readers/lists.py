@@ -37,23 +37,30 @@ def read_lists(text: Text, options: Options) -> Table:
                 places.append(place)
                 yield list(filter(None, cells))
 
-    table = Table(text.path, ["1"], [_column(lists())], np.array(places), options, has_header=False)
+    table = Table(
+        text.path, ["1"], [list_column(lists())], np.array(places), options, has_header=False
+    )
     table.note(*text.notes, skipped({"comment line": len(comments)}))
     return table
 
 
-def read_json(path: Path, options: Options) -> Any:
-    """A map of lists, such as `{"a": [1, 2]}`, comes as a Table of lists led by its keys."""
+def read_json(path: Path, options: Options, lone: bool = False) -> Any:
+    """A map of lists, such as `{"a": [1, 2]}`, comes as a Table of lists led by its keys.
+
+    With `lone`, a single value counts as a list too.
+    """
     with limits.reading(path, "JSON"):
         content = json.loads(decode(path, options, limits.MAX_MARKUP_BYTES).content)
+    if lone and isinstance(content, dict):
+        content = {key: items if type(items) is list else [items] for key, items in content.items()}
     lists = content.values() if isinstance(content, dict) and content else [None]
     if any(type(items) is not list or {dict, list} & set(map(type, items)) for items in lists):
         return content
-    column = _column([key, *map(str, items)] for key, items in content.items())
+    column = list_column([key, *map(str, items)] for key, items in content.items())
     return Table(path, ["1"], [column], np.arange(1, len(column) + 1), options, unit="entry")
 
 
-def _column(lists: Iterator[list[str]]) -> pa.ChunkedArray:
+def list_column(lists: Iterator[list[str]]) -> pa.ChunkedArray:
     """Python's strings are large, so only a few are held at a time."""
     return pa.chunked_array(iter(lambda: list(islice(lists, 10_000)), []), pa.list_(pa.string()))
 

@@ -61,7 +61,8 @@ def _matlab(path: Path, content: BytesIO) -> dict[str, Any]:
         raise InputError(f"{path} is a MATLAB 7.3 (HDF5) file. Save it with the option '-v7'.")
     listed = io.whosmat(content)
     square = [name for name, shape, _ in listed if len(shape) == 2 and shape[0] == shape[1] > 1]
-    roles = dict.fromkeys(square if len(square) == 1 else [], "arr_0")
+    lone = square or [name for name, _, _ in listed]
+    roles = dict.fromkeys(lone if len(lone) == 1 else [], "arr_0")
     roles |= {name: name.lower() for name, _, _ in listed if name.lower() in ("network", "group")}
     for _, shape, kind in (entry for entry in listed if entry[0] in roles):
         limits.check_limit(path, int(max(shape)), limits.MAX_NODES, "nodes")

@@ -34,6 +34,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 BETWEEN_ITEMS = "\x1f"  # joins the items of a list in one cell, and is in none of them
+BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)
 GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-", "–", "—")
 
 
@@ -132,3 +133,12 @@ def spellings(values: Sequence[str]) -> dict[str, str]:
 def _whole(value: str) -> str:
     """pandas writes a column of whole numbers with gaps as `1.0`."""
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", value)
+
+
+def split_list(cell: str, separator: str | None) -> list[str]:
+    """The items of a cell, which may be in brackets as Python, JSON or PostgreSQL writes them."""
+    if separator is None or not BRACKETS.fullmatch(cell):
+        return [part.strip() for part in cell.split(separator)] if separator else [cell]
+    mark = re.escape(separator)
+    items = re.findall(rf"""'([^']*)'|"([^"]*)"|([^\s'"{mark}][^{mark}]*)""", cell[1:-1])
+    return ["".join(item).strip() for item in items]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from runners.errors import InputError
 from runners.graphs.readers import limits, markup, matrices
-from runners.graphs.readers.delimited import read_delimited
+from runners.graphs.readers.delimited import RaggedError, read_delimited
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
 from runners.graphs.readers.node_table import NodeTable, key_by_node, table_of_matrices
 from runners.graphs.readers.nodes import Nodes
@@ -28,8 +28,11 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
     kind, form = limits.file_kind(path), getattr(options, f"{role}_format")
     if kind in matrices.KINDS:
         return key_by_node(_from_matrix(path, kind, role, nodes, options), nodes, 0)
-    if kind == "json" and isinstance(table := read_json(path, options), Table):
-        return key_by_node(headed(table, ["node", role]), nodes, 0)
+    if kind == "json" and isinstance(table := read_json(path, options, role == "labels"), Table):
+        table = (
+            _communities(table, True) if form == "communities" else headed(table, ["node", role])
+        )
+        return key_by_node(table, nodes)
     if kind in markup.PARSERS:
         raise InputError(
             f"{path} gives {role} only if it is dataset.edges as well, or if it maps each node to "
@@ -41,8 +44,18 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         table = _from_text(read_text(path, options, f"{role}_sheet"), role, form, nodes, options)
     fractions = not table.has_header and matches(table.text(0)[:100], r"^-?\d*\.\d*[1-9]").any()
     no_ids = len(table.names) == 1 or (fractions and not among(table.text(0), nodes.ids).any())
+    if form is None and not no_ids and not table.has_header and len(table.names) > 2:
+        if len(table) == len(nodes) >= 2 * len(pc.unique(table.text(0))):
+            raise table.question(
+                "it has as many rows as there are nodes, and its first column repeats itself. Set "
+                f"dataset.{role}_format=ordered if it has no ids, or else dataset.{role}_format=table."
+            )
     if form == "ordered" or (form is None and no_ids):
-        ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, options)])
+        # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
+        header = table.row(0) == [str(i) for i in range(len(table.names))] and not table.has_header
+        sure = form and not (header and len(table) == len(nodes) + 1)
+        sure = sure and table.places[-1] - table.places[0] < len(table)
+        ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, bool(sure))])
         table.note(f"has no ids, so its rows are the nodes from {ids[0]} on.")
         # The ids go last, so that the columns keep the positions that the user sees.
         table = replace(table, names=[*table.names, ""], columns=[*table.columns, ids])
@@ -51,26 +64,45 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
 
 
 def _from_text(text: Text, role: str, form: str | None, nodes: Nodes, options: Options) -> Table:
-    if form == "communities":  # each is named by its line, or by a first cell that is no node
-        table = replace(read_lists(text, options), names=["label", "node"], has_header=True)
-        if not among(pc.list_element(table.columns[0], 0), nodes.ids).any():
-            return unrolled(headed(table, table.names))
-        table.columns.insert(0, pa.chunked_array([np.arange(len(table)) + 1]))
-        return unrolled(table)
+    rows = [re.split(r"[\s,:]+", line.strip()) for line in text.top]
+    members = [cell for row in rows for cell in row[1:]]
+    known = found_in([*members, *(row[0] for row in rows)], [nodes.ids])
+    if form == "communities":
+        table = read_lists(text, options)
+        table = table.keep(np.arange(len(table)) >= known.isdisjoint(rows[0]))  # under a header
+        return _communities(table, ":" in text.top[-1] or rows[-1][0] not in known)
     # Classes recur from line to line, but the members of communities hardly do.
-    members = [cell for line in text.top for cell in re.split(r"[\s,]+", line.strip())[1:]]
-    least = max(len(text.top), 0.9 * len(set(members)))
-    if (role, form) == ("labels", None) and len(found_in(members, [nodes.ids])) > least:
+    varied = len(set(members) & known) > max(len(rows), 0.9 * len(set(members)))
+    if (
+        (role, form, options.label_column) == ("labels", None, None)
+        and varied
+        and rows[0][-1] in known
+    ):
         raise read_lists(text, options).question(
             "each line could list the nodes of a community, or a node and its classes. Set "
             "dataset.labels_format=communities or dataset.labels_format=table."
         )
-    uneven = len({len(line.split()) for line in text.top}) > 1
-    listed = uneven and all(re.fullmatch(r"[^\s,;|]+([ \t]\d+)*\s*", line) for line in text.top)
-    if listed and form != "ordered" and (role == "labels" or form == "sparse"):  # node 3 17 20
-        text.separator = " "
-        return headed(read_lists(text, replace(options, hashtags=True)), ["1", "2"])
-    return read_delimited(text, options, nodes.ids)
+    # Lines like `node 3 17 20` hold a node and any number of classes, or of features.
+    listed = all(re.fullmatch(r"[^\s,;|]+([ \t]\d+)*\s*", line) for line in text.top)
+    wanted, widths = role == "labels" and form != "ordered", set(map(len, rows))
+    if not listed or not ((wanted and len(widths) > 1) or (form == "sparse" and max(widths) > 3)):
+        try:
+            return read_delimited(text, options, nodes.ids)
+        except RaggedError as error:
+            if not listed or not (wanted or form == "sparse"):
+                advice = "If they list the ids of features, set dataset.features_format=sparse."
+                raise InputError(f"{error.problem} {advice if listed else error.advice}") from None
+    text.separator = " "
+    return headed(read_lists(text, replace(options, hashtags=True)), ["1", "2"])
+
+
+def _communities(lists: Table, named: bool) -> Table:
+    """A row for each member. Unless they are `named` by their first cell, the lines are numbered."""
+    table = replace(lists, names=["label", "node"], has_header=True)
+    numbers = pa.chunked_array([np.arange(len(table)) + 1])
+    return unrolled(
+        headed(table, table.names) if named else replace(table, columns=[numbers, *table.columns])
+    )
 
 
 def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Options) -> Table:
@@ -80,7 +112,10 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
         keys = {k: pa.array(arrays.pop(k).astype(str)) for k in ("node", "side") if k in arrays}
         if len(arrays) != 1 or (matrix := matrices.take_matrix(arrays, *arrays)) is None:
             raise ValueError(f"it holds {examples(arrays)}, and not just one array of numbers")
-    ids = keys.get("node") or _ids_by_order(path, matrix.shape[0], nodes, role, options)
+        if role == "labels" and min(matrix.shape) > 1 and (matrix.data != 1).any():
+            raise ValueError("labels are a vector of classes, or a column of 0 and 1 for each")
+    sure = getattr(options, f"{role}_format") == "ordered"
+    ids = keys.get("node") or _ids_by_order(path, matrix.shape[0], nodes, role, sure)
     classes, features = (matrix, None) if role == "labels" else (None, matrix)
     table = table_of_matrices(path, ids, options, classes, features)
     if "side" in keys:
@@ -89,16 +124,19 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
     return table
 
 
-def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, options: Options) -> pa.Array:
-    """The ids of rows that have none. They count from 0, or from 1 in a graph without node 0."""
+def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool) -> pa.Array:
+    """The ids of rows that have none. They count from 0, or from 1 in a graph without node 0.
+
+    Only if the user is `sure` may there be more rows than nodes.
+    """
     if nodes.sides is not None or not matches(nodes.ids, r"^(0|[1-9]\d{0,8})$").all():
         raise InputError(f"{path} lacks ids or {role}, and nodes are not numbered. {_AS_TABLE}.")
     low, high = pc.min_max(nodes.ids.cast(pa.int32())).as_py().values()
     first, spare = min(low, 1), rows > high + 1 and low == 0
-    if rows != high + 1 - first and not (spare and getattr(options, f"{role}_format")):
+    if rows != high + 1 - first and not (spare and sure):
         advice = f", or set dataset.{role}_format=ordered if the last nodes have no edge" * spare
         raise InputError(
             f"{path} has {counted(rows, 'row')} and no ids, but the graph's nodes run from {low} "
-            f"to {high}. {_AS_TABLE}{advice}."
+            f"to {high}. A header needs a word, and a gap needs NA. {_AS_TABLE}{advice}."
         )
     return pa.array(np.arange(rows) + first).cast(pa.string())

@@ -112,7 +112,8 @@ def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array | None:
         if key(table.names[column]) and sum(named) == 1:
             return np.full(len(table), named[1])
     first, second = (nodes.find(table.ids(column), side) >= 0 for side in (False, True))
-    advice = f"Name its column, or give a column 'side', as one of {examples(nodes.side_names)}."
+    sides = examples(nodes.side_names)
+    advice = f"In a header, name its column as one of {sides}, or add a column 'side' of these."
     unclear = (first == second) & (first | (first.any() & second.any()))
     table.refuse(unclear, column, f"could be on either side of the graph. {advice}")
     return second | (~first & second.any())

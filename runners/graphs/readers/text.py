@@ -87,8 +87,12 @@ class Text:
     @cached_property
     def top(self) -> list[str]:
         """A sample of the lines, for use before the separator is known."""
-        lines = (line.decode().rstrip("\n") for line in io.BytesIO(self.content))
-        rows = (Row(0, [line.strip(PADDING + ',;|"')], line) for line in lines)
+        # A quoted cell with line breaks would pass for several lines, so it is left out.
+        pattern = re.compile(rb'([^"\n]*[,;\t])"[^"\n]*\n[^"]*"((?:[,;\t].*)?)\n|(.*)\n')
+        found = (
+            m[3] if m[1] is None else m[1] + b'""' + m[2] for m in pattern.finditer(self.content)
+        )
+        rows = (Row(0, [line.strip(PADDING + ',;|"')], line) for line in map(bytes.decode, found))
         return [row.line for row in self.sample(rows)]
 
     def lines_at(self, places: Array) -> list[str]:
