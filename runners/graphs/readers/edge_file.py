@@ -18,6 +18,7 @@ from runners.graphs.readers.separator import find_separator
 from runners.graphs.readers.table import Table, matches
 from runners.graphs.readers.text import Text, cells_of, read_text
 
+_ENDS_FIRST = {"source_column": 1, "target_column": 2, "bipartite": False, "header": False}
 _WEIGHT_AMONG_ATTRIBUTES = rb"(?m)\{(?:'.*, )?'weight': (?:np\.\w+\()?([^,})\n]+).*\} *$"
 
 
@@ -36,7 +37,7 @@ def read_edge_file(path: Path, options: Options) -> EdgeRows:
     if any(re.match(r"(?i)\*vertices\s", line) for line in text.top[:3]):
         return markup.read_markup(path, "pajek", options)
     if kind in ("adjlist", "sif"):
-        return _from_lists(read_lists(text, options), skip=int(kind == "sif"))
+        return _from_lists(read_lists(text, options, kind != "sif"), skip=int(kind == "sif"))
     try:
         table = read_delimited(*_as_table(text, options))
     except RaggedError as error:
@@ -47,22 +48,23 @@ def read_edge_file(path: Path, options: Options) -> EdgeRows:
 
 
 def _as_table(text: Text, options: Options) -> tuple[Text, Options]:
-    """The dialects of networkx, DIMACS and KONECT have no header, and their ends come first."""
-    content, keys = text.content, dict[str, Any](source_column=1, target_column=2, bipartite=False)
+    """The dialects of networkx, DIMACS and KONECT, whose ends always come first."""
+    content = text.content
+    keys: dict[str, Any] = _ENDS_FIRST.copy()
     if all(re.search(r"[ \t,;]\{('.*)?\}\s*$", line) for line in text.top):
         weighted = b"'weight': " in content  # as in networkx, an edge without a weight weighs 1
         content = re.sub(_WEIGHT_AMONG_ATTRIBUTES, rb"\1", content)
         content = re.sub(rb"(?m)([ \t,;])\{('.*)?\} *$", rb"\g<1>1" if weighted else b"", content)
         keys |= {"weight_column": 3} if weighted and not options.unweighted else {}
-    elif re.match(rb"\s*(c\b.*\n\s*)*p \w+ \d+ \d", content):
+    elif re.match(rb"\s*(c\b.*\n\s*)*p [a-z]{2,} \d+ \d", content):
         content = re.sub(rb"(?m)^[cpn]\b", b"# ", content)
         content = content.replace(b"\na ", b"\n").replace(b"\ne ", b"\n")
     elif konect := re.match(rb"\s*% *(bip|sym|asym)\b", content):
-        keys["bipartite"] = konect[1] == b"bip"
+        keys |= {"bipartite": konect[1] == b"bip", "header": None}
     else:
         return text, options
     keys = {k: v for k, v in keys.items() if getattr(options, k) in (None, "weight")}
-    return replace(text, content=content), replace(options, header=False, **keys)
+    return replace(text, content=content), replace(options, **keys)
 
 
 def _advice(text: Text, options: Options) -> str | None:
@@ -95,6 +97,9 @@ def _from_table(table: Table, ratings: bool = False) -> EdgeRows:
 
 def _from_lists(table: Table, skip: int = 0) -> EdgeRows:
     """Each line is a node, then `skip` other cells, then the node's neighbours."""
+    counts = [str(len(table) - 1), str(len(pc.list_flatten(table.columns[0][1:])) // 2)]
+    if len(table) > 3 and table.columns[0][0].as_py()[:2] == counts:
+        raise InputError(f"{table.path} seems to be in METIS' format. Write a row for each edge.")
     table = replace(headed(table, ["source", "target"], skip), has_header=True)
     if not len(pairs := unrolled(table)):
         raise InputError(f"{table.path} has no line with a node and a neighbour.")

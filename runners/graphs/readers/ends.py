@@ -13,7 +13,7 @@ from runners.errors import InputError
 from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends
 from runners.graphs.readers.table import Table, positions
 
-SAMPLE_ROWS, MAX_RIVALS = 5000, 10
+SAMPLE_ROWS, FEW_ROWS, MAX_RIVALS = 5000, 10, 10
 MAX_TYPES = 5  # a column with so few values holds a type, a sign or a rating
 
 Pair = tuple[int, int]
@@ -24,25 +24,34 @@ def end_columns(table: Table, taken: Collection[int | None] = ()) -> Pair:
     given = [None if v is None else table.column(v, f"dataset.{key}") for key, v in keys.items()]
     if given[0] is not None and given[0] == given[1]:
         raise InputError("dataset.source_column and dataset.target_column name the same column.")
-    named = (named_ends(table.names) if table.has_header else None) or ()
-    dated = len(table.names) > 2 and any(is_date(table.cell(0, i)) for i in named)
-    named = () if dated or set(named) & set(taken) else named
     spare = table.other_columns([*given, *taken])
-    choices = iter([i for i in named if i in spare] + [i for i in spare if i not in named])
+    named = [i for i in (table.has_header and named_ends(table.names)) or () if i not in taken]
+    # Names such as start and end, or lat1 and lat2, may stand above times or measurements.
+    doubtful = len(spare) > 2 and named[1:] and table.names[named[0]].lower() != "source"
+    if len(named) < 2 or (doubtful and _are_measures(table.text(named[0])[:200].to_pylist())):
+        named = []
+    choices = iter(sorted(spare, key=lambda i: named.index(i) if i in named else 2))
     first, second = (next(choices, None) if column is None else column for column in given)
     if first is None or second is None:
         raise table.question("it needs a column for each end of an edge. Check its separator.")
-    if {first, second} == set(named) or len(spare) == given.count(None) or None not in given:
+    by_name = {first, second} == set(named)
+    if len(spare) == given.count(None) or None not in given or (by_name and given != [None, None]):
         return first, second
-    evidence = _Evidence(table, list(dict.fromkeys([first, second, *spare])))
-    if evidence.favours((first, second)):
-        return first, second
-    # Other columns are taken only where all the rest are ruled out, and they are clearly ends.
-    best = max(evidence.fits, key=lambda pair: (set(pair) <= evidence.ids, evidence.fits[pair]))
-    clear = set(best) == evidence.ids and evidence.fits[best] >= 0.5 and len(table) >= 10
-    if clear and given == [None, None]:
-        return best
-    raise table.question(f"it is not clear which columns hold the ends. {evidence.advice(best)}")
+    if by_name:  # names settle it, unless they pass over two columns that behave like ends
+        top, best = table.keep(np.arange(len(table)) < SAMPLE_ROWS), (spare[0], spare[1])
+        if set(best) == set(named) or not (evidence := _Evidence(top, spare)).favours(best):
+            return first, second
+    else:
+        evidence = _Evidence(table, list(dict.fromkeys([first, second, *spare])))
+        if evidence.favours((first, second)):
+            return first, second
+        # Other columns are taken only where all the rest are ruled out, and they are clearly ends.
+        best = max(evidence.fits, key=lambda pair: (set(pair) <= evidence.ids, evidence.fits[pair]))
+        clear = set(best) == evidence.ids and evidence.fits[best] >= 0.5 and len(table) >= FEW_ROWS
+        if clear and given == [None, None]:
+            return best
+    pairs = list(dict.fromkeys([best, (first, second)]))
+    raise table.question(f"it is not clear which columns hold the ends. {evidence.advice(pairs)}")
 
 
 class _Evidence:
@@ -65,6 +74,8 @@ class _Evidence:
         found = ((i, positions(table.text(i), values)) for i in flat)
         self.counts = {i: np.bincount(at[at >= 0], minlength=len(values)) for i, at in found}
         self.ids = set(filter(self._holds_ids, flat))
+        # A column that only spells another's ids differently, as a name does, is not an end.
+        self.ids -= {b for a, b in combinations(sorted(self.ids), 2) if self._renames(a, b)}
         self.fits = {pair: self._fit(*pair) for pair in combinations(flat, 2)}
 
     def _shared(self, column: int, other: int) -> float:
@@ -91,8 +102,14 @@ class _Evidence:
         shared = any(self._overlap(column, i) > 0.1 for i in self.codes if i != column)
         return shared or not (seconds or distinct > 0.8 * rows > 4)
 
+    def _pairs(self, a: int, b: int) -> int:
+        return len(set(zip(self.codes[a], self.codes[b], strict=True)))
+
     def _repeats(self, a: int, b: int) -> bool:
-        return len(set(zip(self.codes[a], self.codes[b], strict=True))) < len(self.codes[a])
+        return self._pairs(a, b) < len(self.codes[a])
+
+    def _renames(self, a: int, b: int) -> bool:
+        return self._repeats(a, b) and self._pairs(a, a) == self._pairs(a, b) == self._pairs(b, b)
 
     def _fit(self, a: int, b: int) -> float:
         """Ends share their ids. Columns that do so by chance give loops and repeated pairs."""
@@ -104,6 +121,8 @@ class _Evidence:
         fit, types = self.fits[pair], filter(self._is_type, self.codes)
         ruled_out = set(types if set(pair) <= self.ids else ())
         rivals = [rival for rival in self.fits if rival != pair and ruled_out.isdisjoint(rival)]
+        if len(self.table) < FEW_ROWS and set(pair) <= self.ids and 0 < fit == self._overlap(*pair):
+            return True  # in so few rows, a weight shares values with the ends by chance
         if any(self.fits[rival] >= max(fit / 1.5, 0.05) for rival in rivals):
             return False
         # Two sides need share no id: they are the only names, or the only pair without repeats.
@@ -112,26 +131,26 @@ class _Evidence:
         only = set(pair) in (self.ids, names) or (keys == [pair] and len(self.ids) == 3)
         return only or fit >= (0.3 if len(self.ids) > 1 else 0.1)
 
-    def advice(self, pair: Pair) -> str:
-        table, (a, b) = self.table, pair
+    def advice(self, pairs: list[Pair]) -> str:
+        table = self.table
         if any("smiles" in name.lower() for name in table.names):
             return (
                 "It seems to list molecules as SMILES, which are not read. Write a row for each "
                 "bond (with RDKit, for instance), and read that table with dataset=graphs."
             )
-        keys = f"dataset.source_column={a + 1} dataset.target_column={b + 1}"
-        advice = f"If the ends are columns {table.title(a)} and {table.title(b)}, add {keys}."
+        keys = (f"dataset.source_column={a + 1} dataset.target_column={b + 1}" for a, b in pairs)
+        advice = f"Name them by position or name, as in {' or '.join(keys)}."
         if len(self.codes) > 2 and all(self._overlap(*pair) > 0.25 for pair in self.fits):
             advice = f"If a row is a node and its neighbours, set dataset.format=adjlist. {advice}"
-        if len(table.names) > 5 and all(map(is_number, table.row(0)[1:])):
+        if len(table.names) > 5 and all(map(is_number, table.names + table.row(0))):
             advice += " It also looks like a matrix; if it is one, set dataset.format=matrix."
         return advice
 
 
 def _are_measures(cells: list[str]) -> bool:
-    """Whether the cells are dates, or mostly empty, or numbers with a fraction among them."""
+    """Whether the cells are dates or clock times, or numbers with fractions."""
     filled = [cell for cell in cells if not is_gap(cell)]
-    if 2 * len(filled) < len(cells) or all(map(is_date, filled)):
-        return True
+    times = all(is_date(cell) or re.match(r"\d\d?:\d\d", cell) for cell in filled)
     numbers = all(re.fullmatch(r"[+-]?\d*[.,]?\d+([eE][+-]?\d+)?", cell) for cell in filled)
-    return numbers and any(float(cell.replace(",", ".")) % 1 for cell in filled)
+    fractions = numbers and any(float(cell.replace(",", ".")) % 1 for cell in filled)
+    return bool(filled) and (times or fractions)

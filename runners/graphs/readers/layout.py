@@ -47,6 +47,8 @@ class Layout:
             )
         if verdict:
             header, line = self._cells(first), first.place
+            if self.width > len(header) + 2:  # the last name stands for many columns, as in JODIE
+                header = header + [str(i + 1) for i in range(len(header), self.width)]
             self.width = max(_filled_width(header), min(self.width, len(header)))
         self.titles = [row for row in self._sample[:start] if not MARKED.match(row.line)]
         self.header, self.above = header[: self.width], max([line, *(t.place for t in self.titles)])
@@ -96,7 +98,7 @@ class Layout:
             return False
         below = count_lines(self._text.content) - row.place
         counts = [int(cell) * times for cell in row.cells[:3] if cell for times in (1, 2)]
-        return below > 4 and bool({below, below - 1} & set(counts))  # the last line may be blank
+        return below > 3 and bool({below, below - 1} & set(counts))  # the last line may be blank
 
     def _heads(self, index: int) -> bool | None:
         """Whether a row of the sample is a header. None if the file cannot tell."""
@@ -113,7 +115,7 @@ class Layout:
         if len(cells) == 1:  # labels in the order of the nodes
             return fold(cells[0]) in names.LABEL_NAMES or _names_numbers(cells[0], columns[0])
         if edges and self._counts_rows(row):
-            return None if min(map(int, cells[:2])) >= min(len(set(ids)), len(rows)) else False
+            return None if min(map(int, cells[:2])) >= min(len(set(ids)), max(len(rows), 3)) else False
         # An edge's ends are mostly seen again, or look like the other ids. Names do neither.
         alike = {_shape(cell) for cell in ids if edges and _shape(cell) != cell}
         is_id = [is_number(c) or _shape(c) in alike for c in cells] if edges else [0] * len(cells)

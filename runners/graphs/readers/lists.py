@@ -13,27 +13,30 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.graphs.readers import limits
+from runners.graphs.readers.names import reads_as_header
 from runners.graphs.readers.options import Options
-from runners.graphs.readers.separator import find_separator
 from runners.graphs.readers.table import Table
 from runners.graphs.readers.text import HASHTAG, MARKED, Text, decode
 from runners.wording import skipped
 
+_PUNCTUATION = rb"""(?m):(?=\s)| ->|[][,;"]|(?<=, )'|(?<=\[)'|'(?=[],])|(?<=\S) +# .*"""
 
-def read_lists(text: Text, options: Options) -> Table:
-    """One column, with the cells of each line as a list."""
-    if all(re.fullmatch(r"[\d\s,;:\[\]]+", line) for line in text.top):  # as in 0: [1, 2]
-        text = Text(text.path, text.content.translate(bytes.maketrans(b",;:[]", b"     ")), " ")
-    # A tab anywhere is the separator, so that names can hold spaces. That is Cytoscape's rule.
-    tab = "\t" if any("\t" in line for line in text.top) else None
-    separator = find_separator(text, options.separator or tab)
-    places, comments = [], []
+
+def read_lists(text: Text, options: Options, punctuated: bool = True) -> Table:
+    """One column, with the cells of each line as a list. They may be written like `0: [1, 2]`."""
+    # Where there are tabs or commas, names can hold spaces. That is Cytoscape's rule for tabs.
+    top, marks = "".join(text.top), r"[\t,;]" if punctuated else r"\t"
+    spaced = not re.search(marks, top) or not re.search(r"[^\W\d]", "".join(text.top[1:]) or top)
+    separator = options.separator or (" " if spaced else "\t")
+    if punctuated and not options.separator:
+        text = replace(text, content=re.sub(_PUNCTUATION, b"\t", text.content))
+    places, comments = list[int](), []
 
     def lists() -> Iterator[list[str]]:
         for place, cells, line in text.rows(separator):
             if MARKED.match(line) and not (options.hashtags and HASHTAG.match(line)):
                 comments.append(line)
-            elif any(cells):
+            elif any(cells) and (places or not reads_as_header(cells)):
                 places.append(place)
                 yield list(filter(None, cells))
 
@@ -49,7 +52,7 @@ def read_json(path: Path, options: Options, lone: bool = False) -> Any:
 
     With `lone`, a single value counts as a list too.
     """
-    with limits.reading(path, "JSON"):
+    with limits.reading(path, "one JSON value; JSON Lines must be saved as CSV"):
         content = json.loads(decode(path, options, limits.MAX_MARKUP_BYTES).content)
     if lone and isinstance(content, dict):
         content = {key: items if type(items) is list else [items] for key, items in content.items()}

@@ -8,6 +8,7 @@ import re
 import warnings
 from dataclasses import replace
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, fromstring, tostring
@@ -146,14 +147,19 @@ def _node_link(nx: Any, path: Path, options: Options) -> Any:
     if not isinstance(links, list) or not all(type(e) is dict and "source" in e for e in links):
         raise ValueError("it lacks a list 'links' of 'source' and 'target'. Save its edges as CSV")
     nodes = [node if isinstance(node, dict) else {"id": node} for node in content.get("nodes", [])]
-    name = next((key for key in ("id", "key", "name") if all(key in node for node in nodes)), "")
-    ends = [link[end] for link in links for end in ("source", "target")]
-    # D3 and old networkx give a link's ends as positions in the list of nodes.
-    by_place = all(type(end) is int and 0 <= end < len(nodes) for end in ends)
-    by_place &= not {str(node.get(name)) for node in nodes}.issuperset(map(str, ends))
-    nodes = [node | {"": str(i if by_place else node[name])} for i, node in enumerate(nodes)]
-    for link in links:
-        link.update(source=str(link["source"]), target=str(link["target"]), key=None)
+    name = next((k for k in ("id", "key", "node", "name") if all(k in node for node in nodes)), "")
+    ends = set()
+    for link, end in product(links, ("source", "target")):  # D3's layouts put whole nodes there
+        link[end], link["key"] = (
+            str(link[end][name] if type(link[end]) is dict else link[end]),
+            None,
+        )
+        ends.add(link[end])
+    # D3 and old networkx give the ends as positions in the list of nodes.
+    ids, places = [str(node.get(name)) for node in nodes], list(map(str, range(len(nodes))))
+    if nodes and not ends <= set(ids) and not ends <= set(ids := places):
+        raise ValueError("its links name nodes that its list 'nodes' lacks")
+    nodes = [node | {"": own} for node, own in zip(nodes, ids, strict=True)]
     data = {"nodes": nodes, "edges": links, "graph": {"named_by": [name]}}
     return nx.node_link_graph(data, content.get("directed", True), edges="edges", name="")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import io, sparse
 
 from runners.arrays import Array
@@ -16,7 +17,7 @@ from runners.errors import InputError
 from runners.graphs.network import numbered
 from runners.graphs.readers import limits
 from runners.graphs.readers.edges import WEIGHT_ADVICE, EdgeRows, bad_weights
-from runners.graphs.readers.names import is_number
+from runners.graphs.readers.names import GAPS, is_number, named_ends
 from runners.graphs.readers.node_table import NodeTable, table_of_matrices
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.options import Options
@@ -116,25 +117,31 @@ def read_matrix(path: Path, kind: str, options: Options) -> EdgeRows:
 
 def table_as_matrix(table: Table) -> EdgeRows | None:
     """The graph, if the user or the table's shape and cells say that it is an adjacency matrix."""
-    forced, width = table.options.format == "matrix", len(table.names)
-    if not forced and (len(table) < 3 or width - len(table) not in (0, 1)):
+    width, top = len(table.names), table.names if table.has_header else []
+    # Unnamed names beside numbers are a matrix of any shape. Others must be square to show it.
+    labelled = not (table.names[0] or is_number(table.cell(0, 0))) and is_number(table.cell(0, 1))
+    sure = table.options.format == "matrix" or (labelled and not named_ends(top))
+    if not sure and (len(table) < 3 or width - len(table) not in (0, 1) or named_ends(top[:2])):
         return None
-    left, top = table.text(0).to_pylist(), table.names if table.has_header else None
-    same_names = sorted(left) == sorted((top or [])[1:])
+    left = table.text(0).to_pylist()
+    same_names = sorted(left) == sorted(top[1:])
     named = same_names or not table.names[0] or not all(map(is_number, filter(None, left)))
-    empty = {i: among(table.text(i), [""]) for i in range(named, width)}
-    values = np.column_stack([np.where(empty[i], 0, read_numbers(table, i)) for i in empty])
-    square = values.shape[0] == values.shape[1] and np.isfinite(values).all()
-    if not (forced or same_names or (square and _looks_adjacent(values))):
+    values = np.column_stack([_entries(table, i) for i in range(named, width)])
+    adjacent = values.shape[0] == values.shape[1] and _looks_adjacent(values)
+    if not (sure or same_names or adjacent):
         return None
-    down, across = left if named else None, top and top[named:]
-    if square and not table.options.bipartite:  # names on one side serve for both
-        down, across = down or across, across or down
+    for i in range(named, width):
+        table.refuse(np.isnan(values[:, i - named]), i, "is no number, as a matrix's entries are.")
+    down, across = left if named else None, top[named:]
+    if len(values) == values.shape[1] and not table.options.bipartite:
+        # Names on one side serve for both, as do the rows' where R calls the columns V1, V2, …
+        across = [] if down and adjacent and not set(down) & set(across) else across
+        down, across = down or across, across or down or []
     rows = pa.array(down or numbered(len(values)), pa.string())
     columns = pa.array(across or numbered(values.shape[1]), pa.string())
     if len(rows.unique()) < len(rows) or len(columns.unique()) < len(columns):
         raise table.question("two rows or two columns of the matrix have the same name.")
-    if square and among(rows, columns).all():
+    if len(rows) == len(columns) and among(rows, columns).all():
         values, columns = values[:, positions(rows, columns)], rows
     table.note("read as an adjacency matrix.")
     edges = _edges(table.path, sparse.coo_array(values), table.options, ids=(rows, columns))
@@ -143,8 +150,14 @@ def table_as_matrix(table: Table) -> EdgeRows | None:
 
 def _looks_adjacent(values: Array) -> bool:
     """A few rows of edges can be square too, but hardly symmetric, or only 0 and 1."""
-    shaped = not values.diagonal().any() or np.allclose(values, values.T)
-    return bool((shaped and len(values) > 3) or np.isin(values, (0, 1)).all())
+    signs = int(not values.diagonal().any()) + np.allclose(values, values.T) + (len(values) > 3)
+    return bool((signs >= 2 and np.isfinite(values).all()) or np.isin(values, (0, 1)).all())
+
+
+def _entries(table: Table, column: int) -> Array:
+    words = pc.utf8_lower(table.text(column))
+    no_edge, edge = among(words, [*GAPS, "false"]), among(words, ["true"])
+    return np.where(no_edge | edge, edge, read_numbers(table, column))
 
 
 def _edges(path: Path, matrix: Any, options: Options, first: int = 0, ids: Any = None) -> EdgeRows:
@@ -157,7 +170,8 @@ def _edges(path: Path, matrix: Any, options: Options, first: int = 0, ids: Any =
     if not options.bipartite and not rows.equals(columns):
         raise InputError(
             f"{path} holds a {len(rows):,} × {len(columns):,} matrix whose rows and columns are "
-            "not the same nodes. If they are two kinds of node, set dataset.bipartite=true."
+            "not the same nodes. If they are two kinds of node, set dataset.bipartite=true. If it "
+            "lists edges, save it as a table with the header source,target."
         )
     weights = (matrix.data != 0 if options.unweighted else matrix.data).astype(np.float64)
     for i in np.flatnonzero(bad_weights(weights))[:1]:

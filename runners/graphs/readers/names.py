@@ -13,18 +13,17 @@ _END_NAMES = """
     start/end
 """
 END_NAMES = [pair.split("/") for pair in _END_NAMES.split()]
-# Kinds of node. A person can have several of these roles, so all people are one kind.
-_PEOPLE = "user customer buyer client member person author actor student patient visitor reviewer"
-_THINGS = """
-    item movie film product book song track artist album paper article shop store business game
-    tag page course drug gene disease compound recipe venue hotel restaurant video anime app job
-    playlist repo session basket company
+# Kinds of node. The words between slashes can be names for the same nodes.
+_KIND_NAMES = """
+    user/customer/buyer/client/member/person/author/actor/student/patient/visitor/reviewer
+    item/product/asin movie/film/video/anime book/isbn song/track paper/article/page game/app
+    shop/store/business/venue/hotel/restaurant/company drug/compound gene disease artist album
+    tag course recipe job playlist repo session basket
 """
-_KINDS = dict.fromkeys(_PEOPLE.split(), "person") | {kind: kind for kind in _THINGS.split()}
-_KINDS |= {"asin": "product", "isbn": "book"}
+_KINDS = {name: kind for kind in _KIND_NAMES.split() for name in kind.split("/")}
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "group")
-_OTHER_NAMES = ("weight", "split", "time", "timestamp", "date", "graph", "rating", "sign")
-_VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES, *(name for pair in END_NAMES for name in pair)}
+_OTHER_NAMES = "weight split time timestamp date graph rating sign neighbors neighbours members"
+_VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES.split(), *(name for pair in END_NAMES for name in pair)}
 _ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", "idx"}
 _ID_SPACE = r"(?i)(?<=ID)\((.+)\)"  # as in Neo4j's :START_ID(Buyer)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -66,7 +65,7 @@ def named_ends(names: Sequence[str]) -> tuple[int, int] | None:
 
 
 def kind_of(name: str) -> str | None:
-    """The kind of node that a column's name says: `movie` for `movieId`."""
+    """The kind of node that a column's name says: films for `movieId`."""
     if space := re.search(_ID_SPACE, name):
         return space[1].lower()
     words = [word.removesuffix("s") for word in (_role(name), *reversed(_words(name)))]

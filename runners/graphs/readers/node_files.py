@@ -29,10 +29,9 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
     if kind in matrices.KINDS:
         return key_by_node(_from_matrix(path, kind, role, nodes, options), nodes, 0)
     if kind == "json" and isinstance(table := read_json(path, options, role == "labels"), Table):
-        table = (
-            _communities(table, True) if form == "communities" else headed(table, ["node", role])
-        )
-        return key_by_node(table, nodes)
+        if form == "communities":
+            return key_by_node(_communities(table, named=True), nodes)
+        return key_by_node(headed(table, ["node", role]), nodes, 0)
     if kind in markup.PARSERS:
         raise InputError(
             f"{path} gives {role} only if it is dataset.edges as well, or if it maps each node to "
@@ -44,12 +43,10 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         table = _from_text(read_text(path, options, f"{role}_sheet"), role, form, nodes, options)
     fractions = not table.has_header and matches(table.text(0)[:100], r"^-?\d*\.\d*[1-9]").any()
     no_ids = len(table.names) == 1 or (fractions and not among(table.text(0), nodes.ids).any())
-    if form is None and not no_ids and not table.has_header and len(table.names) > 2:
-        if len(table) == len(nodes) >= 2 * len(pc.unique(table.text(0))):
-            raise table.question(
-                "it has as many rows as there are nodes, and its first column repeats itself. Set "
-                f"dataset.{role}_format=ordered if it has no ids, or else dataset.{role}_format=table."
-            )
+    bare = form is None and not (no_ids or table.has_header) and len(table.names) > 2
+    if bare and len(table) == len(nodes) >= 2 * len(pc.unique(table.text(0))):
+        key = f"dataset.{role}_format"
+        raise table.question(f"it may have no ids. Set {key}=ordered if so, or else {key}=table.")
     if form == "ordered" or (form is None and no_ids):
         # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
         header = table.row(0) == [str(i) for i in range(len(table.names))] and not table.has_header
@@ -68,16 +65,12 @@ def _from_text(text: Text, role: str, form: str | None, nodes: Nodes, options: O
     members = [cell for row in rows for cell in row[1:]]
     known = found_in([*members, *(row[0] for row in rows)], [nodes.ids])
     if form == "communities":
-        table = read_lists(text, options)
-        table = table.keep(np.arange(len(table)) >= known.isdisjoint(rows[0]))  # under a header
-        return _communities(table, ":" in text.top[-1] or rows[-1][0] not in known)
+        named = ":" in text.top[-1] or rows[-1][0] not in known
+        return _communities(read_lists(text, options), named)
     # Classes recur from line to line, but the members of communities hardly do.
     varied = len(set(members) & known) > max(len(rows), 0.9 * len(set(members)))
-    if (
-        (role, form, options.label_column) == ("labels", None, None)
-        and varied
-        and rows[0][-1] in known
-    ):
+    undecided = role == "labels" and not (form or options.label_column)
+    if undecided and varied and rows[0][-1] in known:
         raise read_lists(text, options).question(
             "each line could list the nodes of a community, or a node and its classes. Set "
             "dataset.labels_format=communities or dataset.labels_format=table."
@@ -92,17 +85,17 @@ def _from_text(text: Text, role: str, form: str | None, nodes: Nodes, options: O
             if not listed or not (wanted or form == "sparse"):
                 advice = "If they list the ids of features, set dataset.features_format=sparse."
                 raise InputError(f"{error.problem} {advice if listed else error.advice}") from None
-    text.separator = " "
-    return headed(read_lists(text, replace(options, hashtags=True)), ["1", "2"])
+    lists = read_lists(text, replace(options, hashtags=True, separator=" "))
+    return headed(lists, ["1", "2"])
 
 
 def _communities(lists: Table, named: bool) -> Table:
-    """A row for each member. Unless they are `named` by their first cell, the lines are numbered."""
+    """A row for each member. Lines that are not `named` by their first cell are numbered."""
     table = replace(lists, names=["label", "node"], has_header=True)
-    numbers = pa.chunked_array([np.arange(len(table)) + 1])
-    return unrolled(
-        headed(table, table.names) if named else replace(table, columns=[numbers, *table.columns])
-    )
+    if named:
+        return unrolled(headed(table, table.names))
+    table.columns.insert(0, pa.chunked_array([np.arange(len(table)) + 1]))
+    return unrolled(table)
 
 
 def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Options) -> Table:

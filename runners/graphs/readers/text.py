@@ -24,7 +24,7 @@ MARKED, HASHTAG = re.compile(r"^ *[#%]"), re.compile(r"^ *[#%][^\s#%]")
 _NOT_TABLES = {
     "xls ods numbers": "Save the sheet as .xlsx or as CSV",
     "tar tgz 7z rar bz2 xz zst": "Unpack it; only gzip and zip are read",
-    "json jsonl dot npy npz mat pkl pickle pt feather": "Save it as a CSV or Parquet table",
+    "json jsonl dot npy npz mat pkl pickle pt feather tgf lgl": "Save it as a CSV or Parquet table",
 }
 
 

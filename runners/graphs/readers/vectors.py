@@ -59,7 +59,7 @@ def one_row_per_node(
 def _long_rows(
     table: Table, columns: list[int], owners: Array, nodes: int, sure: bool | None
 ) -> Vectors | None:
-    given, listed = table.options.features_format, np.count_nonzero(np.bincount(owners))
+    given, listed = table.options.features_format, int(np.count_nonzero(np.bincount(owners)))
     named = [i for i in columns if re.fullmatch(_FEATURE_NAME, table.names[i])][:1]
     value = [i for i in columns if fold(table.names[i]) in ("value", "weight", "count")][:1]
     order = named + value if named and value else sorted(columns, key=lambda i: i not in named)
@@ -130,8 +130,8 @@ def read_vectors(table: Table, column: int, dense: bool | None = None) -> Vector
     numbers = read_numbers(replace(table, columns=[written], unit="item", separator=None), 0)
     lengths = np.bincount(rows, minlength=len(table))
     if dense is None and (np.isfinite(numbers) | among(written, [*GAPS, "none"])).all():
-        fractions = matches(written, r"[.e-]").any()
-        dense = len(rows) and _are_dense(table, column, rows, numbers[codes], fractions)
+        fractions = bool(matches(written, r"[.e-]").any())
+        dense = len(rows) > 0 and _are_dense(table, column, rows, numbers[codes], fractions)
     if not dense:
         return _by_item(rows, items, len(table))
     values, size = numbers[codes], int(np.bincount(lengths[lengths > 0], minlength=1).argmax())

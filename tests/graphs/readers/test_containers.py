@@ -147,11 +147,8 @@ def test_an_adjacency_matrix_as_text(tmp_path, ids, save):
 
 def test_a_rectangular_matrix_as_text_needs_its_keys(tmp_path):
     text = pd.DataFrame(np.eye(3, 6, dtype=int), list("abc"), list("uvwxyz")).to_csv()
-    assert "dataset.format=matrix" in refusal(tmp_path, text)
-    assert "dataset.bipartite=true" in refusal(tmp_path, text, format="matrix")
-    assert weights(read(tmp_path, text, format="matrix", bipartite=True)) == graph_of(
-        "au", "bv", "cw"
-    )
+    assert "dataset.bipartite=true" in refusal(tmp_path, text)
+    assert weights(read(tmp_path, text, bipartite=True)) == graph_of("au", "bv", "cw")
 
 
 def parts(prefix, dense):
