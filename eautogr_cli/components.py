@@ -16,7 +16,10 @@ from runners.workers.worker import Limits
 
 
 def load_dataset(config: Config, **extra: Any) -> Any:
-    return _build(config, "dataset", skip=(), **extra)
+    try:
+        return _build(config, "dataset", skip=(), **extra)
+    except MemoryError:
+        raise InputError("The memory ran out while reading. Free some, or use less data.") from None
 
 
 def build_algorithm(config: Config) -> Algorithm:

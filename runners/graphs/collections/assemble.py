@@ -10,7 +10,7 @@ from runners.graphs.readers.merge import merge_rows
 from runners.wording import counted
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Listing:
     """Node i belongs to graph `owners[i]`; row r joins `sources[r]` and `targets[r]`.
 

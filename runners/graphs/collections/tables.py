@@ -1,7 +1,7 @@
 """`dataset=graphs`: a collection from tables of edges, of the graphs' classes and of nodes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -21,7 +21,7 @@ from runners.graphs.readers.edges import without_missing_ends
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.labels import classes_by_row
 from runners.graphs.readers.names import GAPS, LABEL_NAMES
-from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.table import Table, among, factorize, matches, positions
 from runners.graphs.readers.values import read_numbers
@@ -84,9 +84,6 @@ class _Input:
         found = Categories.of(np.array(distinct.to_pylist(), object)).take(codes)
         return found if found.names else None
 
-    def cell(self, row: int, role: str) -> str:
-        return quoted(self.table.cell(row, self.roles[role]))
-
     def notes(self, unused: str = "unused") -> list[str]:
         read = (f"{r.replace('_', ' ')} from {self.table.title(i)}" for r, i in self.roles.items())
         self.table.note(f"{', '.join(read)}.")
@@ -104,7 +101,6 @@ def _tidy(cells: pa.ChunkedArray) -> pa.Array:
     return distinct.take(codes)
 
 
-@limits.within_memory()
 def load_tables(
     edges: str | Path | None = None,
     labels: str | Path | None = None,
@@ -119,13 +115,12 @@ def load_tables(
         raise InputError("Node labels and attributes need a table: add dataset.nodes=PATH.")
     paths = {"edges": edges, "labels": labels, "nodes": nodes}
     files = {role: Path(path).expanduser() for role, path in paths.items() if path}
-    links, members = _read_edges(files["edges"], options, with_classes=not labels), None
-    if nodes:
-        members = _read_nodes(files["nodes"], options, links)
-    listing, graph_ids, node_ids = _list(links, members, options.attribute_columns)
+    links = _read_edges(files["edges"], options, with_classes=not labels)
+    members = _read_nodes(files["nodes"], options, links) if nodes else None
+    listing, graph_ids, node_ids = _list(links, members)
     about = _read_classes(files["labels"], options, links, graph_ids) if labels else links
     classes = _classes(about, graph_ids) if "label" in about.roles else None
-    listing, leaks = _without_copies_of(classes, listing)
+    leaks = _set_aside_copies_of(classes, listing)
     assembled = assemble(listing)
     notes = links.notes() + assembled.notes
     if members:
@@ -182,60 +177,45 @@ def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Arr
     return about
 
 
-def _list(
-    links: _Input, members: _Input | None, attributes: Sequence[str]
-) -> tuple[Listing, pa.Array, Array]:
+def _list(links: _Input, members: _Input | None) -> tuple[Listing, pa.Array, Array]:
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
     mentions = [(links, "source"), (links, "target"), *([(members, "id")] if members else [])]
     graphs, ids = [own.ids("graph") for own, _ in mentions], [own.ids(r) for own, r in mentions]
     graph_ids, node_ids = _sorted(graphs), _sorted(ids)
-    keys = [
-        positions(graph, graph_ids).astype(np.int64) * len(node_ids) + positions(node, node_ids)
-        for graph, node in zip(graphs, ids, strict=True)
-    ]
-    wanted = np.stack(keys[:2])
-    known, firsts, group = np.unique(keys[2] if members else wanted, True, True)
-    places = np.searchsorted(known[:-1], wanted)
-    owners, names = np.divmod(known, len(node_ids))
-    sources, targets = places.astype(np.int32)
-    listing = Listing(owners, sources, targets, edge_labels=links.categories("edge_label"))
+    owners = (positions(graph, graph_ids).astype(np.int64) * len(node_ids) for graph in graphs)
+    keys = [own + positions(node, node_ids) for own, node in zip(owners, ids, strict=True)]
+    known = np.unique(keys[2] if members else keys[:2])
+    places = np.searchsorted(known[:-1], keys[:2]).astype(np.int32)
+    listing = Listing(known // len(node_ids), places[0], places[1])
+    listing.edge_labels = links.categories("edge_label")
     if members:
-        for row, end in np.argwhere((known[places] != wanted).T)[:1]:
-            node, graph = links.cell(row, mentions[end][1]), links.cell(row, "graph")
-            problem = f"{members.table.path.name} lists no node {node} in graph {graph}"
-            raise links.table.error(row, f"{problem}. An edge cannot join two graphs.")
-        listing = _described(listing, members, attributes, firsts, group)
-    return listing, graph_ids, node_ids.to_numpy(zero_copy_only=False)[names]
+        problem = f"is no node of that row's graph in {members.table.path.name}."
+        for end, role in enumerate(("source", "target")):
+            links.table.refuse(known[places[end]] != keys[end], links.roles[role], problem)
+        _describe(listing, members, keys[2])
+    return listing, graph_ids, node_ids.to_numpy(zero_copy_only=False)[known % len(node_ids)]
 
 
 def _sorted(columns: list[pa.Array]) -> pa.Array:
     return Nodes(pc.unique(pa.chunked_array(columns))).sorted()[0].ids
 
 
-def _described(
-    listing: Listing, members: _Input, attributes: Sequence[str], firsts: Array, group: Array
-) -> Listing:
-    """Add labels and attributes. Row i is about node `group[i]`, whose first row is in `firsts`."""
-    table, labels = members.table, members.categories("node_label")
-    columns = []
-    for column in (members.roles[f"attribute {name}"] for name in attributes):
+def _describe(listing: Listing, members: _Input, keys: Array) -> None:
+    """Add the labels and attributes. The listing's nodes are the sorted distinct `keys`."""
+    table, labels, firsts = members.table, members.categories("node_label"), first_rows(keys)
+    roles, columns = [role for role in members.roles if role.startswith("attribute ")], []
+    for column in map(members.roles.__getitem__, roles):
         columns.append(read_numbers(table, column))
         gaps = among(pc.utf8_lower(table.text(column)), list(GAPS))
         table.refuse(~np.isfinite(columns[-1]) & ~gaps, column, "is no finite number.")
     for values in [*columns, *([labels.codes] if labels else [])]:
-        same = np.isclose(values, values[firsts[group]], rtol=0, atol=0, equal_nan=True)
-        for row in np.flatnonzero(~same)[:1]:
-            raise table.error(
-                row,
-                f"node {members.cell(row, 'id')} of graph {members.cell(row, 'graph')} has other "
-                f"values in {table.unit} {table.places[firsts[group[row]]]}. Keep one row for it.",
-            )
-    return replace(
-        listing,
-        node_labels=labels and labels.take(firsts),
-        attributes=np.column_stack(columns)[firsts] if columns else None,
-        attribute_names=tuple(attributes),
-    )
+        for row in np.flatnonzero(~np.isclose(values, values[firsts], 0, 0, equal_nan=True))[:1]:
+            other = f"{table.unit} {table.places[firsts[row]]}"
+            raise table.error(row, f"its node has other values in {other}. Keep one row for it.")
+    rows = np.unique(keys, return_index=True)[1]
+    listing.node_labels = labels and labels.take(rows)
+    listing.attributes = np.column_stack(columns)[rows] if columns else None
+    listing.attribute_names = tuple(role.removeprefix("attribute ") for role in roles)
 
 
 def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
@@ -257,26 +237,22 @@ def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
     (rows, classes), texts = marks.nonzero(), np.full(len(graph_ids), "", object)
     texts[owners[rows]] = stated = np.array(names, object)[classes]
     for i in np.flatnonzero(texts[owners[rows]] != stated)[:1]:
-        graph = owners[rows[i]]
-        raise table.error(
-            rows[i],
-            f"graph {quoted(graph_ids[graph])} has the label {quoted(stated[i])} here and "
-            f"{quoted(texts[graph])} in another row, but a graph has one class. If the column "
-            "labels edges, set dataset.edge_label_column.",
-        )
+        graph, other = quoted(graph_ids[owners[rows[i]]]), quoted(texts[owners[rows[i]]])
+        advice = "If the column labels edges, set dataset.edge_label_column."
+        raise table.error(rows[i], f"graph {graph} has the label {other} in another row. {advice}")
     return Categories.of(texts) if names else None
 
 
-def _without_copies_of(classes: Categories | None, listing: Listing) -> tuple[Listing, list[str]]:
+def _set_aside_copies_of(classes: Categories | None, listing: Listing) -> list[str]:
     """A join can repeat each graph's class on its nodes or edges, where it would be a leak."""
     if classes is None or np.count_nonzero(classes.codes >= 0) <= MAX_BY_CHANCE:
-        return listing, []
+        return []
     notes, of_nodes = [], classes.codes[listing.owners]
     for part, truth in (("node", of_nodes), ("edge", of_nodes[listing.sources])):
         if labels := getattr(listing, f"{part}_labels"):
             own, truth = labels.codes[truth >= 0], truth[truth >= 0]
             pairs = np.unique(truth.astype(np.int64) * (len(labels.names) + 1) + own)
             if 1 < len(pairs) == len(np.unique(own)) == len(np.unique(truth)):
-                listing = replace(listing, **dict[str, Any]({f"{part}_labels": None}))
+                setattr(listing, f"{part}_labels", None)
                 notes.append(f"Set aside the {part} labels: they only repeat each graph's class.")
-    return listing, notes
+    return notes

@@ -13,7 +13,7 @@ from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble
 from runners.graphs.graph_set import Categories
 from runners.graphs.network import numbered
-from runners.graphs.readers.limits import check_unpacked, reading, within_memory
+from runners.graphs.readers.limits import check_unpacked, reading
 from runners.graphs.readers.table import factorize
 from runners.wording import counted, examples, quoted
 
@@ -28,7 +28,6 @@ def load_tu(name: str, path: str | Path | None) -> GraphCollection:
     return read_tu(Path(path).expanduser())
 
 
-@within_memory()
 def read_tu(path: Path) -> GraphCollection:
     """`path` is a zip, a folder, or the NAME_A.txt in a folder that holds several sets."""
     files = _Files(path)
@@ -97,13 +96,9 @@ class _Files:
         members = _members(self.root)
         names = [name for name in members if not PurePosixPath(name).name.startswith("._")]
         found = [path.name] if one else [name for name in names if name.endswith("_A.txt")]
-        if not found:
-            raise InputError(f"{path} holds no NAME_A.txt, so it is not a TU data set.")
-        if len(found) > 1:
-            raise InputError(
-                f"{path} holds several TU data sets: {examples(found)}. "
-                "Give the folder or the NAME_A.txt of one."
-            )
+        if len(found) != 1:
+            sets = f"several TU data sets, {examples(found)}" if found else "no TU data set"
+            raise InputError(f"{path} holds {sets}. Give the folder, zip or NAME_A.txt of one.")
         prefix = found[0].removesuffix("_A.txt")
         wanted = {part: f"{prefix}_{part}.txt" for part in [*PARTS, *UNUSED_PARTS, "edge_gt"]}
         self.name = prefix.rpartition("/")[2]
@@ -154,10 +149,8 @@ class _Files:
                 ) from None
         if len(table) != (count := self.counts.get(noun, len(table))):
             source = self.title("A" if noun == "edge" else "graph_indicator")
-            raise InputError(
-                f"{title} has {counted(len(table), 'row')}, but {source} has "
-                f"{counted(count, noun)}. It needs a row for each."
-            )
+            rows, wanted = counted(len(table), "row"), counted(count, noun)
+            raise InputError(f"{title} has {rows}, but {source} has {wanted}. Each needs a row.")
         return table
 
 

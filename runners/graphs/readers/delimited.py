@@ -11,29 +11,16 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from runners.arrays import Array
-from runners.errors import InputError
 from runners.graphs.readers import limits
-from runners.graphs.readers.layout import Layout
+from runners.graphs.readers.layout import Layout, find_separator
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import read_parquet
-from runners.graphs.readers.separator import find_separator
 from runners.graphs.readers.table import PADDING, Strings, Table, among, flags, found_in, matches
 from runners.graphs.readers.text import HASHTAG, MARKED, SAMPLE_ROWS, Row, Text, no_rows, read_text
 from runners.wording import counted, examples, quoted, skipped
 
 BLOCK_BYTES = 1 << 20
 _TOTAL = re.compile(r"(?i)(grand ?)?totals?:?")
-
-
-class RaggedError(InputError):
-    """The lines of a text have different numbers of cells, so it may be no table at all."""
-
-    advice = "Mend the line (quote a cell that holds the separator), or set dataset.separator."
-
-    def __init__(self, path: Path, row: Row, width: int) -> None:
-        cells = f"{counted(len(row.cells), 'cell')} where the table has {counted(width, 'column')}"
-        self.problem = f"{path}, line {row.place}: {cells}: {quoted(row.line)}."
-        super().__init__(f"{self.problem} {self.advice}")
 
 
 def read_table(
@@ -63,7 +50,7 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
     table = table.keep(np.arange(len(table)) < len(table) - totals) if totals else table
     for row in left_out:  # where hashtags are ids, such a line of another width is a broken row
         if hashtags and HASHTAG.match(row.line) and row.place > table.places[0]:
-            raise RaggedError(text.path, row, layout.width)
+            raise text.ragged(row, layout.width)
     counts = {
         "comment line": sum(bool(MARKED.match(row.line)) for row in left_out) + comments,
         "blank line": sum(not any(row.cells) for row in left_out) + blank.sum(),
@@ -104,7 +91,7 @@ def _split(
                 elif row.place <= above or not any(row.cells) or MARKED.match(row.line):
                     left_out.append(row)
                 else:
-                    raise RaggedError(text.path, row, width)
+                    raise text.ragged(row, width)
                 if stream.tell() >= end:  # or beyond it, if a quoted cell runs on
                     break
             part = [pa.array([row.cells[i] for row in rows], pa.string()) for i in range(width)]

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from runners.errors import InputError
 from runners.graphs.readers import limits, markup, matrices
-from runners.graphs.readers.delimited import RaggedError, read_delimited
+from runners.graphs.readers.delimited import read_delimited
 from runners.graphs.readers.edges import EdgeRows, edges_of_table
+from runners.graphs.readers.layout import find_separator
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import read_parquet
-from runners.graphs.readers.separator import find_separator
 from runners.graphs.readers.table import Table, matches
 from runners.graphs.readers.text import Text, cells_of, read_text
 
@@ -38,11 +38,8 @@ def read_edge_file(path: Path, options: Options) -> EdgeRows:
         return markup.read_markup(path, "pajek", options)
     if kind in ("adjlist", "sif"):
         return _from_lists(read_lists(text, options, kind != "sif"), skip=int(kind == "sif"))
-    try:
-        table = read_delimited(*_as_table(text, options))
-    except RaggedError as error:
-        raise InputError(f"{error.problem} {_advice(text, options) or error.advice}") from None
-    ratings = text.separator == "::"
+    text.advice = _advice(text, options) or text.advice
+    table, ratings = read_delimited(*_as_table(text, options)), text.separator == "::"
     del text  # it is as large as the table
     return _from_table(table, ratings)
 

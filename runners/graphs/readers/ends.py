@@ -75,7 +75,9 @@ class _Evidence:
         self.counts = {i: np.bincount(at[at >= 0], minlength=len(values)) for i, at in found}
         self.ids = set(filter(self._holds_ids, flat))
         # A column that only spells another's ids differently, as a name does, is not an end.
-        self.ids -= {b for a, b in combinations(sorted(self.ids), 2) if self._renames(a, b)}
+        for a, b in combinations(sorted(self.ids), 2):
+            if self._repeats(a, b) and self._pairs(a, a) == self._pairs(a, b) == self._pairs(b, b):
+                self.ids.discard(b)
         self.fits = {pair: self._fit(*pair) for pair in combinations(flat, 2)}
 
     def _shared(self, column: int, other: int) -> float:
@@ -108,9 +110,6 @@ class _Evidence:
     def _repeats(self, a: int, b: int) -> bool:
         return self._pairs(a, b) < len(self.codes[a])
 
-    def _renames(self, a: int, b: int) -> bool:
-        return self._repeats(a, b) and self._pairs(a, a) == self._pairs(a, b) == self._pairs(b, b)
-
     def _fit(self, a: int, b: int) -> float:
         """Ends share their ids. Columns that do so by chance give loops and repeated pairs."""
         by_chance = self._repeats(a, b) or bool((self.codes[a] == self.codes[b]).any())
@@ -121,7 +120,8 @@ class _Evidence:
         fit, types = self.fits[pair], filter(self._is_type, self.codes)
         ruled_out = set(types if set(pair) <= self.ids else ())
         rivals = [rival for rival in self.fits if rival != pair and ruled_out.isdisjoint(rival)]
-        if len(self.table) < FEW_ROWS and set(pair) <= self.ids and 0 < fit == self._overlap(*pair):
+        tiny = len(self.table) < FEW_ROWS and len(self.codes) < 5
+        if tiny and set(pair) <= self.ids and 0 < fit == self._overlap(*pair):
             return True  # in so few rows, a weight shares values with the ends by chance
         if any(self.fits[rival] >= max(fit / 1.5, 0.05) for rival in rivals):
             return False

@@ -6,6 +6,7 @@ a vector has `size` features.
 """
 
 from collections import Counter
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -47,22 +48,24 @@ def read_features(
     if schema is None:
         leaks = leaking_columns(table, owners, columns, labels, label_names)
         table.set_aside(leaks, "no feature may tell the label or split")
-        schema = _fit_schema(table, sorted(set(columns) - set(leaks)))
-        for how in (how for how in schema if how["kind"] == "list"):
-            if named := leaking_items(how["values"], labels, label_names):
-                how["values"] = [item for item in how["values"] if item not in named]
-                table.note(f"set aside {examples(named)}: no feature may tell the label or split.")
+        tells = partial(leaking_items, labels=labels, label_names=label_names)
+        schema = _fit_schema(table, sorted(set(columns) - set(leaks)), tells)
     else:
         wanted = {fold(how["column"]) for how in schema}
         table.set_aside([i for i in columns if fold(table.names[i]) not in wanted])
     return _encode(table, owners, len(nodes), schema), schema
 
 
-def _fit_schema(table: Table, columns: list[int]) -> list[Encoding]:
+def _fit_schema(table: Table, columns: list[int], tells: Callable[..., Any]) -> list[Encoding]:
     given = table.options.categorical_columns
     categorical = {table.column(name, "dataset.categorical_columns") for name in given}
     fitted = {i: _fit_column(table, i, i in categorical) for i in columns}
+    for how in fitted.values():
+        if how.get("kind") == "list" and (named := tells(how["values"])):
+            table.note(f"set aside {examples(sorted(named))}: no feature may tell the label.")
+            how["values"] = [item for item in how["values"] if item not in named]
     schema = [{"column": table.names[i], **how} for i, how in fitted.items() if how]
+    schema = [how for how in schema if how.get("values") != []]
     if not schema:
         raise table.question(
             "it has no column that can be a feature: each is the id, the label, the same in all "
@@ -135,12 +138,13 @@ def _values(table: Table, column: int, kind: str) -> Array:
     return numbers
 
 
-def _categories(table: Table, column: int) -> Vectors:
+def _categories(table: Table, column: int, known: Collection[str] = ()) -> Vectors:
     """A column for each category in any spelling. The row of a gap is empty."""
     distinct, codes = factorize(table.text(column))
     values = distinct.to_pylist()
     gaps = gap_mask(values, table.options.missing)
-    keys = ["" if gap else spelling_key(value) for value, gap in zip(values, gaps, strict=True)]
+    spelled = zip(map(spelling_key, values), gaps, strict=True)
+    keys = ["" if gap and key not in known else key for key, gap in spelled]
     names, index = np.unique(np.array(["", *keys], object), return_inverse=True)
     return Vectors(one_hot(index[1:][codes], len(names))[:, 1:], names[1:].tolist())
 
@@ -166,8 +170,10 @@ def _encode(table: Table, owners: Array, nodes: int, schema: list[Encoding]) -> 
                 raise InputError(f"{table.path} needs vectors of {how['size']:,} finite numbers.")
             block = to_nodes @ matrix
         else:
-            read = _categories if kind == "category" else partial(read_vectors, dense=False)
-            matrix, items = read(table, column)
+            if kind == "category":
+                matrix, items = _categories(table, column, how["values"])
+            else:
+                matrix, items = read_vectors(table, column, dense=False)
             if items is None:
                 raise InputError(f"{table.path} is a matrix, but the model has features by name.")
             index = positions(pa.array(items, pa.string()), how["values"])

@@ -21,7 +21,6 @@ from runners.graphs.readers.options import Options
 from runners.wording import counted, examples
 
 
-@limits.within_memory()
 def load(
     edges: str | Path | None = None,
     labels: str | Path | None = None,

@@ -1,6 +1,7 @@
-"""What stands above a text's rows: titles, counts, and a header, which may be in a comment."""
+"""Work out from a text's first lines how its cells are separated, and where its rows start."""
 
 import re
+from collections import Counter
 from itertools import takewhile
 
 import numpy as np
@@ -9,14 +10,65 @@ from runners.errors import InputError
 from runners.graphs.readers import names
 from runners.graphs.readers.limits import count_lines
 from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends, reads_as_header
-from runners.graphs.readers.options import Options
-from runners.graphs.readers.separator import usual_width
+from runners.graphs.readers.options import SEPARATORS, Options
 from runners.graphs.readers.table import Strings, fold, found_in
 from runners.graphs.readers.text import MARKED, SAMPLE_ROWS, Row, Text, cells_of
 from runners.wording import grid, quoted
 
 MAX_TITLE_LINES = 10
 SEARCHED_BYTES = 32 << 20  # how far to look for a second mention of an id
+
+Cells = list[list[str]]
+
+
+def find_separator(text: Text, given: str | None, known: Strings | None = None) -> str:
+    """`given` binds an edge file. A table about `known` nodes takes it only if it fits."""
+    if fixed := text.separator or (known is None and given):
+        return fixed.replace("::", "\t")
+    marks = [given or "\t", *SEPARATORS.values()]
+    split = {mark: [cells_of(line, mark) for line in text.top] for mark in marks}
+    usable = [mark for mark, rows in split.items() if np.mean([len(r) > 1 for r in rows]) > 0.5]
+    # In a very short file, titles may outnumber the rows.
+    usable = usable or [mark for mark, rows in split.items() if len(rows[-1]) > 1] or ["\t"]
+    if known is not None:
+        hits = {mark: len(found_in((row[0] for row in split[mark]), [known])) for mark in usable}
+        usable = [mark for mark in usable if hits[mark] >= max(hits.values()) / 2]
+    if given in usable or len(usable) == 1:
+        return usable[0]
+    even = {mark: _usual_width(split[mark])[1] for mark in usable}
+    best, *others = sorted((mark for mark in usable if mark != " "), key=lambda mark: -even[mark])
+    for other in others:
+        if all(row[0].endswith(other) for row in split[best]):  # a tab after each comma
+            return other
+    if even.get(" ", 0) >= even[best] and _spaces_fit_better(split[" "], best, split[best]):
+        return " "
+    for other in others:
+        ids = [cell for row in split[best] for cell in row[:2] if not is_number(cell)]
+        inside = any(re.search(rf"{re.escape(other)}\S", cell) for cell in ids)
+        if inside and best != "\t" and even[other] == even[best]:
+            raise InputError(
+                f"{text.path}: both {best!r} and {other!r} could separate the cells of lines like "
+                f"{quoted(text.top[-1])}. Set dataset.separator."
+            )
+    return best
+
+
+def _spaces_fit_better(spaced: Cells, mark: str, rows: Cells) -> bool:
+    """Spaces are common inside cells, so they separate only where `mark` plainly does not."""
+    if mark == "\t":  # tabs that line up the columns, or tabs and spaces mixed
+        pairs = zip(rows, spaced, strict=True)
+        lined_up = all(len(row) == 1 or list(filter(None, row)) == words for row, words in pairs)
+        return rows != spaced and (lined_up or all(is_number(c) for row in spaced for c in row))
+    both_ends = {row[0] for row in spaced} & {row[1] for row in spaced if len(row) > 1}
+    marked = [cell for row in spaced for cell in row if mark in cell]
+    decimals = _usual_width(spaced)[0] > 2 and all(re.fullmatch(r"-?\d+,\d+", c) for c in marked)
+    return decimals or any(mark in node.strip(mark) for node in both_ends)  # ids such as (0,1)
+
+
+def _usual_width(rows: Cells) -> tuple[int, int]:
+    """The commonest number of cells, and how many rows have it. Of equals, the lower rows' wins."""
+    widths = Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    return widths.most_common(1)[0] if widths else (1, len(rows))
 
 
 class Layout:
@@ -30,7 +82,7 @@ class Layout:
         self._text, self._separator, self._options, self._known = text, separator, options, known
         self._sample = text.sample(text.rows(separator))
         rows = [row.cells for row in self._sample]
-        self.width = min(usual_width(rows)[0], max(2, *map(_filled_width, rows)))
+        self.width = min(_usual_width(rows)[0], max(2, *map(_filled_width, rows)))
         # dataset.header binds an edge file. For the other tables it only settles a doubt.
         bound = known is None and options.header is not None
         start, verdict = self._find_start(seek_header=not bound or bool(options.header))
@@ -94,7 +146,7 @@ class Layout:
 
     def _counts_rows(self, row: Row) -> bool:
         """Whether the row holds whole numbers, of which one counts the lines below, or half."""
-        if not all(cell.isdecimal() for cell in row.cells if cell):
+        if not all(re.fullmatch(r"\d{0,12}", cell) for cell in row.cells):
             return False
         below = count_lines(self._text.content) - row.place
         counts = [int(cell) * times for cell in row.cells[:3] if cell for times in (1, 2)]
@@ -102,32 +154,41 @@ class Layout:
 
     def _heads(self, index: int) -> bool | None:
         """Whether a row of the sample is a header. None if the file cannot tell."""
-        row, edges = self._sample[index], self._known is None
-        cells, rows = self._cells(row), [r.cells for r in self._sample if r.place > row.place]
+        row = self._sample[index]
+        cells, rows = self._cells(row), [later.cells for later in self._sample[index + 1 :]]
         rows = [later for later in rows if later != row.cells and len(later) >= len(cells)]
         columns = [[later[i] for later in rows] for i in range(len(cells))]
-        indexed = not cells[0] and all(columns[0]) and len(cells) > 1 + edges  # by pandas or R
-        keys = (named_ends(cells) or range(indexed, len(cells))[:2]) if edges else [0]
-        ids = [cell for key in keys for cell in columns[key]]
         given = set(map(fold, self._options.column_names)) & set(map(fold, cells))
         if given or _numbers_columns(cells, columns[0]):
             return True
+        words = {i for i, cell in enumerate(cells) if _names_numbers(cell, columns[i])}
         if len(cells) == 1:  # labels in the order of the nodes
-            return fold(cells[0]) in names.LABEL_NAMES or _names_numbers(cells[0], columns[0])
-        if edges and self._counts_rows(row):
-            return None if min(map(int, cells[:2])) >= min(len(set(ids)), max(len(rows), 3)) else False
-        # An edge's ends are mostly seen again, or look like the other ids. Names do neither.
-        alike = {_shape(cell) for cell in ids if edges and _shape(cell) != cell}
-        is_id = [is_number(c) or _shape(c) in alike for c in cells] if edges else [0] * len(cells)
-        nodes = sum(is_id[key] or self._is_node(cells[key], row) for key in keys)
-        unlike = {i for i, cell in enumerate(cells) if _names_numbers(cell, columns[i])}
-        if reads_as_header(cells) or indexed or unlike - set(keys):
-            standard = [cells[key].lower() for key in keys] == ["source", "target"]
-            return True if nodes <= (edges and bool(standard or unlike - set(keys))) else None
-        if nodes or unlike or edges:
-            return not nodes and (bool(unlike) or None)
+            return fold(cells[0]) in names.LABEL_NAMES or bool(words)
+        if self._known is None:
+            return self._heads_edges(row, columns, words)
+        named = reads_as_header(cells) or bool(words - {0}) or (not cells[0] and all(columns[0]))
+        if self._is_node(cells[0], row):
+            return None if named else False
         fitting = (is_gap(c) or is_number(c) or c in columns[i] for i, c in enumerate(cells))
-        return names.is_id_name(cells[0]) or not any(fitting)
+        return named or bool(words) or names.is_id_name(cells[0]) or not any(fitting)
+
+    def _heads_edges(self, row: Row, columns: Cells, words: set[int]) -> bool | None:
+        """An edge's ends are mostly seen again, or look like the other ids. Names do neither.
+
+        `words` are the columns in which the row has a word above numbers.
+        """
+        cells = self._cells(row)
+        indexed = not cells[0] and all(columns[0]) and len(cells) > 2  # as pandas and R write
+        ends = named_ends(cells) or ((1, 2) if indexed else (0, 1))
+        ids, own = {cell for end in ends for cell in columns[end]}, [cells[end] for end in ends]
+        if self._counts_rows(row) and all(own):  # counts are large beside the ids
+            return None if min(map(int, own)) >= min(len(ids), max(len(columns[0]), 3)) else False
+        shapes = set(map(_shape, ids)) - ids
+        nodes = sum(is_number(c) or _shape(c) in shapes or self._is_node(c, row) for c in own)
+        if not (reads_as_header(cells) or indexed or words - set(ends)):
+            return not nodes and (bool(words) or None)
+        strong = words - set(ends) or [cell.lower() for cell in own] == ["source", "target"]
+        return True if nodes <= bool(strong) else None
 
     def _header_in_comment(self, first: Row) -> tuple[list[str], int]:
         """Column names in the comments at the top, as SNAP and NumPy write them, and their line."""

@@ -54,11 +54,11 @@ def _leaking_names(labels: Labels | None, label_names: list[str]) -> set[str]:
     return names | {"class", "classes"} if labels else names
 
 
-def leaking_items(items: list[str], labels: Labels | None, label_names: list[str]) -> list[str]:
+def leaking_items(items: list[str], labels: Labels | None, label_names: list[str]) -> set[str]:
     """The items of a list column that are named like the labels, the split or a class."""
     classes = {fold(name) for name in (labels.names if labels else ()) if not is_number(name)}
     names = _leaking_names(labels, label_names) | classes
-    return [item for item in items if fold(item) in names]
+    return {item for item in items if fold(item) in names}
 
 
 def _copies(

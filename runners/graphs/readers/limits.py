@@ -102,7 +102,8 @@ def read_archive(path: Path) -> io.BytesIO:
     """A file that is a zip inside, such as a workbook, if its parts are within the limits."""
     content = io.BytesIO(read_bytes(path, MAX_BYTES))
     check_unpacked(path, sum(member.file_size for member in ZipFile(content).infolist()))
-    return io.BytesIO(content.getvalue())
+    content.seek(0)
+    return content
 
 
 @contextmanager
@@ -143,11 +144,3 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     except Exception as error:
         cause = ascii(str(error)[:300])[1:-1].rstrip(".") or type(error).__name__
         raise InputError(f"{path} cannot be read as {kind}: {cause}.") from None
-
-
-@contextmanager
-def within_memory() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise InputError("The memory ran out while reading. Free some, or use less data.") from None

@@ -40,9 +40,7 @@ def read_lists(text: Text, options: Options, punctuated: bool = True) -> Table:
                 places.append(place)
                 yield list(filter(None, cells))
 
-    table = Table(
-        text.path, ["1"], [list_column(lists())], np.array(places), options, has_header=False
-    )
+    table = Table(text.path, ["1"], [list_column(lists())], np.array(places), options, None, False)
     table.note(*text.notes, skipped({"comment line": len(comments)}))
     return table
 

@@ -13,14 +13,14 @@ _END_NAMES = """
     start/end
 """
 END_NAMES = [pair.split("/") for pair in _END_NAMES.split()]
-# Kinds of node. The words between slashes can be names for the same nodes.
-_KIND_NAMES = """
-    user/customer/buyer/client/member/person/author/actor/student/patient/visitor/reviewer
-    item/product/asin movie/film/video/anime book/isbn song/track paper/article/page game/app
-    shop/store/business/venue/hotel/restaurant/company drug/compound gene disease artist album
-    tag course recipe job playlist repo session basket
-"""
-_KINDS = {name: kind for kind in _KIND_NAMES.split() for name in kind.split("/")}
+# Kinds of node. All people are one kind, and so are the things between slashes.
+_PEOPLE = """user customer buyer seller client member person author coauthor actor student patient
+    visitor reviewer follower followee friend"""
+_THINGS = """item/product/asin movie/film/video/anime book/isbn song/track paper/article/page
+    game/app shop/store/business/venue/hotel/restaurant/company drug/compound gene disease artist
+    album tag course recipe job playlist repo session basket"""
+_KINDS = {name: kind for kind in _THINGS.split() for name in kind.split("/")}
+_KINDS |= dict.fromkeys(_PEOPLE.split(), "person")
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "group")
 _OTHER_NAMES = "weight split time timestamp date graph rating sign neighbors neighbours members"
 _VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES.split(), *(name for pair in END_NAMES for name in pair)}
@@ -28,7 +28,7 @@ _ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", 
 _ID_SPACE = r"(?i)(?<=ID)\((.+)\)"  # as in Neo4j's :START_ID(Buyer)
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.]) ?\d\d?\3 ?(\d\d){1,2}"
     rf"|\d\d?[- ]{_MONTH}[- ](\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})($|[ T,])",
     re.IGNORECASE,
 )

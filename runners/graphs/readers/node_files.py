@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.errors import InputError
+from runners.graphs.network import numbered
 from runners.graphs.readers import limits, markup, matrices
-from runners.graphs.readers.delimited import RaggedError, read_delimited
+from runners.graphs.readers.delimited import read_delimited
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
 from runners.graphs.readers.node_table import NodeTable, key_by_node, table_of_matrices
 from runners.graphs.readers.nodes import Nodes
@@ -49,10 +50,9 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         raise table.question(f"it may have no ids. Set {key}=ordered if so, or else {key}=table.")
     if form == "ordered" or (form is None and no_ids):
         # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
-        header = table.row(0) == [str(i) for i in range(len(table.names))] and not table.has_header
-        sure = form and not (header and len(table) == len(nodes) + 1)
-        sure = sure and table.places[-1] - table.places[0] < len(table)
-        ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, bool(sure))])
+        header = table.row(0) == list(numbered(len(table.names))) and len(table) == len(nodes) + 1
+        sure = bool(form) and not header and table.places[-1] - table.places[0] < len(table)
+        ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, sure)])
         table.note(f"has no ids, so its rows are the nodes from {ids[0]} on.")
         # The ids go last, so that the columns keep the positions that the user sees.
         table = replace(table, names=[*table.names, ""], columns=[*table.columns, ids])
@@ -77,16 +77,14 @@ def _from_text(text: Text, role: str, form: str | None, nodes: Nodes, options: O
         )
     # Lines like `node 3 17 20` hold a node and any number of classes, or of features.
     listed = all(re.fullmatch(r"[^\s,;|]+([ \t]\d+)*\s*", line) for line in text.top)
-    wanted, widths = role == "labels" and form != "ordered", set(map(len, rows))
-    if not listed or not ((wanted and len(widths) > 1) or (form == "sparse" and max(widths) > 3)):
-        try:
-            return read_delimited(text, options, nodes.ids)
-        except RaggedError as error:
-            if not listed or not (wanted or form == "sparse"):
-                advice = "If they list the ids of features, set dataset.features_format=sparse."
-                raise InputError(f"{error.problem} {advice if listed else error.advice}") from None
-    lists = read_lists(text, replace(options, hashtags=True, separator=" "))
-    return headed(lists, ["1", "2"])
+    widths, longer = {len(line.split()) for line in text.top}, rb"\n\S+[ \t]\d+[ \t]\d"
+    uneven = listed and (len(widths) > 1 or (widths == {2} and re.search(longer, text.content)))
+    wanted = uneven if role == "labels" else form == "sparse" and (uneven or max(widths) > 3)
+    if listed and wanted and form != "ordered":
+        return headed(read_lists(text, replace(options, hashtags=True, separator=" ")), ["1", "2"])
+    if listed and role == "features":
+        text.advice = "If lines list the ids of features, set dataset.features_format=sparse."
+    return read_delimited(text, options, nodes.ids)
 
 
 def _communities(lists: Table, named: bool) -> Table:
@@ -102,19 +100,16 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
     """One matrix, with a row for each node. An exported .npz also has the nodes' ids and sides."""
     with limits.reading(path, "a matrix"):
         arrays = matrices.read_arrays(path, kind)
-        keys = {k: pa.array(arrays.pop(k).astype(str)) for k in ("node", "side") if k in arrays}
+        keys = [pa.array(arrays.pop(key).astype(str)) for key in ("side", "node") if key in arrays]
         if len(arrays) != 1 or (matrix := matrices.take_matrix(arrays, *arrays)) is None:
             raise ValueError(f"it holds {examples(arrays)}, and not just one array of numbers")
         if role == "labels" and min(matrix.shape) > 1 and (matrix.data != 1).any():
             raise ValueError("labels are a vector of classes, or a column of 0 and 1 for each")
     sure = getattr(options, f"{role}_format") == "ordered"
-    ids = keys.get("node") or _ids_by_order(path, matrix.shape[0], nodes, role, sure)
+    keys = keys or [_ids_by_order(path, matrix.shape[0], nodes, role, sure)]
     classes, features = (matrix, None) if role == "labels" else (None, matrix)
-    table = table_of_matrices(path, ids, options, classes, features)
-    if "side" in keys:
-        table.names.insert(1, "side")
-        table.columns.insert(1, pa.chunked_array([keys["side"]]))
-    return table
+    ids = pc.binary_join_element_wise(*keys, ":")
+    return table_of_matrices(path, ids, options, classes, features)
 
 
 def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool) -> pa.Array:
@@ -132,4 +127,4 @@ def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool) ->
             f"{path} has {counted(rows, 'row')} and no ids, but the graph's nodes run from {low} "
             f"to {high}. A header needs a word, and a gap needs NA. {_AS_TABLE}{advice}."
         )
-    return pa.array(np.arange(rows) + first).cast(pa.string())
+    return pa.array(numbered(rows, first))

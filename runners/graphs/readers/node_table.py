@@ -45,7 +45,7 @@ class NodeTable:
 def key_by_node(
     table: Table, nodes: Nodes, id_column: int | None = None, exclude: int | None = None
 ) -> NodeTable:
-    if nodes.sides is not None and not table.has_header:  # exported word2vec text has `side:id`
+    if nodes.sides is not None:  # exported embeddings name a node of two sides as `side:id`
         names = "|".join(map(re.escape, nodes.side_names))
         if not (parts := pc.extract_regex(table.text(0), f"^(?P<a>{names}):(?P<b>.+)")).null_count:
             columns = [*parts.flatten()[::-1], *table.columns[1:]]

@@ -18,6 +18,7 @@ from runners.errors import InputError
 from runners.graphs.readers import limits
 from runners.graphs.readers.options import Options, choose
 from runners.graphs.readers.table import PADDING
+from runners.wording import counted, quoted
 
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 200_000
 MARKED, HASHTAG = re.compile(r"^ *[#%]"), re.compile(r"^ *[#%][^\s#%]")
@@ -38,12 +39,21 @@ class Row(NamedTuple):
 
 @dataclass
 class Text:
-    """UTF-8 in which a line feed ends each line. `separator` is set where the format fixes it."""
+    """UTF-8 in which a line feed ends each line. `separator` is set where the format fixes it.
+
+    advice: what to tell the user about a line with too few or too many cells.
+    """
 
     path: Path
     content: bytes
     separator: str | None = None
     notes: tuple[str, ...] = ()
+    advice: str = "Mend the line (quote a cell that holds the separator), or set dataset.separator."
+
+    def ragged(self, row: Row, width: int) -> InputError:
+        cells = f"{counted(len(row.cells), 'cell')} where the table has {counted(width, 'column')}"
+        place = f"{self.path}, line {row.place}"
+        return InputError(f"{place}: {cells}: {quoted(row.line)}. {self.advice}")
 
     def rows(self, separator: str, lines: Iterable[bytes] = (), place: int = 1) -> Iterator[Row]:
         """The rows of the whole text, or of its `lines` from the one numbered `place`."""

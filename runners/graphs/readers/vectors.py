@@ -20,9 +20,7 @@ from runners.wording import counted
 
 _NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d*)?(?:[eE][+-]?\d+)?"
 _NUMBERS = re.compile(rf"{_NUMBER}(?:[,;|\s]+{_NUMBER})*")
-_ITEM = (
-    r"""(?:'[^']*'|"[^"]*"|[\w.]+\([^)]*\)|(?i:true|false|nan|none|null)|-?[\d.]+(?:e[+-]?\d+)?)"""
-)
+_ITEM = r"""(?:'[^']*'|"[^"]*"|np[\w.]+\([^)]*\)|(?i:true|false|nan|none|null|-?[\d.]+(e.\d+)?))"""
 _PRINTED = re.compile(rf"\[\s*(?:{_ITEM}(?:[,\s]+{_ITEM})*)?\s*\]")  # as Python or JSON would
 _FEATURE_NAME = r"(?i)(feat(ure)?|word|token|term|tag|attr(ibute)?|key)[ _]?(id|index|name)?"
 
@@ -106,16 +104,17 @@ def holds_vectors(table: Table, column: int) -> bool:
         return False
     if all(map(_PRINTED.fullmatch, cells)):
         return True
-    lists, numeric = list(map(_items, cells)), all(map(_NUMBERS.fullmatch, cells))
+    given = table.options.features_format in ("sparse", "dense")
+    top = replace(top, options=replace(top.options, decimal=top.options.decimal or "point"))
+    if not given and np.isfinite(read_numbers(top, column)).sum() > 0.8 * len(cells):
+        return False  # such as 1,250 or 0,5
+    lists = list(map(_items, cells))
     items, lengths = [item for own in lists for item in own], set(map(len, lists))
-    recur = max(lengths) > 1 and len(set(items)) <= max(20, len(items) / 3)
-    if not numeric or table.options.features_format in ("sparse", "dense"):
-        return numeric or recur
-    plain = replace(top, options=replace(top.options, decimal=top.options.decimal or "point"))
-    if np.isfinite(read_numbers(plain, column)).sum() > 0.8 * len(cells):  # such as 1,250 or 0,5
-        return False
+    recur = len(set(items)) <= max(20, len(items) / 3)
+    if not all(map(_NUMBERS.fullmatch, cells)):
+        return recur and "|" in "".join(cells)
     vector = len(lengths) == 1 and ("." in "".join(cells) or set(items) <= {"0", "1"})
-    return max(lengths) > 4 or vector or (recur and len(lengths) > 1)
+    return given or max(lengths) > 4 or vector or (recur and len(lengths) > 1)
 
 
 def read_vectors(table: Table, column: int, dense: bool | None = None) -> Vectors:
@@ -146,15 +145,16 @@ def _are_dense(table: Table, column: int, rows: Array, values: Array, fractions:
     if table.options.features_format in ("dense", "sparse"):
         return table.options.features_format == "dense"
     distinct, codes = factorize(pa.array(values))
+    sizes, counts = np.unique(np.unique_counts(rows).counts, return_counts=True)
     # Ids are whole numbers and hardly recur within a list, unlike a vector's flags and counts.
-    if fractions or csr_array((np.ones(len(rows), bool), (rows, codes))).nnz < 0.8 * len(rows):
+    recur = csr_array((np.ones(len(rows), bool), (rows, codes))).nnz < 0.8 * len(rows)
+    if fractions or (recur and counts.max() > 0.6 * counts.sum()):
         return True
-    lengths = np.unique(np.bincount(rows))
-    if len(lengths[lengths > 0]) > 1 or table.unit == "entry":
+    if len(sizes) > 1 or table.unit == "entry":
         return False
-    by_place = values.reshape(-1, lengths[-1])
+    by_place = values.reshape(-1, sizes[0])
     mingled = (by_place.min(axis=0)[1:] <= by_place.max(axis=0)[:-1]).all()
-    if mingled and ((np.diff(by_place) > 0).all() or (len(distinct) > 256 and lengths[-1] > 4)):
+    if mingled and ((np.diff(by_place) > 0).all() or (len(distinct) > 256 and sizes[0] > 4)):
         return False
     raise table.question(
         f"column {table.title(column)} could hold vectors (set dataset.features_format=dense), "

@@ -102,8 +102,11 @@ def test_a_class_repeated_on_the_nodes_is_no_input(tmp_path):
     [
         ({"edges": "source,target,day\n1,2,3\n"}, "edges.csv: .* Set dataset.graph_column"),
         ({"edges": EDGES + ",1,2,single\n"}, "edges.csv, line 6: .* is empty"),
-        ({"edges": EDGES + "m2,1,3,x\n", "nodes": NODES}, "edges.csv, line 6: .* join two graphs"),
-        ({"edges": EDGES + "m2,1,9,x\n", "nodes": NODES}, "nodes.csv lists no node '9' in .*'m2'"),
+        (
+            {"edges": EDGES + "m2,1,3,x\n", "nodes": NODES},
+            "edges.csv, line 6: '3' in column 'target' is no node of that row's graph",
+        ),
+        ({"edges": EDGES + "m2,1,9,x\n", "nodes": NODES}, "'9' .* graph in nodes.csv"),
         ({"edges": EDGES + "m2,1,nan,x\n"}, "edges.csv, line 6: .*dataset.missing_ids"),
         ({"labels": LABELS + "m1,safe\n"}, "labels.csv, line .*'m1' has the label"),
         ({"labels": "graph,label\n1,a\n2,b\n"}, "labels.csv: 2 of the ids name no graph"),

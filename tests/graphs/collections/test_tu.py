@@ -91,7 +91,7 @@ def test_nodes_out_of_order_and_a_graph_without_nodes(tmp_path):
         ({"graph_indicator": "0\n0\n0\n1\n1\n1\n"}, "numbers graphs from 1"),
         ({"graph_indicator": ""}, "TOY_graph_indicator.txt is empty"),
         ({"graph_indicator": None}, "lacks TOY_graph_indicator.txt"),
-        ({"A": None}, "not a TU data set"),
+        ({"A": None}, "holds no TU data set"),
     ],
 )
 def test_a_fault_names_its_file(tmp_path, changes, message):

@@ -1,6 +1,5 @@
 """Workbooks, zips, Parquet folders, encodings, and matrices as text or in .npz layouts."""
 
-import os
 import subprocess
 import sys
 import zipfile
@@ -137,12 +136,21 @@ MATRIX = np.array([[0, 2, 0, 1], [2, 0, 0, 0], [0, 0, 0, 3], [1, 0, 3, 0]])
         ("abcd", lambda frame: frame.to_csv(header=False)),
         ("abcd", lambda frame: frame.rename_axis("who")[list("dcab")].to_csv()),
         ("abcd", lambda frame: frame.to_csv().replace(",0", ",")),
+        ("abcd", lambda frame: frame.to_csv().replace(",0", ",NA")),
+        ("1234", lambda frame: frame.set_axis(["V1", "V2", "V3", "V4"], axis=1).to_csv()),
     ],
 )
 def test_an_adjacency_matrix_as_text(tmp_path, ids, save):
     network = read(tmp_path, save(pd.DataFrame(MATRIX, list(ids), list(ids))))
     a, b, c, d = ids
     assert weights(network) == graph_of((a, b, 2), (a, d, 1), (c, d, 3))
+
+
+def test_a_matrix_of_truth_values_and_one_with_a_stray_word(tmp_path):
+    text = pd.DataFrame(MATRIX > 0, list("abcd"), list("abcd")).to_csv()
+    assert weights(read(tmp_path, text)) == graph_of("ab", "ad", "cd")
+    broken = text.replace("False", "maybe", 1)
+    assert "'maybe' in column 'a'" in refusal(tmp_path, broken, weight_column="none")
 
 
 def test_a_rectangular_matrix_as_text_needs_its_keys(tmp_path):
@@ -191,11 +199,12 @@ def test_a_huge_size_line_is_refused(tmp_path):
 def test_running_out_of_memory_is_a_message(tmp_path):
     path = write(tmp_path / "edges.txt", b"10 200\n" * 15_000_000)
     script = f"""
-import psutil, resource
-from runners.graphs.readers.file import load
-room = psutil.Process().memory_info().vms + (60 << 20)
+import psutil, resource, sys
+import eautogr_cli.components, runners.graphs.readers.file
+from eautogr_cli.main import main
+room = psutil.Process().memory_info().vms + (80 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (room, room))
-load({os.fspath(path)!r})
+sys.exit(main(["data", "inspect", "dataset=file", "dataset.edges={path}"]))
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "InputError: The memory ran out" in ended.stderr.splitlines()[-1]
+    assert ended.returncode == 1 and ended.stderr.startswith("Error: The memory ran out")

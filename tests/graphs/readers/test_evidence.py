@@ -42,6 +42,7 @@ def test_a_header_or_comment_that_names_two_kinds_makes_two_sides(tmp_path, top)
         "user_id,friend_id",
         "paper_id,cited_paper_id",
         "author,reviewer",
+        "product_id,related_item_id",
         ":START_ID(Person),:END_ID(Person)",
         "% sym unweighted",
     ],
@@ -111,6 +112,38 @@ def test_a_question_shows_the_rows_and_the_likeliest_keys(tmp_path):
     assert "dataset.source_column=2 dataset.target_column=3" in message
     assert "'5000'  '0'  '3'  'A0'  'A1'" in message
     assert weights(read(tmp_path, text, source_column=2, target_column=3)) == RING_GRAPH
+
+
+@pytest.mark.parametrize(
+    ("header", "others"),
+    [
+        ("user,mentioned,video", lambda n: [n % 7]),
+        ("i,j,start,end", lambda n: [1_600_000_000 + n, 1_600_000_900 + n]),
+    ],
+)
+def test_familiar_names_do_not_pass_over_columns_that_behave_like_ends(tmp_path, header, others):
+    text = f"{header}\n" + lines(((u, v, *others(n)) for n, (u, v) in enumerate(RING)), ",")
+    assert "dataset.source_column=1 dataset.target_column=2" in refusal(tmp_path, text)
+    assert weights(read(tmp_path, text, source_column=1, target_column=2)) == RING_GRAPH
+
+
+def test_an_id_beside_its_own_name_is_no_edge(tmp_path):
+    text = lines((f"C{u}", f"illness{u}", 100 + i) for u, i in RATINGS)
+    assert "dataset.source_column=1 dataset.target_column=3" in refusal(tmp_path, text)
+
+
+def test_a_few_weighted_rows_need_no_keys(tmp_path):
+    assert weights(read(tmp_path, "1 2 5\n2 3 1\n1 3 2\n")) == graph_of("12", "23", "13")
+
+
+def test_konects_comment_leaves_the_header_its_meaning(tmp_path):
+    text = "% sym posweighted\n% from to weight\n1 2 5\n2 3 7\n"
+    assert weights(read(tmp_path, text)) == graph_of(("1", "2", 5), ("2", "3", 7))
+
+
+def test_a_header_may_name_many_last_columns_at_once(tmp_path):
+    text = "user_id,item_id,features\n" + lines(((u, i, *[0.5] * 6) for u, i in RATINGS), ",")
+    assert numbered_pairs(read(tmp_path, text)) == RATINGS_GRAPH
 
 
 def test_a_header_behind_a_hash_names_the_ends(tmp_path):

@@ -150,3 +150,9 @@ def test_names_are_no_categories_and_codes_can_be(tmp_path, people):
 )
 def test_bad_features_are_explained(tmp_path, text, cause):
     assert cause in refusal(tmp_path, EDGES, None, text)
+
+
+def test_a_models_category_is_no_gap_where_it_stands_alone(tmp_path):
+    schema = read(tmp_path, EDGES, None, "node,zone\na,EU\nb,NA\nc,EU\n").feature_schema
+    new = read(tmp_path, EDGES, None, "node,zone\na,NA\nb,NA\nc,NA\n", feature_schema=schema)
+    assert new.graph.features.toarray()[0].tolist() == [0, 1]

@@ -138,6 +138,10 @@ def test_links_of_d3_point_at_positions(tmp_path):
     assert weights(loaded(tmp_path, "g.json", json.dumps(content))) == graph_of(("a", "c", 2))
     content["nodes"] = [{"id": 2}, {"id": "0"}, {"id": 1}]
     assert weights(loaded(tmp_path, "g.json", json.dumps(content))) == graph_of(("0", "2", 2))
+    content["links"] = [{"source": {"id": 2, "x": 0.5}, "target": {"id": 1}}]
+    assert weights(loaded(tmp_path, "g.json", json.dumps(content))) == graph_of("12")
+    content["links"] = [{"source": 1, "target": 9}]
+    assert "'nodes' lacks" in refusal(tmp_path, "g.json", json.dumps(content), reader=loaded)
 
 
 NEIGHBOURS = {i: [(i + step) % 12 for step in (1, 3, 5, 6)[: 1 + i % 4]] for i in range(12)}
@@ -158,6 +162,26 @@ def test_an_adjacency_list_under_another_name_is_asked_about(tmp_path, text):
     assert "dataset.format=adjlist" in message and "Mend" not in message
     expected = graph_of(*((str(i), str(j)) for i, others in NEIGHBOURS.items() for j in others))
     assert weights(loaded(tmp_path, "g.txt", text, format="adjlist")) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: b c\nb: c\nd\n",
+        "a\tb,c\nb\tc\nd\n",
+        "a -> b, c\nb -> c\nd ->\n",
+        "a b c # first\nb c\nd\n",
+        "node,neighbors\na,\"['b', 'c']\"\nb,['c']\nd,[]\n",
+    ],
+)
+def test_adjacency_lists_as_people_punctuate_them(tmp_path, text):
+    network = loaded(tmp_path, "g.adjlist", text)
+    assert weights(network) == graph_of("ab", "ac", "bc") and list(network.node_ids) == list("abcd")
+
+
+def test_metis_is_not_taken_for_an_adjacency_list(tmp_path):
+    text = "4 5\n2 3 4\n1 3\n1 2 4\n1 3\n"
+    assert "METIS" in refusal(tmp_path, "g.graph", text, reader=loaded, format="adjlist")
 
 
 def test_an_adjacency_list_with_equal_rows_is_no_edge_list(tmp_path):

@@ -158,3 +158,81 @@ def test_a_list_of_the_labels_is_no_feature(tmp_path):
     table.assign(label=table["x"], age=range(12)).to_parquet(path := tmp_path / "nodes.parquet")
     network = load(write(tmp_path / "edges.txt", EDGES), path, path)
     assert [encoding["column"] for encoding in network.feature_schema] == ["age"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "kinds"),
+    [
+        (lambda i: ["0,012", "1,5E-05", "0,034"][i % 3], ["number"]),
+        (lambda i: ["1,200.50", "(2,300.00)"][i % 2], ["number"]),
+        (lambda i: f"{13 + i % 9}. 1. 2020", ["date"]),
+        (lambda i: ["18 - 24", "[0-10]", "(0, 18]"][i % 3], ["category"]),
+        (lambda i: f"020 7946 {1000 + 37 * i}", []),
+        (lambda i: f"555 {100 + 7 * i} {1000 + 37 * i}", []),
+        (lambda i: f"Article {i} | The Times", []),
+    ],
+)
+def test_cells_with_separators_need_not_be_lists(tmp_path, cell, kinds):
+    table = pd.DataFrame({"id": range(60), "x": map(cell, range(60)), "age": range(60)})
+    edges = lines((i, i + 1) for i in range(59))
+    schema = read(tmp_path, edges, None, table.to_csv(sep=";", index=False)).feature_schema
+    assert [how["kind"] for how in schema] == [*kinds, "number"]
+
+
+def test_a_wide_table_with_a_repeated_row_is_not_long(tmp_path):
+    text = "id,term,value\n" + lines(((i, 12 * i, i % 5) for i in [*range(12), 3]), ",")
+    assert [how["kind"] for how in read(tmp_path, EDGES, None, text).feature_schema] == [
+        "number"
+    ] * 2
+
+
+def test_a_schema_decides_whether_new_rows_are_long(tmp_path):
+    schema = read(tmp_path, EDGES, None, "node,word\n0,a\n0,b\n1,b\n").feature_schema
+    new = read(tmp_path, EDGES, None, "node,word\n0,b\n1,a\n", feature_schema=schema)
+    assert new.graph.features.toarray()[:2].tolist() == [[0, 1], [1, 0]]
+
+
+def test_a_gap_in_a_vector_is_an_error_and_no_id(tmp_path):
+    text = 'node,x\n0,"[0.5, 1.25]"\n1,"[1.5, nan]"\n'
+    assert "line 3" in refusal(tmp_path, EDGES, None, text)
+
+
+def test_long_vectors_that_numpy_wrapped_over_lines(tmp_path):
+    vectors = np.round(np.random.default_rng(2).normal(size=(12, 40)), 4)
+    features = read(tmp_path, EDGES, None, frame(list(vectors)).to_csv(index=False)).graph.features
+    np.testing.assert_allclose(features.toarray(), vectors, atol=1e-6)
+
+
+def test_items_that_name_the_label_or_a_class_are_no_features(tmp_path):
+    labels = "node,label\n" + lines(((i, ["art", "law"][i % 2]) for i in range(12)), ",")
+    rows = [(i, name, 1) for i in range(12) for name in ("label", ["art", "law"][i % 2], i % 3)]
+    network = read(tmp_path, EDGES, labels, "node,feature,value\n" + lines(rows, ","))
+    assert network.feature_schema[0]["values"] == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("value", [lambda i: np.eye(3, dtype=int)[i % 3].tolist(), lambda i: i % 3])
+def test_a_json_map_of_classes_or_of_their_flags(tmp_path, value):
+    path = write(tmp_path / "classes.json", json.dumps({i: value(i) for i in range(12)}))
+    network = load(write(tmp_path / "edges.txt", EDGES), path)
+    assert classes(network) == {str(i): {str(i % 3)} for i in range(12)}
+
+
+@pytest.mark.parametrize("text", ["0\n" + "1\n2\n" * 6, "1\n\n" + "1\n2\n" * 6])
+def test_a_numbered_header_or_a_blank_line_shifts_no_row(tmp_path, text):
+    assert "13 rows and no ids" in refusal(tmp_path, EDGES, text, labels_format="ordered")
+
+
+def test_a_table_of_flags_without_ids_is_asked_about(tmp_path):
+    assert "dataset.labels_format=ordered" in refusal(tmp_path, EDGES, lines(FLAGS, ","))
+
+
+def test_a_second_label_may_first_appear_far_down(tmp_path):
+    edges = lines((i, i + 1) for i in range(400))
+    network = read(tmp_path, edges, lines((i, i % 3) for i in range(400)) + "400 0 2\n")
+    assert classes(network)["400"] == {"0", "2"}
+
+
+def test_a_headed_table_of_small_numbers_holds_no_communities(tmp_path):
+    edges = lines((i, i + 1) for i in range(999))
+    rows = ((i, i % 3, 20 + i % 50, 7 * i % 1000) for i in range(1000))
+    assert len(read(tmp_path, edges, "id,label,age,fans\n" + lines(rows, ",")).labels.names) == 3
