@@ -86,8 +86,8 @@ def _from_table(table: Table, ratings: bool = False) -> EdgeRows:
     graphs = table.find("graph", "graph_id")
     if graphs is not None and len(pc.unique(table.text(graphs))) > 1:
         raise table.question(f"it seems to hold many graphs: read it with dataset=graphs. {advice}")
-    numbers = len(table.names) == 2 and matches(table.text(0)[:200], r"^\d+:?$").all()
-    if numbers and matches(table.text(1)[:200], r"^\[?\d+([,; ]+\d+)+\]?$").any():
+    numbers = len(table.names) == 2 and matches(table.text(0, 200), r"^\d+:?$").all()
+    if numbers and matches(table.text(1, 200), r"^\[?\d+([,; ]+\d+)+\]?$").any():
         raise table.question(f"it seems to list neighbours: set dataset.format=adjlist. {advice}")
     return matrices.table_as_matrix(table) or edges_of_table(table, ratings)
 
@@ -98,7 +98,5 @@ def _from_lists(table: Table, skip: int = 0) -> EdgeRows:
     if len(table) > 3 and table.columns[0][0].as_py()[:2] == counts:
         raise InputError(f"{table.path} seems to be in METIS' format. Write a row for each edge.")
     table = replace(headed(table, ["source", "target"], skip), has_header=True)
-    if not len(pairs := unrolled(table)):
-        raise InputError(f"{table.path} has no line with a node and a neighbour.")
-    rows = edges_of_table(pairs)
+    rows = edges_of_table(unrolled(table))
     return replace(rows, nodes=rows.nodes.grown(table.columns[0], False)[0])  # some stand alone

@@ -28,7 +28,7 @@ def end_columns(table: Table, taken: Collection[int | None] = ()) -> Pair:
     named = [i for i in (table.has_header and named_ends(table.names)) or () if i not in taken]
     # Names such as start and end, or lat1 and lat2, may stand above times or measurements.
     doubtful = len(spare) > 2 and named[1:] and table.names[named[0]].lower() != "source"
-    if len(named) < 2 or (doubtful and _are_measures(table.text(named[0])[:200].to_pylist())):
+    if len(named) < 2 or (doubtful and _are_measures(table.text(named[0], 200).to_pylist())):
         named = []
     choices = iter(sorted(spare, key=lambda i: named.index(i) if i in named else 2))
     first, second = (next(choices, None) if column is None else column for column in given)
@@ -66,7 +66,7 @@ class _Evidence:
         sampled[:: len(table) // SAMPLE_ROWS + 1] = True
         sample = table.keep(sampled)
         flat = columns[:2] + [i for i in columns[2:] if not is_nested(table.columns[i].type)]
-        self.top = {i: sample.text(i)[:200].to_pylist() for i in flat}
+        self.top = {i: sample.text(i, 200).to_pylist() for i in flat}
         flat = flat[:2] + [i for i in flat[2:] if not _are_measures(self.top[i])][:MAX_RIVALS]
         values = pc.unique(pa.chunked_array(sample.text(i).combine_chunks() for i in flat))
         self.codes = {i: positions(sample.text(i), values) for i in flat}

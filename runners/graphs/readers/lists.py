@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runners.errors import InputError
 from runners.graphs.readers import limits
 from runners.graphs.readers.names import reads_as_header
 from runners.graphs.readers.options import Options
@@ -74,6 +75,7 @@ def headed(table: Table, names: list[str], skip: int = 0) -> Table:
 
 def unrolled(table: Table) -> Table:
     """A row for each item of the lists in the second column."""
-    rows = np.asarray(pc.list_parent_indices(table.columns[1]))
+    if not len(rows := np.asarray(pc.list_parent_indices(table.columns[1]))):
+        raise InputError(f"{table.path} has no line on which a list follows the first name.")
     columns = [table.columns[0].take(rows), pc.list_flatten(table.columns[1])]
     return replace(table, columns=columns, places=table.places[rows])

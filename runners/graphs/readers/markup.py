@@ -62,7 +62,7 @@ def _node_table(path: Path, graph: Any, options: Options) -> NodeTable:
     records = [{"": node} | data for node, data in graph.nodes(data=True)] or [{"": "none"}]
     table = _table(path, graph, records, "node", options)
     table = replace(table, places=np.array([quoted(record[""]) for record in records], object))
-    column = (options.id_column and table.find(options.id_column)) or 0
+    column = (options.id_column and table.find(str(options.id_column))) or 0
     for named in map(table.find, graph.graph.get("named_by", ())):
         if named and not column and len(set(table.text(named).to_pylist()) - {""}) == len(table):
             column = named
@@ -130,7 +130,8 @@ def _gml(nx: Any, path: Path, options: Options) -> Any:
         # It reads 1e-05 as 1, and takes an attribute called `key` for the edge's identity.
         return found[0] + (".0" if found["digits"] else "_" * (found[0] in ("key", "multigraph")))
 
-    words = r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?<![\w.])(?P<digits>\d+)(?=[eE][+-]?\d)|\w+'
+    words = r'"[^"]*"|#.*|(?P<graph>\bgraph\s*\[)|(?<![\w.])(?P<digits>\d+)(?=[eE][+-]?\d)'
+    words += r"|\b(key|multigraph)\b"
     text = decode(path, options, limits.MAX_MARKUP_BYTES).content.decode()
     graph = nx.parse_gml(re.sub(words, mended, text), None)
     graph.graph = {"named_by": ["label", "name"]}

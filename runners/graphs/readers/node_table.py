@@ -73,7 +73,7 @@ def _id_column(table: Table, nodes: Nodes, exclude: int | None) -> int:
     if fitting and fitting[0] in named:
         return fitting[0]
     distinct = bool(fitting) and len(held[first[0]]) == len(table)
-    top = table.text(0)[:1000].to_pylist()
+    top = table.text(0, 1000).to_pylist()
     if not names[0] and all(top != [str(start + i) for i in range(len(top))] for start in (0, 1)):
         return 0  # an unnamed column that does not number the rows
     if named or names[0]:

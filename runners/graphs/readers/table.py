@@ -78,9 +78,9 @@ class Table:
         name = self.names[column]
         return quoted(name) if self.has_header and name else str(column + 1)
 
-    def text(self, column: int) -> pa.ChunkedArray:
-        """The cells as trimmed text; a missing one is empty."""
-        cells = self.columns[column]
+    def text(self, column: int, most: int | None = None) -> pa.ChunkedArray:
+        """The cells, or the first `most`, as trimmed text. A missing one is empty."""
+        cells = self.columns[column][:most]
         if self.unit == "line" and cells.type == pa.string():
             return cells
         with suppress(pa.ArrowInvalid):  # whole floats, which would be written like 1e+15
@@ -89,7 +89,8 @@ class Table:
         with suppress(pa.ArrowException):
             if is_list(cells):
                 cells = pc.binary_join(cells.cast(pa.list_(pa.string())), BETWEEN_ITEMS)
-            return pc.utf8_trim(cells.cast(pa.string()), PADDING).fill_null("")
+            text = cells.cast(pa.string()).fill_null("")
+            return text if pa.types.is_integer(cells.type) else pc.utf8_trim(text, PADDING)
         raise self.question(f"column {self.title(column)} holds {cells.type}, not text or numbers.")
 
     def ids(self, column: int) -> pa.ChunkedArray:

@@ -98,16 +98,16 @@ def holds_vectors(table: Table, column: int) -> bool:
     """Phone numbers, ranges and titles have separators too, so a bare list needs more evidence."""
     if is_list(table.columns[column]) or (table.vectors and column == len(table.names) - 1):
         return True
-    top = table.keep(np.arange(len(table)) < 200)
-    cells = [cell for cell in top.text(column).to_pylist() if not is_gap(cell)]
-    if not any(re.search(r"[][,;|\s]", cell) for cell in cells) or is_date(cells[0]):
+    if not matches(top := table.text(column, 200), r"[][,;|\s]").any():
         return False
+    cells = [cell for cell in top.to_pylist() if not is_gap(cell)]
     if all(map(_PRINTED.fullmatch, cells)):
         return True
     given = table.options.features_format in ("sparse", "dense")
-    top = replace(top, options=replace(top.options, decimal=top.options.decimal or "point"))
-    if not given and np.isfinite(read_numbers(top, column)).sum() > 0.8 * len(cells):
-        return False  # such as 1,250 or 0,5
+    plain = replace(table, columns=[top], options=replace(table.options, decimal="point"))
+    numbers = np.isfinite(read_numbers(plain, 0)).sum() > 0.8 * len(cells)  # like 1,250 or 0,5
+    if is_date(cells[0]) or (numbers and not given):
+        return False
     lists = list(map(_items, cells))
     items, lengths = [item for own in lists for item in own], set(map(len, lists))
     recur = len(set(items)) <= max(20, len(items) / 3)

@@ -1,6 +1,6 @@
 """Random graphs in random layouts, and what the reader makes of them.
 
-`python -m tests.graphs.readers.layouts 5000` prints how often it asks.
+`python -m tests.graphs.readers.layouts 10000 20000` prints how often it asks on those seeds.
 """
 
 import random
@@ -115,7 +115,7 @@ def outcome(folder, case):
 if __name__ == "__main__":
     tally = {}
     with TemporaryDirectory() as scratch:
-        for number in range(int(sys.argv[1])):
+        for number in range(*map(int, sys.argv[1:])):
             drawn = random_case(number)
             result = outcome(Path(scratch), drawn)
             if result == "misread":
