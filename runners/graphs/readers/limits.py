@@ -12,7 +12,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from runners.errors import InputError
-from runners.wording import examples
+from runners.wording import counted, examples
 
 MAX_BYTES = 16 << 30
 MAX_MARKUP_BYTES = 1 << 30  # XML, GML and JSON are held as Python objects
@@ -21,7 +21,7 @@ MAX_ROWS = 500_000_000
 MAX_NODES = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 2_000_000_000
-MAX_SHEET_CELLS = 50_000_000
+MAX_SHEET_ROWS, MAX_SHEET_CELLS = 1 << 20, 50_000_000
 # A small file may unpack to any size up to FREE_GROWTH_BYTES, and declare up to FREE_NODES nodes.
 MAX_GROWTH, FREE_GROWTH_BYTES = 200, 64 << 20
 MAX_NODES_PER_ENTRY, FREE_NODES = 100, 1_000_000
@@ -54,8 +54,9 @@ def check_declared(path: Path, nodes: int, entries: int) -> None:
     """Nodes cost memory even where the file spends no byte on them."""
     check_limit(path, nodes, MAX_NODES, "nodes")
     if nodes > max(FREE_NODES, MAX_NODES_PER_ENTRY * entries):
+        listed = counted(entries, "entry", "entries")
         raise InputError(
-            f"{path} declares {nodes:,} nodes and has {entries:,} entries. Past {FREE_NODES:,} "
+            f"{path} declares {nodes:,} nodes and has {listed}. Past {FREE_NODES:,} "
             f"nodes, the limit is {MAX_NODES_PER_ENTRY} nodes for each entry. Correct the declared "
             "size, or save the edges as a table, which holds only the nodes in use."
         )

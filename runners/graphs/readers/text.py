@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -172,12 +172,14 @@ def _sheet(path: Path, given: str | None, key: str) -> Text:
         sheets = load_workbook(limits.read_archive(path), read_only=True, data_only=True).worksheets
         for sheet in sheets:
             sheet.reset_dimensions()  # the size that a sheet declares is often wrong
-        sheets = [sheet for sheet in sheets if any(map(any, sheet.values))] or sheets[:1]
+        filled = (s for s in sheets if any(map(any, islice(s.values, limits.MAX_SHEET_ROWS))))
+        sheets = list(filled) or sheets[:1]
         chosen = choose(f"{path} has several sheets", [s.title for s in sheets], given, key)
         rows, width = [], 0
         for values in sheets[chosen].values:
             rows.append(["" if cell is None else str(cell).replace("\n", " ") for cell in values])
             width = max(width, len(values))
+            limits.check_limit(path, len(rows), limits.MAX_SHEET_ROWS, "rows in a sheet")
             limits.check_limit(path, width * len(rows), limits.MAX_SHEET_CELLS, "cells in a sheet")
     writer = csv.writer(out := io.StringIO(), delimiter="\t", lineterminator="\n")
     writer.writerows(row + [""] * (width - len(row)) for row in rows)
