@@ -133,7 +133,8 @@ def check_overlap(about: NodeTable, nodes: Nodes, role: str) -> None:
             f"dataset.id_column if they are not in column {table.title(about.keys[0])}, or "
             f"dataset.{role}_format=ordered if the rows have none and follow the nodes' order.",
         )
-    twins = _twins(missed, nodes.ids.filter(~among(nodes.ids, about.ids)), _RETYPED, pc.utf8_lower)
+    rowless = nodes.ids.filter(~among(nodes.ids, pc.unique(about.ids)))
+    twins = _twins(missed, rowless, _RETYPED, pc.utf8_lower)
     for i in np.flatnonzero(twins.is_valid())[:1]:
         problem = f"is no node, but {quoted(twins[i])} is, and has no row. Ids must match exactly."
         table.refuse(among(about.ids, missed[i : i + 1]), about.keys[0], problem)
