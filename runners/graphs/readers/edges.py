@@ -75,7 +75,8 @@ def without_missing_ends(table: Table, ends: Pair, ids: pa.Array) -> Table:
     answer, short = table.options.missing_ids, ids.filter(pc.less(pc.binary_length(ids), 5))
     if not len(words := short.filter(matches(short, _NO_ID))):
         return table
-    if answer == "keep" or not (matches(ids, r"^-?\d+(\.0)?$") | among(ids, words)).all():
+    numbers = matches(ids, r"^-?(0|[1-9]\d*)(\.0)?$")  # an id like 007 is text
+    if answer == "keep" or not (numbers | among(ids, words)).all():
         words = [""]
     rows = among(table.text(ends[0]), words) | among(table.text(ends[1]), words)
     count, row = counted(int(rows.sum()), "row"), int(rows.argmax())
