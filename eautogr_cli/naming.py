@@ -50,8 +50,11 @@ def _reading(keys: dict[str, Any], data: Any) -> dict[str, Any]:
     keys = {k: v for k, v in keys.items() if v is not None or not LATER_KEYS.fullmatch(k)}
     if "bipartite" in keys:
         keys["bipartite"] = data.graph.sides is not None
-    if file_kind(data.files["edges"]) in ("gml", "graphml"):
-        keys["reader"] = 2  # the first could lose weights, which a summary does not show
+    # Release 0.1.0 could lose weights in these formats, and took lists for categories. A summary
+    # need not show either, so such studies get a new identity.
+    kinds = {how["kind"] for how in getattr(data, "feature_schema", None) or ()}
+    if file_kind(data.files["edges"]) in ("gml", "graphml") or kinds & {"list", "vector"}:
+        keys["reader"] = 2
     return keys
 
 

@@ -53,3 +53,10 @@ def test_ratings_give_only_links_between_users_and_films(tmp_path):
     for side, other in (("userId", "movieId"), ("movieId", "userId")):
         targets = links["target"][links["side"] == side]
         assert len(targets) and targets.isin(ratings[other]).all()
+
+
+def test_lists_as_features_never_continue_a_study_that_took_them_for_categories(tmp_path, study):
+    tags = pd.DataFrame({"node": range(80), "tags": ["x|y", "y", "x|z", "y"] * 20})
+    tags.to_csv(path := tmp_path / "tags.csv", index=False)
+    run(*study[:-1], f"dataset.features={path}", f"out={tmp_path / 'tags'}")
+    assert set(summary(tmp_path / "tags")["settings"]["dataset"]) > set(KEYS_OF_FORMAT_1.split())

@@ -51,7 +51,7 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
     if form == "ordered" or (form is None and no_ids):
         # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
         header = table.row(0) == list(numbered(len(table.names))) and len(table) == len(nodes) + 1
-        sure = bool(form) and not header and table.places[-1] - table.places[0] < len(table)
+        sure = None if header or table.places[-1] - table.places[0] >= len(table) else bool(form)
         ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, sure)])
         table.note(f"has no ids, so its rows are the nodes from {ids[0]} on.")
         # The ids go last, so that the columns keep the positions that the user sees.
@@ -112,15 +112,15 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
     return table_of_matrices(path, ids, options, classes, features)
 
 
-def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool) -> pa.Array:
+def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool | None) -> pa.Array:
     """The ids of rows that have none. They count from 0, or from 1 in a graph without node 0.
 
-    Only if the user is `sure` may there be more rows than nodes.
+    Only if the user is `sure` may there be more rows than nodes. None rules that out.
     """
     if nodes.sides is not None or not matches(nodes.ids, r"^(0|[1-9]\d{0,8})$").all():
         raise InputError(f"{path} lacks ids or {role}, and nodes are not numbered. {_AS_TABLE}.")
     low, high = pc.min_max(nodes.ids.cast(pa.int32())).as_py().values()
-    first, spare = min(low, 1), rows > high + 1 and low == 0
+    first, spare = min(low, 1), rows > high + 1 and low == 0 and sure is not None
     if rows != high + 1 - first and not (spare and sure):
         advice = f", or set dataset.{role}_format=ordered if the last nodes have no edge" * spare
         raise InputError(

@@ -219,7 +219,8 @@ def test_a_json_map_of_classes_or_of_their_flags(tmp_path, value):
 
 @pytest.mark.parametrize("text", ["0\n" + "1\n2\n" * 6, "1\n\n" + "1\n2\n" * 6])
 def test_a_numbered_header_or_a_blank_line_shifts_no_row(tmp_path, text):
-    assert "13 rows and no ids" in refusal(tmp_path, EDGES, text, labels_format="ordered")
+    message = refusal(tmp_path, EDGES, text, labels_format="ordered")
+    assert "13 rows and no ids" in message and "=ordered" not in message
 
 
 def test_a_table_of_flags_without_ids_is_asked_about(tmp_path):
