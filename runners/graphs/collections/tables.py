@@ -179,8 +179,8 @@ def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Arr
 
 def _list(links: _Input, members: _Input | None) -> tuple[Listing, pa.Array, Array]:
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
-    mentions = [(links, "source"), (links, "target"), *([(members, "id")] if members else [])]
-    graphs, ids = [own.ids("graph") for own, _ in mentions], [own.ids(r) for own, r in mentions]
+    graphs = [links.ids("graph")] * 2 + ([members.ids("graph")] if members else [])
+    ids = [links.ids("source"), links.ids("target")] + ([members.ids("id")] if members else [])
     graph_ids, node_ids = _sorted(graphs), _sorted(ids)
     owners = (positions(graph, graph_ids).astype(np.int64) * len(node_ids) for graph in graphs)
     keys = [own + positions(node, node_ids) for own, node in zip(owners, ids, strict=True)]
@@ -220,8 +220,8 @@ def _describe(listing: Listing, members: _Input, keys: Array) -> None:
 
 def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
     """In the edge table, every edge of a graph repeats its class."""
-    owners = positions(about.ids("graph"), graph_ids)
-    unknown = pc.unique(about.ids("graph").filter(owners < 0)).to_pylist()
+    owners = positions(ids := about.ids("graph"), graph_ids)
+    unknown = pc.unique(ids.filter(owners < 0)).to_pylist()
     table, owners = about.table.keep(owners >= 0), owners[owners >= 0]
     if len(unknown) > len(np.unique(owners)) <= len(graph_ids) / 2:
         raise about.table.question(

@@ -44,10 +44,10 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
     table, comments, hashtags = _without_comments(text, table.keep(~blank & ~repeated), known)
     if not len(table):
         raise no_rows(text.path)
-    last = next(filter(None, table.row(len(table) - 1)))
+    last, totals = next(filter(None, table.row(len(table) - 1))), 0
     is_total = known is not None and len(table) > 1 and _TOTAL.fullmatch(last)
-    totals = int(bool(is_total) and not found_in([last], [known]))
-    table = table.keep(np.arange(len(table)) < len(table) - totals) if totals else table
+    if is_total and not found_in([last], [known]):
+        table, totals = table.keep(np.arange(len(table)) < len(table) - 1), 1
     for row in left_out:  # where hashtags are ids, such a line of another width is a broken row
         if hashtags and HASHTAG.match(row.line) and row.place > table.places[0]:
             raise text.ragged(row, layout.width)

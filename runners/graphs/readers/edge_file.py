@@ -60,6 +60,7 @@ def _as_table(text: Text, options: Options) -> tuple[Text, Options]:
         keys |= {"bipartite": konect[1] == b"bip", "header": None}
     else:
         return text, options
+    # The user's keys win, but for the name "weight", which no header here would hold.
     keys = {k: v for k, v in keys.items() if getattr(options, k) in (None, "weight")}
     return replace(text, content=content), replace(options, **keys)
 

@@ -6,8 +6,7 @@ a vector has `size` features.
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection
-from functools import partial
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,10 @@ from runners.graphs.readers.vectors import holds_vectors, one_row_per_node, read
 from runners.wording import counted, examples
 
 MAX_CATEGORIES = 1000
+_NO_NUMBER = (
+    "is no finite number, as the rest of it is. "
+    "Use dataset.missing, dataset.categorical_columns or dataset.ignore_columns."
+)
 
 Encoding = dict[str, Any]
 
@@ -42,28 +45,31 @@ def read_features(
 ) -> tuple[sparse.csr_array, list[Encoding]]:
     """Encode the columns by the schema. Without one, fit it to those that tell no label."""
     # A model that was trained on long rows has one entry, which the table has no column for.
-    long = None if schema is None else schema[0]["column"] == "features" not in about.table.names
+    lacks_column = "features" not in about.table.names
+    long = None if schema is None else schema[0]["column"] == "features" and lacks_column
     table, owners = one_row_per_node(about, columns, nodes, long)
     columns = columns if table.names is about.table.names else [0]
     if schema is None:
         leaks = leaking_columns(table, owners, columns, labels, label_names)
         table.set_aside(leaks, "no feature may tell the label or split")
-        tells = partial(leaking_items, labels=labels, label_names=label_names)
-        schema = _fit_schema(table, sorted(set(columns) - set(leaks)), tells)
+        schema = _fit_schema(table, sorted(set(columns) - set(leaks)), labels, label_names)
     else:
         wanted = {fold(how["column"]) for how in schema}
         table.set_aside([i for i in columns if fold(table.names[i]) not in wanted])
     return _encode(table, owners, len(nodes), schema), schema
 
 
-def _fit_schema(table: Table, columns: list[int], tells: Callable[..., Any]) -> list[Encoding]:
+def _fit_schema(
+    table: Table, columns: list[int], labels: Labels | None, label_names: list[str]
+) -> list[Encoding]:
     given = table.options.categorical_columns
     categorical = {table.column(name, "dataset.categorical_columns") for name in given}
     fitted = {i: _fit_column(table, i, i in categorical) for i in columns}
     for how in fitted.values():
-        if how.get("kind") == "list" and (named := tells(how["values"])):
+        items = how["values"] if how.get("kind") == "list" else []
+        if items and (named := leaking_items(items, labels, label_names)):
             table.note(f"set aside {examples(sorted(named))}: no feature may tell the label.")
-            how["values"] = [item for item in how["values"] if item not in named]
+            how["values"] = [item for item in items if item not in named]
     schema = [{"column": table.names[i], **how} for i, how in fitted.items() if how]
     schema = [how for how in schema if how.get("values") != []]
     if not schema:
@@ -89,7 +95,8 @@ def _fit_column(table: Table, column: int, categorical: bool) -> Encoding:
         if words.any() and all(is_date(table.cell(r, column)) for r in np.flatnonzero(words)[:50]):
             return _fit_number(_values(table, column, "date"), "date")
         if words.sum() <= np.isfinite(numbers).sum() / 4:
-            return _fit_number(_values(table, column, "number"), "number")
+            table.refuse(words, column, _NO_NUMBER)
+            return _fit_number(numbers, "number")
     matrix, names = _categories(table, column)
     counts = dict(zip(names or (), matrix.sum(axis=0).tolist(), strict=True))
     constant = len(counts) + (matrix.nnz < len(table)) < 2
@@ -133,8 +140,7 @@ def _values(table: Table, column: int, kind: str) -> Array:
         seconds[filled] = read_times(table.keep(filled), column) if filled.any() else []
         return seconds
     numbers, words = _numbers(table, column)
-    advice = "Use dataset.missing, dataset.categorical_columns or dataset.ignore_columns."
-    table.refuse(words, column, f"is no finite number, as the rest of it is. {advice}")
+    table.refuse(words, column, _NO_NUMBER)
     return numbers
 
 

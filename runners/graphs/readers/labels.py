@@ -12,6 +12,7 @@ from runners.graphs.network import Labels
 from runners.graphs.readers.names import (
     BETWEEN_ITEMS,
     BRACKETS,
+    FRACTION,
     LABEL_NAMES,
     gap_mask,
     is_gap,
@@ -59,7 +60,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
 def _could_be_classes(table: Table, column: int) -> bool:
     cells = table.text(column).filter(pc.not_equal(table.text(column), ""))
     values = pc.unique(cells)
-    return 2 <= len(values) <= 0.9 * len(cells) and not matches(values, r"^-?\d*\.\d*[1-9]").any()
+    return 2 <= len(values) <= 0.9 * len(cells) and not matches(values, FRACTION).any()
 
 
 def _holds_names(table: Table, column: int) -> bool:

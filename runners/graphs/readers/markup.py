@@ -151,10 +151,8 @@ def _node_link(nx: Any, path: Path, options: Options) -> Any:
     name = next((k for k in ("id", "key", "node", "name") if all(k in node for node in nodes)), "")
     ends = set()
     for link, end in product(links, ("source", "target")):  # D3's layouts put whole nodes there
-        link[end], link["key"] = (
-            str(link[end][name] if type(link[end]) is dict else link[end]),
-            None,
-        )
+        link[end] = str(link[end][name] if type(link[end]) is dict else link[end])
+        link["key"] = None  # networkx would merge links that have the same key
         ends.add(link[end])
     # D3 and old networkx give the ends as positions in the list of nodes.
     ids, places = [str(node.get(name)) for node in nodes], list(map(str, range(len(nodes))))

@@ -31,9 +31,10 @@ KINDS = ("mat", "mtx", "mm", "npy", "npz")
 def read_arrays(path: Path, kind: str) -> dict[str, Any]:
     """A file's arrays by name; a lone one is `arr_0`. One that needs unpickling is None."""
     if kind == "npz":
-        archive, arrays = np.load(limits.read_archive(path)), dict[str, Any]()
+        archive, arrays = np.load(zipped := limits.read_archive(path)), dict[str, Any]()
         if "format" in archive:
-            return {"arr_0": sparse.load_npz(limits.read_archive(path))}
+            zipped.seek(0)
+            return {"arr_0": sparse.load_npz(zipped)}
         for name in archive:
             arrays[name] = None
             with suppress(ValueError):

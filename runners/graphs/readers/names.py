@@ -34,6 +34,7 @@ _DATE = re.compile(
 )
 BETWEEN_ITEMS = "\x1f"  # joins the items of a list in one cell, and is in none of them
 BRACKETS = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)
+FRACTION = r"^-?\d*\.\d*[1-9]"  # 0.5, but not the 3.0 that pandas makes of an id or a class
 GAPS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "-", "–", "—")
 
 

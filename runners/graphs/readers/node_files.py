@@ -13,6 +13,7 @@ from runners.graphs.network import numbered
 from runners.graphs.readers import limits, markup, matrices
 from runners.graphs.readers.delimited import read_delimited
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
+from runners.graphs.readers.names import FRACTION
 from runners.graphs.readers.node_table import NodeTable, key_by_node, table_of_matrices
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.options import Options
@@ -42,7 +43,7 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         table = read_parquet(path, options)
     else:
         table = _from_text(read_text(path, options, f"{role}_sheet"), role, form, nodes, options)
-    fractions = not table.has_header and matches(table.text(0, 100), r"^-?\d*\.\d*[1-9]").any()
+    fractions = not table.has_header and matches(table.text(0, 100), FRACTION).any()
     no_ids = len(table.names) == 1 or (fractions and not among(table.text(0), nodes.ids).any())
     bare = form is None and not (no_ids or table.has_header) and len(table.names) > 2
     if bare and len(table) == len(nodes) >= 2 * len(pc.unique(table.text(0))):

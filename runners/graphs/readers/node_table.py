@@ -122,6 +122,8 @@ def _sides_of_ids(table: Table, column: int, nodes: Nodes) -> Array | None:
 def check_overlap(about: NodeTable, nodes: Nodes, role: str) -> None:
     """Refuse a table whose ids mostly miss. Features may exceed a graph that they cover."""
     table, found = about.table, about.rows_to_nodes(nodes)
+    if (found >= 0).all():
+        return
     missed, hits = pc.unique(about.ids.filter(found < 0)), len(np.unique(found[found >= 0]))
     covers = role == "features" and 2 * hits > len(nodes)
     if len(missed) > (0 if nodes.complete else np.inf if covers else hits):

@@ -42,6 +42,8 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
     table, nodes, column = _read(path, network)
     named = [i for i in map(table.find, nodes.side_names) if i is not None]
     ends = named if len(named) == 2 else end_columns(table, [column])
+    for end in ends:
+        respell(table, end, nodes)
     first, second = (_find(table, end, nodes, bool(side)) for side, end in enumerate(ends))
     pairs, wanted = network.graph.edge_list()[0], pair_keys(first, second, len(nodes))
     edges = pair_keys(pairs[:, 0], pairs[:, 1], len(nodes))
@@ -71,7 +73,6 @@ def _read(path: str | Path, network: Network) -> tuple[Table, Nodes, int]:
 
 
 def _find(table: Table, column: int, nodes: Nodes, sides: Array | bool | None) -> Array:
-    respell(table, column, nodes)
     found, ours = nodes.find(table.ids(column), sides), examples(nodes.ids[:6].to_pylist())
     table.refuse(found < 0, column, f"is not a node of the graph, whose ids look like {ours}.")
     return found
