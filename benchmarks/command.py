@@ -13,6 +13,8 @@ import psutil
 
 EAUTOGR = str(Path(sys.executable).with_name("eautogr"))
 DATA_DIR = os.environ.get("EAUTOGR_DATA", "datasets")
+ROOT = Path(__file__).parent.parent
+SOURCE = ("runners", "eautogr_cli", "conf")
 SAMPLE_SECONDS = 0.1
 
 
@@ -50,3 +52,12 @@ def measure(command: Sequence[str], watch: Callable[[Cost], bool | None] = lambd
             if status := process.wait(SAMPLE_SECONDS):
                 raise SystemExit(f"{' '.join(command)} ended with status {status}")
             return cost()
+
+
+def check_out(commit: str, folder: Path) -> Path:
+    """Put a commit's source in `folder`, laid out so that Python can import it from there."""
+    archive = subprocess.check_output(["git", "archive", commit, *SOURCE], cwd=ROOT)
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    (folder / "conf").rename(folder / "eautogr_cli" / "conf")
+    return folder

@@ -47,7 +47,8 @@ def main() -> None:
         }
         classes = problem.classes.codes[problem.split.test]
         for name, model in models.items():
-            accuracies[name].append(problem.accuracy(model, problem.test_graphs, classes))
+            logits = problem.logits(model, problem.test_graphs)
+            accuracies[name].append(np.mean(logits.argmax(axis=1) == classes))
         torch.manual_seed(seed)
         for name, scores in arc_rankings(models, problem.data.train, graphs).items():
             table[name]["edge AUROC"].append(mean_auroc(graphs, scores, truth))

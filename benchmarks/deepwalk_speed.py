@@ -82,11 +82,12 @@ def main() -> None:
     options = parser.parse_args()
     network = load(options.dataset, DATA_DIR)
     algorithm = DeepWalk()
-    splits = [Classification().prepare(network, algorithm, seed) for seed in range(SPLITS)]
+    task = Classification(known_label_count=True)
+    splits = [task.prepare(network, algorithm, seed) for seed in range(SPLITS)]
 
     def show(name: str, rate: float, embedding: Embedding, seconds: float) -> None:
-        scores = [split.score(embedding) for split in splits]
-        val, test = np.mean([(score.val, score.test) for score in scores], axis=0)
+        scores = [split.score(embedding, algorithm.positional) for split in splits]
+        val, test = np.mean([(score.val, score.test.value) for score in scores], axis=0)
         print(f"{name:10}{rate:6}{seconds:9.2f}{val:12.4f}{test:8.4f}", flush=True)
 
     print(f"{options.dataset}, {PARAMS}; mean micro-F1 over {SPLITS} splits")

@@ -67,8 +67,10 @@ def main() -> None:
             start = time.perf_counter()
             embedding = algorithm.fit(problem.data, params | {"hidden": hidden}, options.seed, 1)
             times[name] = 1000 * (time.perf_counter() - start) / options.epochs
-            scores = problem.score(embedding)
-            print(f"{name:10}{hidden:6}{times[name]:10.1f}{scores.val:12.4f}{scores.test:8.4f}")
+            scores = problem.score(embedding, algorithm.positional)
+            print(
+                f"{name:10}{hidden:6}{times[name]:10.1f}{scores.val:12.4f}{scores.test.value:8.4f}"
+            )
         print(f"eautogr is {times['GCNConv'] / times['eautogr']:.1f}× as fast", flush=True)
 
 

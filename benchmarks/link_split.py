@@ -16,13 +16,13 @@ from benchmarks.paper_claims import published_cases
 from benchmarks.tabulate import print_table
 from benchmarks.whole_job.usual_script import embed
 from runners.algos.arope import Arope
-from runners.algos.base import Embedding, NodeData
+from runners.algos.base import NodeData
 from runners.algos.deepwalk import DeepWalk
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.graph import Graph
 from runners.graphs.named import load
-from runners.tasks.link_prediction import hide_edges
-from runners.tasks.link_scores import degree_product, link_scores
+from runners.tasks.held_out_links import hide_edges
+from runners.tasks.link_scores import pair_scores
 from runners.tasks.metrics import auc
 from runners.tasks.splits import Split, random_split
 
@@ -53,14 +53,14 @@ SPLITS: dict[str, Callable[[Graph, np.random.Generator], Split]] = {
 
 def measure(graph: Graph, split: str, params: dict[str, Params], seed: int) -> dict[str, float]:
     rng = random_stream(seed, "edge split")
-    hidden = hide_edges(graph, SPLITS[split](graph, rng), "uniform", rng)
+    hidden = hide_edges(graph, SPLITS[split](graph, rng), "auc", "uniform", seed, rng)
     assert hidden is not None
-    training, test = hidden.training, hidden.test
+    training, test = hidden.training, (hidden.test.edges, hidden.test.non_edges)
     linked = training.degrees > 0
     inner = [pairs[linked[pairs].all(axis=1)] for pairs in test]
 
     def scores(vectors: Array, parts: Sequence[Array]) -> list[Array]:
-        return [link_scores(Embedding(vectors), "dot", pairs) for pairs in parts]
+        return [pair_scores(vectors, vectors, pairs) for pairs in parts]
 
     deepwalk = DeepWalk().fit(NodeData(training), params["deepwalk"], seed, 1).vectors
     centred = (deepwalk - deepwalk[linked].mean(axis=0)) * linked[:, None]
@@ -74,7 +74,7 @@ def measure(graph: Graph, split: str, params: dict[str, Params], seed: int) -> d
         "DeepWalk, vectors centred": auc(*scores(centred, test)),
         "DeepWalk with hierarchical softmax (gensim)": auc(*scores(hierarchical, test)),
         "AROPE": auc(*scores(arope, test)),
-        "Degree product": auc(*(degree_product(training, pairs) for pairs in test)),
+        "Degree product": auc(*(training.degrees[pairs].prod(axis=1) for pairs in test)),
     }
 
 

@@ -9,7 +9,6 @@ It prints medians. --against also times the readers of another commit of this re
 import argparse
 import multiprocessing
 import resource
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -24,6 +23,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
+
+from benchmarks.command import check_out
 
 KINDS = {
     "numbers": "two columns of numbers, spaces, no header",
@@ -105,8 +106,7 @@ def main() -> None:
             sizes = set()
             readers = {"eautogr": with_eautogr, "pandas + SciPy": with_pandas}
             if arguments.against:
-                source = subprocess.check_output(["git", "archive", arguments.against, "runners"])
-                subprocess.run(["tar", "-x", "-C", folder], input=source, check=True)
+                check_out(arguments.against, Path(folder))
                 readers[arguments.against] = partial(with_eautogr, checkout=folder)
             runs: dict[str, list[Any]] = {name: [] for name in readers}
             # Memory that the last process freed is quicker to get, so the order must vary.

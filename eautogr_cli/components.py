@@ -7,7 +7,7 @@ from typing import Any
 
 from eautogr_cli.config import Config, job_config
 from runners.algos.base import Algorithm
-from runners.errors import InputError, whole_number
+from runners.errors import InputError, true_or_false, whole_number
 from runners.plan import Budget
 from runners.tasks.base import ExportOptions, Task
 from runners.tuners.base import Tuner
@@ -75,8 +75,7 @@ def build_budget(config: Config) -> Budget:
     if config["threads"] is not None:
         whole_number("threads", config["threads"], most=1024)
     for key in ("repeatable", "isolate"):
-        if not isinstance(config[key], bool):
-            raise InputError(f"{key} is true or false, not {config[key]!r}.")
+        true_or_false(key, config[key])
     for key in ("trial_timeout", "trial_memory", "time_budget"):
         limit, unit = config[key], "gigabytes" if key == "trial_memory" else "seconds"
         if limit is not None and not (type(limit) in (int, float) and limit > 0):

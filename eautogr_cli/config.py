@@ -17,8 +17,8 @@ from omegaconf.errors import OmegaConfBaseException
 import eautogr_cli.conf
 from eautogr_cli.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
 from runners.errors import InputError, unknown
-from runners.files import write_atomically
-from runners.identity import flatten
+from runners.files import publish_text
+from runners.identity import flatten, upgraded_task
 
 Config = dict[str, Any]
 
@@ -115,6 +115,12 @@ def _stored(path: Path) -> Config:
     for key in _general_keys(config):
         if key not in known:
             raise unknown(f"key in {path.name}", key, known)
+    # A config from an earlier release lacks the keys that came later.
+    config["task"] = upgraded_task(config["task"])
+    for name in ("file", "graphs", "tu"):
+        keys = yaml.safe_load((CONF / "dataset" / f"{name}.yaml").read_bytes())
+        if keys["_target_"] == config["dataset"].get("_target_"):
+            config["dataset"] = keys | config["dataset"]
     for key, source in LINKS.items():
         parent, name = _locate(config, key)
         if name in parent:
@@ -124,7 +130,7 @@ def _stored(path: Path) -> Config:
 
 def write_config(path: Path, config: Config) -> None:
     """Without `out`, so that a copied folder does not write to its original."""
-    write_atomically(path, OmegaConf.to_yaml(_literal(config | {"out": None})))
+    publish_text(path, OmegaConf.to_yaml(_literal(config | {"out": None})))
 
 
 def _general_keys(config: Config) -> list[str]:

@@ -25,7 +25,7 @@ Examples
 Keys of dataset=file, each written as dataset.KEY=VALUE
   files     edges  labels  features  bipartite
   columns   source_column  target_column  weight_column  id_column  label_column
-            categorical_columns  ignore_columns
+            categorical_columns  ignore_columns  keep_columns
   if asked  format  labels_format  features_format  sheet  labels_sheet  features_sheet  graph
             encoding  header  separator  hashtags  decimal  time_format  label_separator
             missing  missing_ids

@@ -12,6 +12,7 @@ from rich.text import Text
 from eautogr_cli.report import run_tables
 from eautogr_cli.report.names import display, interval, percent, score
 from eautogr_cli.report.runs import Run, read_run
+from eautogr_cli.report.standing import score_text
 from eautogr_cli.report.table import to_terminal
 from eautogr_cli.terminal import console, params_text, printable
 from runners.errors import InputError
@@ -100,7 +101,7 @@ def _result(run: Run) -> Group:
         f"{algo} on {dataset}: {task}, tuner {tuner}, seed {summary['seed']}",
         [
             f"Best on validation: trial {best.trial}, {params_text(best.params)}",
-            f"Its {metric} is {score(best.val)} on validation, {score(best.test)} on test.",
+            f"Its {metric} is {score(best.val)} on validation, {score_text(summary)} on test.",
         ],
     )
 

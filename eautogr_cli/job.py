@@ -2,20 +2,22 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eautogr_cli import components
 from eautogr_cli.config import Config, job_config, write_config
-from eautogr_cli.naming import RESULTS, default_folder, study_settings
+from eautogr_cli.naming import RESULTS, default_folder, folder_stem, study_settings
 from eautogr_cli.report.page import write_run_page
 from eautogr_cli.report.runs import PAGE
-from runners.conclusion import conclude, ended_summary, require_same_reading
+from runners.conclusion import conclude, ended_summary
 from runners.errors import blaming
+from runners.files import ForeignFileError, read_receipt, require_own
 from runners.graphs.network import Network
 from runners.plan import Observer, Study
-from runners.store import claim_folder, holds_study, require_same_study
+from runners.store import SUMMARY_FILE, claim_folder, holds_study, require_same_study, why_outdated
 from runners.study import TrialLoop
 from runners.tasks.export import check_formats, node_columns
 from runners.workers.crew import Crew, InlineCrew
@@ -53,20 +55,19 @@ class Job:
         self,
         crew: Crew,
         started: float,
-        announce: Callable[[Study, Path, int], None] = lambda study, folder, recorded: None,
+        announce: Callable[[Study, Path, list[str]], None] = lambda study, folder, past: None,
         observe: Observer = lambda progress: None,
         in_sweep: bool = False,
     ) -> Result:
-        """`announce` is told the study, its folder and how many trials were already there."""
+        """`announce` is told the study, its folder and what there is of earlier runs."""
         data = components.load_dataset(self.config)
         config = components.settle_task(self.config, data)
         task = components.build_task(config)
         if "metric" in config["task"]:  # the default and its name are one study
-            config = config | {"task": config["task"] | {"metric": vars(task)["metric"]}}
+            config = config | {"task": config["task"] | {"metric": task.metric_for(data)}}
         settings = study_settings(config, data)
         path = self._folder(data.name, settings, in_sweep)
         require_same_study(path, settings)
-        require_same_reading(path, data)
         if summary := ended_summary(path, self.space, self.budget):
             if not (path / PAGE).exists():  # the run was killed at its very last step
                 write_run_page(path)
@@ -78,18 +79,32 @@ class Job:
         study = Study(settings, data, problem, self.algorithm, self.space, self.tuner)
         names = [*self.space.names, *self.space.fixed]
         with claim_folder(path, settings, names, started) as folder:
-            write_config(path / "config.yaml", config)
-            announce(study, path, len(folder.trials))
+            with suppress(ForeignFileError):  # it is there to be edited and run
+                write_config(path / "config.yaml", config)
+            past = [] if folder.trials else self._outdated_studies(path, data.name, settings)
+            resumed = [f"{len(folder.trials)} trials are already recorded"]
+            announce(study, path, resumed if folder.trials else past)
             crew = crew if config["isolate"] else InlineCrew()
             loop = TrialLoop(study, self.budget, folder, crew, observe)
+            loop.notes += past
+            # New trials may change any result. Without them, only these two are sure to change.
+            results = set(read_receipt(path)) - {"config.yaml"}
+            require_own(
+                path, results if len(loop.full_trials) < loop.wanted else [SUMMARY_FILE, PAGE]
+            )
             folder.charge("loading", time.monotonic() - started)
             loop.run(started)
             summary = conclude(loop)
             write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
-            (path / PAGE).unlink(missing_ok=True)
-            folder.end(summary)
+            folder.end(summary, outdated=[PAGE])
             write_run_page(path)
         return Result(path, summary)
+
+    def _outdated_studies(self, path: Path, data_name: str, settings: dict[str, Any]) -> list[str]:
+        """Why a study that this command might be expected to resume starts anew."""
+        folders = [self.home, *sorted(path.parent.glob(f"{folder_stem(data_name, settings)}-*"))]
+        reasons = (why_outdated(folder, settings) for folder in folders if folder)
+        return [f"{reason} This is a new study." for reason in reasons if reason][:1]
 
     def _folder(self, data_name: str, settings: dict[str, Any], in_sweep: bool) -> Path:
         out = self.config["out"]

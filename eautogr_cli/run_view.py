@@ -1,7 +1,7 @@
 """What `eautogr run` shows: the data, the trials as they end, and the result."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from rich.text import Text
 
 from eautogr_cli.explain import importance_view
 from eautogr_cli.job import Result
+from eautogr_cli.report import standing
 from eautogr_cli.report.names import spaced
 from eautogr_cli.report.runs import PAGE
 from eautogr_cli.terminal import duration, params_text, printable, short_path
@@ -52,14 +53,13 @@ class RunView:
         if self.console.is_terminal:
             self._bar.stop()
 
-    def announce(self, study: Study, folder: Path, recorded: int) -> None:
+    def announce(self, study: Study, folder: Path, past: list[str]) -> None:
         self.folder, self._tuned = folder, study.space.names
         names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
         self._heading(names | {"dataset": study.data.name, "seed": study.seed})
         self._field("Data", study.data.describe())
         self._field("Split", study.problem.describe())
-        if recorded:
-            self._field("Resuming", [f"{recorded} trials are already recorded"])
+        self._field("Resuming", past)
         self.console.print()
 
     def observe(self, progress: Progress) -> None:
@@ -100,15 +100,11 @@ class RunView:
             self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
         self.console.print()
         self._field("Best", [params_text(best["params"])], "bold")
-        scores = f"validation {best['val']:.4f}   test {best['test']:.4f}"
+        scores = f"validation {best['val']:.4f}   test {standing.score_text(summary)}"
         self._field(summary["metric"], [scores], "bold green")
-        baselines = summary["baselines"].items()
-        named = [f"{spaced(name)} {score:.4f}" for name, score in baselines]
-        self._field("Baselines", ["   ".join(named) + "   (test)"])
-        stronger = [spaced(name) for name, score in baselines if score > best["test"]]
-        if stronger:
-            beaten = f"{' and '.join(stronger)} beat{'s' * (len(stronger) == 1)} the tuned model"
-            self._field("", [beaten], "yellow")
+        self._field("Baselines", list(_baseline_lines(summary)))
+        outcomes = {standing.within_errors([summary], name) for name in summary["baselines"]}
+        self._field("", [standing.verdict(summary)], "" if outcomes <= {"win"} else "yellow")
         self.console.print()
         self.console.print(importance_view(read_explanation(result.folder)), soft_wrap=False)
         self.console.print()
@@ -130,3 +126,15 @@ class RunView:
         for index, line in enumerate(chain.from_iterable(folded)):
             shown = f"{label if index == 0 else '':<{LABEL_WIDTH - 1}} "
             self.console.print(Text.assemble((shown, "cyan"), (line, style)))
+
+
+def _baseline_lines(summary: dict[str, Any]) -> Iterator[str]:
+    """Their test scores, the best first."""
+    scores = summary["baselines"]
+    width = max((len(spaced(name)) for name in scores), default=0)
+    for name in sorted(scores, key=lambda name: -scores[name]):
+        shown = standing.plus_minus(scores[name], standing.error_of(summary, name).get("se"))
+        items = standing.items_text(summary, name)
+        yield f"{spaced(name):{width}}  {shown}" + f" ({items})" * (
+            items != standing.items_text(summary)
+        )

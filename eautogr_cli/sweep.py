@@ -18,7 +18,7 @@ from eautogr_cli.report.page import require_room_for_page, write_sweep_page
 from eautogr_cli.report.runs import PAGE
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from eautogr_cli.terminal import console, printable, short_path
-from runners.files import write_atomically
+from runners.files import ForeignFileError, write_atomically
 from runners.identity import flatten
 
 
@@ -37,8 +37,11 @@ def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> i
     output.print()
     output.print(_table(labels, ends), soft_wrap=False)
     if folders := [Path(end.folder) for end in ends if end.folder]:
-        write_sweep_page(folders, out)
-        output.print(f"\nPage: {short_path(out / PAGE)}")
+        try:
+            write_sweep_page(folders, out)
+            output.print(f"\nPage: {short_path(out / PAGE)}")
+        except ForeignFileError as error:  # no reason to fail a sweep whose jobs are done
+            console(stderr=True).print(printable(f"\nNo page was written. {error}"))
     if failed := sum(bool(end.error) for end in ends):
         console(stderr=True).print(f"Error: {failed} of {len(ends)} jobs failed.")
     return int(failed > 0)
@@ -97,7 +100,7 @@ def _table(labels: Sequence[str], ends: Sequence[JobEnd]) -> Table:
     for heading in ("job", "status", "val", "test", "folder, or what went wrong"):
         table.add_column(heading, overflow="fold")
     for label, end in zip(labels, ends, strict=True):
-        scores = ("" if score is None else f"{score:.4f}" for score in (end.val, end.test))
-        cells = label, end.status, *scores, end.error or Path(str(end.folder)).name
+        val = "" if end.val is None else f"{end.val:.4f}"
+        cells = label, end.status, val, end.test, end.error or Path(str(end.folder)).name
         table.add_row(*(Text(printable(cell)) for cell in cells), style="red" if end.error else "")
     return table

@@ -27,7 +27,7 @@ class JobEnd:
 
     folder: str | None = None
     val: float | None = None
-    test: float | None = None
+    test: str = ""
     already_done: bool = False
     error: str = ""
 
@@ -59,6 +59,7 @@ def job_process() -> ChildProcess:
 
 def _run(config: "Config") -> JobEnd:
     from eautogr_cli.job import Job
+    from eautogr_cli.report.standing import score_text
 
     try:
         result = Job(config).run(_crew(), time.monotonic(), in_sweep=True)
@@ -69,8 +70,8 @@ def _run(config: "Config") -> JobEnd:
         _crew().stop()
         traceback.print_exc()
         return JobEnd(error=repr(error))
-    best = result.summary["best"]
-    return JobEnd(str(result.folder), best["val"], best["test"], result.already_done)
+    val, test = result.summary["best"]["val"], score_text(result.summary)
+    return JobEnd(str(result.folder), val, test, result.already_done)
 
 
 @cache

@@ -39,7 +39,12 @@ What to tune
 Your own files
   dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
   dataset=tu dataset.path=ZIP   dataset=graphs dataset.edges=FILE dataset.labels=FILE
-  task.split_file=FILE   task.time_column=NAME   task.metric=macro_f1
+  task.split_file=FILE   task.time_column=NAME
+
+Scores
+  task.metric=   links: recall@10 (default), recall@K, mrr, auc, average_precision
+                 classes: micro_f1 (default), macro_f1 (default where one class dominates),
+                 and for two classes auc, average_precision
 
 Search space
   algo.space.window.high=10           change a range

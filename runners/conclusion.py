@@ -8,6 +8,7 @@ from typing import Any
 from runners.errors import InputError
 from runners.explain.explanation import explain
 from runners.explain.files import write_explanation
+from runners.files import publish
 from runners.graphs.profile import FULL
 from runners.identity import study_hash
 from runners.plan import Budget, Progress
@@ -35,18 +36,6 @@ def ended_summary(folder: Path, space: Space, budget: Budget) -> dict[str, Any] 
     return summary if enough and whole and exported else None
 
 
-def require_same_reading(folder: Path, data: Any) -> None:
-    """Refuse to go on with a study whose files an earlier release read as other data."""
-    stored = read_summary(folder)["data"] if (folder / SUMMARY_FILE).exists() else []
-    facts = [line for line in data.describe() if line not in data.notes] if stored else []
-    for was, now in zip(stored, facts, strict=False):
-        if was != now:
-            raise InputError(
-                f"{folder} holds a study for which these files were read as '{was}'. They are now "
-                f"read as '{now}', so it cannot go on. Give another out=."
-            )
-
-
 def conclude(loop: TrialLoop) -> dict[str, Any]:
     """Write the results, and return the summary that `RunFolder.end` is to store."""
     study, folder = loop.study, loop.folder
@@ -59,7 +48,10 @@ def conclude(loop: TrialLoop) -> dict[str, Any]:
         baselines = study.problem.baselines()
     with folder.timing("explaining"):
         graphs = loop.search.graphs
-        write_explanation(folder.path, explain(study.space, graphs, folder.trials, study.seed))
+        explanation = explain(study.space, graphs, folder.trials, study.seed)
+        publish(folder.path, lambda staged: write_explanation(staged, explanation))
+    count, items = study.problem.test_items
+    scores = {key: getattr(best, key) for key in ("trial", "params", "val", "test", "test_se")}
     return {
         "format": FORMAT,
         "study": study_hash(study.settings),
@@ -69,8 +61,10 @@ def conclude(loop: TrialLoop) -> dict[str, Any]:
         "seed": study.seed,
         "trials": len(loop.full_trials),
         "graph": study.data.size,
-        "best": {"trial": best.trial, "params": best.params, "val": best.val, "test": best.test},
-        "baselines": baselines,
+        "best": scores | {"test_items": count},
+        "items": items,
+        "baselines": {name: found.value for name, found in baselines.items()},
+        "baseline_errors": {n: {"se": b.se, "items": b.items} for n, b in baselines.items()},
         "seconds": round(folder.seconds, 3),
         "phases": folder.phases,
         "data": study.data.describe(),
@@ -106,7 +100,8 @@ def _export(loop: TrialLoop, best: Trial) -> None:
     whole = all((folder.path / name).exists() for name in folder.exported["files"])
     if whole and folder.exported["request"] == request:
         return
-    with folder.staging() as staged:
+
+    def write(staged: Path) -> list[str]:
         target = staged.absolute(), ExportOptions(**settings)
         order = Order(FULL, best.params, loop.study.seed, loop.full_threads, target)
         (outcome,) = loop.crew.run([order], Limits())
@@ -115,7 +110,9 @@ def _export(loop: TrialLoop, best: Trial) -> None:
                 f"The trials are saved in {folder.path}, but the winner could not be exported: "
                 f"{outcome.reason}. The same command tries again."
             )
-        folder.publish(staged, request, outcome.value)
+        return list(outcome.value)
+
+    folder.publish_export(request, write)
 
 
 def _export_settings(budget: Budget, earlier: dict[str, Any]) -> dict[str, Any]:

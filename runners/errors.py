@@ -30,6 +30,11 @@ def whole_number(key: str, value: Any, least: int = 1, most: int | None = None) 
     return value
 
 
+def true_or_false(key: str, value: Any) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{key} is true or false, not {value!r}.")
+
+
 def one_line(error: BaseException) -> str:
     """What went wrong, and where."""
     if isinstance(error, InputError):

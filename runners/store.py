@@ -1,28 +1,27 @@
 """A run's folder: who may write it, which study it belongs to, and how far that study is."""
 
 import json
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from runners.errors import InputError
-from runners.files import write_atomically
-from runners.identity import differences, study_hash
+from runners.files import publish, publish_text, write_atomically
+from runners.identity import changed_methods, differences, study_hash
 from runners.trial import Trial
 from runners.trials_file import append_trial, open_trials
 
-FORMAT = 1
+FORMAT = 2
 STUDY_FILE = "study.json"
 SUMMARY_FILE = "summary.json"
 RESULT_FILES = (
     *("trials.csv", "summary.json", "config.yaml", "best.yaml", "report.html", "model.npz"),
     *("importance.csv", "explanation.json", "predictions.csv", "embeddings.*", "context.*"),
-    *("critical.*", "critical_edges.csv"),
+    *("critical.*", "critical_edges.csv", "bias.csv"),
 )
 
 
@@ -39,10 +38,24 @@ def holds_study(folder: Path, settings: Mapping[str, Any]) -> bool:
     return path.exists() and study_hash(_read_record(path)["settings"]) == study_hash(settings)
 
 
+def why_outdated(folder: Path, settings: Mapping[str, Any]) -> str:
+    """A sentence, if the folder holds a study of these methods in other versions."""
+    with suppress(OSError, InputError, KeyError, TypeError):
+        if changed := changed_methods(_read_record(folder / STUDY_FILE)["settings"], settings):
+            return (
+                f"The study in {folder} cannot go on: it is from another version of eautogr, and "
+                f"new trials would not compare with its own (changed: {', '.join(changed)}). Its "
+                "results still open with explain, report and predict."
+            )
+    return ""
+
+
 def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
     """Refuse a folder in which this study would mix with, or overwrite, anything else."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"out={folder} is a file, not a folder.")
+    if outdated := why_outdated(folder, settings):
+        raise InputError(f"{outdated} To tune anew, give another out=, or none.")
     if (folder / STUDY_FILE).exists():
         stored = _read_record(folder / STUDY_FILE)["settings"]
         if study_hash(stored) != study_hash(settings):
@@ -64,7 +77,7 @@ def claim_folder(
     """The folder, for this process alone. `started` is the run's start on the monotonic clock."""
     require_same_study(folder, settings)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / ".eautogr.lock")
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -126,37 +139,27 @@ class RunFolder:
         """The `request` that the exported `files` answer, and their `notes`."""
         return dict(self._state.get("exported", {"request": {}, "files": [], "notes": []}))
 
-    @contextmanager
-    def staging(self) -> Iterator[Path]:
-        """An empty folder, so that a failed export leaves the last one whole."""
-        path = self.path / ".export"
-        shutil.rmtree(path, ignore_errors=True)
-        path.mkdir()
-        try:
-            yield path
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
-
-    def publish(self, staged: Path, request: Mapping[str, Any], notes: list[str]) -> None:
-        """Put the staged files in the place of an earlier winner's."""
-        files = sorted(path.name for path in staged.iterdir())
-        for name in set(self.exported["files"]) - set(files):
-            (self.path / Path(name).name).unlink(missing_ok=True)
-        for name in files:
-            (staged / name).replace(self.path / name)
-        self._state["exported"] = {"request": request, "files": files, "notes": notes}
+    def publish_export(
+        self, request: Mapping[str, Any], write: Callable[[Path], list[str]]
+    ) -> None:
+        """Replace an earlier winner's files by those of `write`, which returns notes."""
+        notes: list[str] = []
+        earlier = [Path(name).name for name in self.exported["files"]]
+        files = publish(self.path, lambda staged: notes.extend(write(staged)), earlier)
+        notes += [f"{name} is kept as you changed it." for name, ours in files.items() if not ours]
+        self._state["exported"] = {"request": request, "files": list(files), "notes": notes}
         self._save()
 
-    def end(self, summary: Mapping[str, Any]) -> None:
+    def end(self, summary: Mapping[str, Any], outdated: Sequence[str]) -> None:
         self._save()
-        _write_record(self.path / SUMMARY_FILE, summary)
+        publish_text(self.path / SUMMARY_FILE, _as_json(summary), outdated)
 
     def _save(self) -> None:
-        _write_record(self.path / STUDY_FILE, self._state | {"seconds": self.seconds})
+        write_atomically(self.path / STUDY_FILE, _as_json(self._state | {"seconds": self.seconds}))
 
 
-def _write_record(path: Path, record: Mapping[str, Any]) -> None:
-    write_atomically(path, json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+def _as_json(record: Mapping[str, Any]) -> str:
+    return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 
 def _read_record(path: Path) -> dict[str, Any]:
@@ -165,8 +168,12 @@ def _read_record(path: Path) -> dict[str, Any]:
         version = record["format"]
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged or is not eautogr's: {error!r}.") from error
-    if version != FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this eautogr reads format {FORMAT}. Upgrade it."
-        )
+    require_known_format(version, path)
     return dict(record)
+
+
+def require_known_format(version: object, source: Path) -> None:
+    if version not in range(1, FORMAT + 1):
+        raise InputError(
+            f"{source} has format {version}, and this eautogr reads up to {FORMAT}. Upgrade it."
+        )

@@ -36,6 +36,7 @@ class Trial:
     uncertainty: float | None = None
     reason: str = ""
     note: str = ""
+    test_se: float | None = None
 
     @property
     def observation(self) -> Observation:

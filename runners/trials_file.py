@@ -15,7 +15,10 @@ from runners.trial import Trial
 
 TRIALS_FILE = "trials.csv"
 PARAM = "param."
-NUMBERS = ("val", "test", "seconds", "val_se", "choose_seconds", "predicted", "uncertainty")
+NUMBERS = (
+    *("val", "test", "seconds", "val_se", "test_se"),
+    *("choose_seconds", "predicted", "uncertainty"),
+)
 TEXTS = ("reason", "note")
 
 
@@ -74,6 +77,7 @@ def trial_from_row(row: Mapping[str, str]) -> Trial:
         for column, text in row.items()
         if column is not None and column.startswith(PARAM)
     }
+    row = {"test_se": "", **row}  # format 1 lacks it
     fields: dict[str, Any] = {name: float(row[name]) for name in NUMBERS if row[name] != ""}
     fields |= {name: unescape(row[name]) for name in TEXTS}
     return Trial(int(row["trial"]), row["graph"], row["status"], params, **fields)

@@ -21,6 +21,14 @@ def examples(values: Iterable[object], most: int = 5) -> str:
     return ", ".join(first[:most] + ["…"] * (len(first) > most))
 
 
+def class_sizes(names: Sequence[str], sizes: Sequence[int], most: int = 10) -> str:
+    """`2 classes ('ok': 950, 'fraud': 50)`. Of many classes, the largest and the smallest."""
+    ranked = sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1])
+    listed = [f"{quoted(name)}: {size:,}" for name, size in ranked]
+    shown = listed if len(listed) <= most else [*listed[:4], "…", *listed[-2:]]
+    return f"{counted(len(listed), 'class', 'classes')} ({', '.join(shown)})"
+
+
 def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], most: int = 10) -> str:
     """The first three rows and `most` columns of a table, lined up, to follow a message."""
     shown = [titles, *([quoted(cell, 24) for cell in row] for row in islice(rows, 3))]

@@ -71,7 +71,10 @@ def test_a_first_random_trial_scores_as_recorded(runs, real_data, tmp_path, stud
     names |= {"tuner": "random", "seed": 0}
     (recorded,) = (r.trials[0] for r in runs if names.items() <= r.summary.items())
     words = [f"{key}={value}" for key, value in names.items()]
-    words += ["task.decoder=dot"] * ("link" in study)
+    protocol = (
+        "metric=auc negatives=uniform decoder=dot" if "link" in study else "known_label_count=true"
+    )
+    words += [f"task.{key}" for key in protocol.split()]
     run(*words, "trials=1", f"data_dir={real_data}", f"out={tmp_path}")
     (trial,) = read_trials(tmp_path)
     assert trial.params == recorded.params

@@ -38,7 +38,11 @@ def pool(case: Case, space: Space) -> list[Params]:
 
 
 def build(case: Case, network: Any, algorithm: Any, space: Space) -> None:
-    task = Classification() if case.task == NODES else LinkPrediction()
+    task = (
+        Classification(known_label_count=True)
+        if case.task == NODES
+        else LinkPrediction(negatives="uniform")
+    )
     problem = task.prepare(network, algorithm, SEED)
     problem.cut(REQUESTS, SEED)  # loads compiled code, which no tuner should be charged for
     start = time.process_time()
@@ -86,7 +90,7 @@ def trial_rows(
             print(f"{graph} {params} failed: {error}")
             row |= {"val": "", "val_se": "", "test": ""}
         else:
-            test = "" if scores.test is None else f"{scores.test:.5f}"
+            test = "" if scores.test is None else f"{scores.test.value:.5f}"
             row |= {"val": f"{scores.val:.5f}", "val_se": f"{scores.val_se:.2g}", "test": test}
         yield row | {"seconds": f"{time.process_time() - start:.3g}"}
 

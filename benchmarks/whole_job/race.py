@@ -56,7 +56,9 @@ def trials_to_match(script: list[Row], ours: list[Row]) -> int | None:
 
 
 def run_race(dataset: str, seed: int, trials: int) -> Race:
-    problem = Classification().prepare(load(dataset, DATA_DIR), DeepWalk(), seed)
+    problem = Classification(known_label_count=True).prepare(
+        load(dataset, DATA_DIR), DeepWalk(), seed
+    )
     script = _script(problem, seed, trials)
     replay = _replay(problem, script, seed)
     return Race(dataset, seed, script, replay, _ours(dataset, seed, script))
@@ -100,6 +102,7 @@ def _ours(dataset: str, seed: int, script: list[Row]) -> list[Row]:
             return len(rows) >= wanted()
 
         study = [f"dataset={dataset}", "algo=deepwalk", f"seed={seed}", f"data_dir={DATA_DIR}"]
+        study.append("task.known_label_count=true")  # as the script scores
         limits = [f"trials={2 * len(script)}", "threads=1", f"out={out}"]
         enough(measure([EAUTOGR, "run", *study, *limits], enough))
     return rows[: wanted()]  # another trial may have ended before the command was stopped

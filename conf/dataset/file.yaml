@@ -15,6 +15,7 @@ id_column: null
 label_column: null
 categorical_columns: []  # numbers that are codes, such as [zip,region]
 ignore_columns: []
+keep_columns: []  # features to keep although they look like the label
 
 # For files that cannot tell. A message names the key when one is needed.
 format: null  # edges, adjlist, sif, matrix, mtx, graphml, gexf, gml, pajek or json

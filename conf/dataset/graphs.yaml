@@ -14,6 +14,8 @@ label_column: null
 id_column: null
 node_label_column: null  # none ignores it
 attribute_columns: []    # numbers in the table of nodes, such as [charge,mass]
+keep_columns: []         # to keep although they repeat the class
+ignore_columns: []       # a column of train and test that is not to be the split
 
 # For files that cannot tell. A message names the key when one is needed.
 sheet: null  # of a workbook, by name or position
@@ -24,4 +26,5 @@ header: null
 separator: null
 hashtags: null
 decimal: null
+missing: null  # the words for no label, in place of NA, unknown and the like
 missing_ids: null  # skip the rows whose end is empty or like nan, or keep such words as ids

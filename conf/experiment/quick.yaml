@@ -3,6 +3,9 @@
 # classification of Wikipedia, with the three seeds that the paired test needs.
 sweep:
   - seed=range(3) dataset=wikipedia algo=deepwalk task=classification
+    task.metric=micro_f1 task.known_label_count=true
     tuner=eautogr,autone,bayesopt,random,eautogr_plus
   - ${sweep.0} dataset=pubmed algo=arope
-  - ${sweep.1} task=link_prediction task.decoder=dot
+  - seed=range(3) dataset=pubmed algo=arope task=link_prediction
+    task.metric=auc task.negatives=uniform task.decoder=dot
+    tuner=eautogr,autone,bayesopt,random,eautogr_plus

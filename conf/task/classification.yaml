@@ -1,6 +1,7 @@
 name: classification
 _target_: runners.tasks.classification.Classification
-metric: null      # micro_f1 (the default) or macro_f1
+metric: null      # micro_f1, macro_f1, auc or average_precision. null: by the class sizes
 val_share: 0.1
 test_share: 0.2
 split_file: null  # a table of node, split
+known_label_count: false  # true: as in the papers, the score is told how many labels a node has

@@ -1,9 +1,9 @@
 name: link_prediction
 _target_: runners.tasks.link_prediction.LinkPrediction
-metric: null        # auc (the default) or average_precision
+metric: null        # recall@10 (the default), recall@K, mrr, auc or average_precision
 val_share: 0.1
 test_share: 0.2
 split_file: null    # a table of source, target, split
 time_column: null   # hold out the newest edges, by this column of the edge table
-decoder: auto       # dot, context, or the better of them on validation
-negatives: uniform  # or degree_matched
+decoder: auto       # dot, context, biased, or the best of them on validation
+negatives: degree_matched  # for auc and average_precision; the papers' are uniform

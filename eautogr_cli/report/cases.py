@@ -100,11 +100,11 @@ def _names(run: Run) -> tuple[str, ...]:
 
 
 def _tuner_settings(run: Run) -> Settings:
-    return _as_text(run.summary["settings"]["tuner"])
+    return _as_text(run.settings["tuner"])
 
 
 def _problem_settings(run: Run) -> Settings:
-    settings = {k: v for k, v in run.summary["settings"].items() if k not in ("tuner", "seed")}
+    settings = {k: v for k, v in run.settings.items() if k not in ("tuner", "seed")}
     flat = _as_text(settings | {"trials": run.summary["trials"]})
     flat.pop("task.fold", None)
     return flat

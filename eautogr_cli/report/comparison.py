@@ -2,21 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from eautogr_cli.report.cases import Case, Tuner
+from eautogr_cli.report.runs import Run
+from eautogr_cli.report.standing import Outcome, within_errors
 
 LEVEL = 0.05
 FEWEST_PAIRS = 3
+MARKS_NOTE = (
+    "† marks a baseline that beats {}, and ≈ one that ties: by a paired t-test at "
+    f"{100 * LEVEL:.0f} %, or with fewer than {FEWEST_PAIRS} runs by their standard errors."
+)
 
 
 @dataclass(frozen=True)
 class Duel:
     """A tuner against a rival on one case."""
 
-    outcome: Literal["win", "tie", "loss"]
+    outcome: Outcome
     p_value: float
 
 
@@ -41,11 +46,24 @@ def against_random(case: Case, tuner: Tuner) -> Duel | None:
 
 
 def duel(case: Case, tuner: Tuner, rival: Tuner) -> Duel | None:
-    """A two-sided paired t-test. With five seeds, a test of ranks could never reach 5 %."""
+    ours, theirs = paired_scores(case, [tuner, rival])
+    return _paired_test(ours - theirs)
+
+
+def baseline_mark(runs: Sequence[Run], baseline: str) -> str:
+    """† if the baseline beats these runs, ≈ for a tie. Few runs go by their own errors."""
+    met = [run for run in runs if baseline in run.summary["baselines"]]
+    if not met:
+        return ""
+    tested = _paired_test(np.array([run.test - run.summary["baselines"][baseline] for run in met]))
+    outcome = tested.outcome if tested else within_errors([run.summary for run in met], baseline)
+    return {"win": "", "tie": "≈ ", "loss": "† "}[outcome]
+
+
+def _paired_test(gains: np.ndarray) -> Duel | None:
+    """A two-sided t-test. With five seeds, a test of ranks could never reach 5 %."""
     from scipy.special import stdtr  # slow to load, and a single run's page has no use for it
 
-    ours, theirs = paired_scores(case, [tuner, rival])
-    gains = ours - theirs
     if len(gains) < FEWEST_PAIRS:
         return None
     error = max(gains.std(ddof=1) / np.sqrt(len(gains)), 1e-12)

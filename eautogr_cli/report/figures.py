@@ -46,7 +46,7 @@ MARKERS = "osD^vP"
 TITLE_WIDTH = 44
 
 
-def write_figures(cases: Sequence[Case], out: Path) -> list[Path]:
+def write_figures(cases: Sequence[Case], out: Path) -> None:
     """As in the paper, Figure 1 has AROPE and Figure 2 the other algorithms."""
     colour = colours(tuners_of(cases))
     searched = [case for case in cases if case.summary["trials"] > 1]
@@ -58,13 +58,11 @@ def write_figures(cases: Sequence[Case], out: Path) -> list[Path]:
         "figure3_importance": (searched, _importance),
         "figure4_seconds": (searched, lambda axes, case: _seconds(axes, case, colour)),
     }
-    written = []
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         for stem, (shown, draw) in plans.items():
             if shown:
-                written += _save(_panels(shown, draw), out / stem)
-    return written
+                _save(_panels(shown, draw), out / stem)
 
 
 def _panels(cases: Sequence[Case], draw: Callable[[Axes, Case], None]) -> Figure:
@@ -92,14 +90,13 @@ def _wrapped(text: str, most: int) -> list[str]:
     return textwrap.wrap(printable(text), TITLE_WIDTH, max_lines=most, placeholder=" …")
 
 
-def _save(figure: Figure, stem: Path) -> list[Path]:
+def _save(figure: Figure, stem: Path) -> None:
     """No date goes into the files, so that the same results give the same bytes."""
     with replacing(stem.with_suffix(".png")) as stream:
         figure.savefig(stream, format="png", dpi=DPI)
     figure.set_layout_engine("none")  # the layout is the slow part, and is now known
     with replacing(stem.with_suffix(".pdf")) as stream:
         figure.savefig(stream, format="pdf", metadata={"CreationDate": None})
-    return [stem.with_suffix(".png"), stem.with_suffix(".pdf")]
 
 
 def _line_style(tuner: Tuner, colour: dict[Tuner, str]) -> dict[str, Any]:

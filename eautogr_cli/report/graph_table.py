@@ -5,9 +5,11 @@ from itertools import groupby
 from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner
+from eautogr_cli.report.comparison import MARKS_NOTE, baseline_mark
 from eautogr_cli.report.names import display, mean_and_spread, spaced
 from eautogr_cli.report.node_tables import variant_marks, variant_notes
 from eautogr_cli.report.published import talk_accuracy
+from eautogr_cli.report.runs import Run
 from eautogr_cli.report.table import Cell, Table, cells
 from runners.wording import counted
 
@@ -22,19 +24,22 @@ def graph_table(cases: Sequence[Case]) -> Table:
             rivals = [c.scores(t) for c, _, t in entries if _splits(c, t) == _splits(case, tuner)]
             leads = len(rivals) > 1 and fmean(case.scores(tuner)) >= max(map(fmean, rivals))
             rows.append(_row(case, mark, tuner, leads, baselines))
-    header = ["Data set", "Model", "Configuration", "Folds", "Accuracy", "Published"]
+    metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
+    scores = "Accuracy" if metrics == "accuracy" else "Score"
+    header = ["Data set", "Model", "Configuration", "Folds", scores, "Published"]
     return Table(
         "Graph classification",
         [*header, *(spaced(name).capitalize() for name in baselines)],
         "lll" + "r" * (3 + len(baselines)),
         rows,
         notes=[
-            "Test accuracy in percent: mean ± standard deviation over the folds. A tuned "
+            f"Test {metrics} in percent: mean ± standard deviation over the folds. A tuned "
             "configuration is chosen anew in each fold, on validation data. Bold: the highest mean "
-            "among models tested on the same folds. Baselines are on the row's folds; † marks one "
-            "that is above the model.",
+            "among models tested on the same folds. Baselines are on the row's folds.",
+            MARKS_NOTE.format("the model"),
             *variant_notes(cases),
-            "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes.",
+            "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes, "
+            "and with copies of a graph free to cross the folds.",
         ],
     )
 
@@ -48,19 +53,19 @@ def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[s
         whole = len(runs) == len(seeds) * len(folds)
         count = f"{count} × {len(seeds)} seeds" if whole else f"{len(runs)} in {len(seeds)} seeds"
     published = talk_accuracy(case.summary)
-    others = ([run.summary["baselines"].get(name) for run in runs] for name in baselines)
+    metric = "" if case.summary["metric"] == "accuracy" else f" ({display(case.summary['metric'])})"
     return [
-        *cells(display(case.dataset), display(case.algo) + mark),
+        *cells(display(case.dataset) + metric, display(case.algo) + mark),
         *cells(tuned if runs[0].space.dimensions else "fixed", count),
         Cell(_percent(case.scores(tuner)), bold=leads),
         Cell("–" if published is None else f"{100 * published:.1f}", faint=True),
-        *(_baseline(scores, fmean(case.scores(tuner))) for scores in others),
+        *(_baseline(runs, name) for name in baselines),
     ]
 
 
-def _baseline(scores: Sequence[float | None], model: float) -> Cell:
-    known = [score for score in scores if score is not None]
-    return Cell("† " * (bool(known) and fmean(known) > model + 1e-12) + _percent(known))
+def _baseline(runs: Sequence[Run], name: str) -> Cell:
+    scores = [run.summary["baselines"][name] for run in runs if name in run.summary["baselines"]]
+    return Cell(baseline_mark(runs, name) + _percent(scores))
 
 
 def _percent(scores: Sequence[float]) -> str:
@@ -68,6 +73,6 @@ def _percent(scores: Sequence[float]) -> str:
 
 
 def _splits(case: Case, tuner: Tuner) -> tuple[object, ...]:
-    settings = case.summary["settings"]
+    settings = case.runs[0].settings
     problem = settings["dataset"], settings["task"] | {"fold": None}, settings["inputs"]
     return *problem, [run.repeat for run in case.cells[tuner]]

@@ -34,6 +34,8 @@ DISPLAY = {
     "collab": "COLLAB",
     "mutagenicity": "Mutagenicity",
     "adamic_adar": "Adamic-Adar",
+    "personalised_pagerank": "personalised PageRank",
+    "mrr": "MRR",
     "micro_f1": "micro-F1",
     "macro_f1": "macro-F1",
     "auc": "AUC",

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from eautogr_cli.report.cases import Case, Tuner, tuners_of
-from eautogr_cli.report.comparison import FEWEST_PAIRS, LEVEL, against_random, mean_ranks
+from eautogr_cli.report.comparison import (
+    FEWEST_PAIRS,
+    LEVEL,
+    MARKS_NOTE,
+    against_random,
+    baseline_mark,
+    mean_ranks,
+)
 from eautogr_cli.report.names import display, mean_and_spread, spaced
 from eautogr_cli.report.published import paper_scores
 from eautogr_cli.report.table import Cell, Table, cells
@@ -34,8 +41,8 @@ def table_one(cases: Sequence[Case]) -> Table:
         *ranks_note,
         *duels_note,
     ]
-    if any(row[-1].text.startswith("†") for row in rows):
-        notes.append("† A baseline that needs no tuning is above every tuner.")
+    if any(row[-1].text.startswith(("†", "≈")) for row in rows):
+        notes.append(MARKS_NOTE.format("the best tuner"))
     if len(rows) > len(cases):
         notes.append(
             "Published: Wang et al. (ICML 2021), whose 80 / 20 split has no validation set."
@@ -88,9 +95,9 @@ def _measured_row(case: Case, mark: str, tuners: Sequence[Tuner]) -> list[Cell]:
         row.append(Cell(text, bold=tuner in case.leaders))
     if not case.baselines:
         return [*row, Cell("–")]
-    strongest = max(case.baselines.values(), key=fmean)
-    beaten = fmean(strongest) > fmean(case.scores(case.leaders[0]))
-    return [*row, Cell("† " * beaten + mean_and_spread(strongest, DIGITS))]
+    name, strongest = max(case.baselines.items(), key=lambda pair: fmean(pair[1]))
+    mark = baseline_mark(case.cells[case.leaders[0]], name)
+    return [*row, Cell(mark + mean_and_spread(strongest, DIGITS))]
 
 
 def _ranks_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cell], list[str]]:

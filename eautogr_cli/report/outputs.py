@@ -7,13 +7,13 @@ from eautogr_cli.report import csv_rows
 from eautogr_cli.report.cases import GRAPH_TASK, Case, group
 from eautogr_cli.report.collect import collect, holds_run
 from eautogr_cli.report.figures import write_figures
-from eautogr_cli.report.page import require_room_for_page, result_tables, write_cases_page
+from eautogr_cli.report.page import cases_page, require_room_for_page, result_tables
 from eautogr_cli.report.record import refuse_loss, write_csv, write_record
 from eautogr_cli.report.runs import PAGE
 from eautogr_cli.report.table import to_latex, to_markdown, to_terminal
 from eautogr_cli.terminal import console, printable
 from runners.errors import InputError
-from runners.files import write_atomically
+from runners.files import publish, write_atomically
 from runners.wording import counted
 
 
@@ -33,27 +33,32 @@ def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
     if record:
         refuse_loss(record, collection.runs)
 
-    out.mkdir(parents=True, exist_ok=True)
-    tables, written = result_tables(cases), []
-    for stem, table in tables.items():
-        for suffix, text in ((".md", to_markdown(table)), (".tex", to_latex(table))):
-            written.append(out / (stem + suffix))
-            write_atomically(written[-1], text)
-    written += _write_numbers(cases, out) + write_figures(cases, out)
-    write_cases_page(cases, collection.notes, out)
+    tables = result_tables(cases)
+
+    def write(staged: Path) -> None:
+        for stem, table in tables.items():
+            write_atomically(staged / f"{stem}.md", to_markdown(table))
+            write_atomically(staged / f"{stem}.tex", to_latex(table))
+        _write_numbers(cases, staged)
+        write_figures(cases, staged)
+        write_atomically(staged / PAGE, cases_page(cases, collection.notes, out))
+
+    files = publish(out, write)
     if record:
         write_record(record, [run for case in cases for run in case.runs])
 
     terminal = console()  # last, so that a reader such as head cannot cut the files short
     for table in tables.values():
         terminal.print(to_terminal(table, terminal.width), "", soft_wrap=False)
-    names = ", ".join([PAGE, *sorted(path.name for path in written)])
+    names = ", ".join(sorted(files, key=lambda name: name != PAGE))
     terminal.print(printable(f"From {counted(len(collection.runs), 'run')}, in {out}: {names}"))
+    if kept := [name for name, ours in files.items() if not ours]:
+        terminal.print(f"Kept as you changed them, since there is nothing new: {', '.join(kept)}")
     if record:
         terminal.print(printable(f"The record is in {record}."))
 
 
-def _write_numbers(cases: Sequence[Case], out: Path) -> list[Path]:
+def _write_numbers(cases: Sequence[Case], out: Path) -> None:
     on_nodes = [case for case in cases if case.task != GRAPH_TASK]
     on_graphs = [case for case in cases if case.task == GRAPH_TASK]
     files = {
@@ -61,7 +66,6 @@ def _write_numbers(cases: Sequence[Case], out: Path) -> list[Path]:
         "graph_classification.csv": csv_rows.graph_rows(on_graphs),
         "figure3_importance.csv": csv_rows.importance_rows(cases),
     }
-    filled = {out / name: rows for name, each in files.items() if (rows := list(each))}
-    for path, rows in filled.items():
-        write_csv(path, list(rows[0]), rows)
-    return list(filled)
+    for name, each in files.items():
+        if rows := list(each):
+            write_csv(out / name, list(rows[0]), rows)

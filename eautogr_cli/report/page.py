@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eautogr_cli.report import charts, names, pooling, run_tables, svg, sweep_tables
+from eautogr_cli.report import charts, names, pooling, run_tables, standing, svg, sweep_tables
 from eautogr_cli.report.cases import GRAPH_TASK, Case, group, tuners_of
 from eautogr_cli.report.collect import collect
 from eautogr_cli.report.graph_table import graph_table
@@ -16,14 +16,14 @@ from eautogr_cli.report.runs import PAGE, Run, read_run
 from eautogr_cli.report.table import Table
 from eautogr_cli.terminal import duration, params_text
 from runners.errors import InputError
-from runners.files import write_atomically
+from runners.files import publish_text
 from runners.identity import flatten
 from runners.wording import counted
 
 
 def write_run_page(folder: Path) -> None:
     run = read_run(folder)
-    _write(folder, "run.html", run=run, critical=_drawing(run))
+    publish_text(folder / PAGE, _render("run.html", run=run, critical=_drawing(run)))
 
 
 def require_room_for_page(out: Path) -> None:
@@ -35,13 +35,12 @@ def require_room_for_page(out: Path) -> None:
 
 def write_sweep_page(folders: list[Path], out: Path) -> None:
     collection = collect(folders)
-    write_cases_page(group(collection.runs), collection.notes, out)
+    publish_text(out / PAGE, cases_page(group(collection.runs), collection.notes, out))
 
 
-def write_cases_page(cases: Sequence[Case], notes: Sequence[str], out: Path) -> None:
-    out.mkdir(parents=True, exist_ok=True)
-    _write(
-        out,
+def cases_page(cases: Sequence[Case], notes: Sequence[str], out: Path) -> str:
+    """Its links lead from the folder `out`."""
+    return _render(
         "sweep.html",
         cases=cases,
         notes=notes,
@@ -77,10 +76,8 @@ def _drawing(run: Run) -> str:
     return b64encode((run.folder / "critical.png").read_bytes()).decode()
 
 
-def _write(folder: Path, template: str, **values: object) -> None:
-    write_atomically(
-        folder / PAGE, _environment().get_template(template).render(values, kind=template)
-    )
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values, kind=template)
 
 
 @cache
@@ -107,6 +104,7 @@ def _environment() -> Environment:
         "charts": charts,
         "pooling": pooling,
         "run_tables": run_tables,
+        "standing": standing,
         "sweep_tables": sweep_tables,
     }
     return environment

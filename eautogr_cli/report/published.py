@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from runners.identity import upgraded
 from runners.tuners.space import Range, Space
 
 # Table 1 of Wang et al., "Explainable Automated Graph Representation Learning with Hyperparameter
@@ -37,7 +38,8 @@ PAPER_RANGES = {
 }
 PAPER_SPLIT = {"val_share": 0.1, "test_share": 0.2}
 PAPER_LINKS = {"decoder": "dot", "negatives": "uniform", "time_column": None}
-PAPER_METRICS = ("micro_f1", "auc")
+PAPER_LABELS = {"known_label_count": True}
+PAPER_METRICS = {"classification": "micro_f1", "link_prediction": "auc"}
 
 # Accuracy in percent, from the slides of Tzeng and Wu, "Distributed, Egocentric Representations of
 # Graphs for Detecting Critical Structures", ICML 2019.
@@ -63,7 +65,8 @@ def paper_scores(summary: dict[str, Any]) -> dict[str, float]:
 
 def talk_accuracy(summary: dict[str, Any]) -> float | None:
     percent = TALK_TABLE.get(_named_dataset(summary), {}).get(summary["algo"])
-    return percent and round(percent / 100, 3)
+    comparable = upgraded(summary["settings"])["task"]["metric"] == "accuracy"
+    return round(percent / 100, 3) if percent and comparable else None
 
 
 def _named_dataset(summary: dict[str, Any]) -> str:
@@ -72,15 +75,15 @@ def _named_dataset(summary: dict[str, Any]) -> str:
 
 
 def _follows_paper(summary: dict[str, Any]) -> bool:
-    settings = summary["settings"]
+    settings = upgraded(summary["settings"])
     space = Space.parse(settings["algo"]["space"])
     ranges = {d.name: (d.low, d.high) if isinstance(d, Range) else None for d in space.dimensions}
-    task = PAPER_SPLIT | (PAPER_LINKS if summary["task"] == "link_prediction" else {})
+    task = PAPER_SPLIT | (PAPER_LINKS if summary["task"] == "link_prediction" else PAPER_LABELS)
     return (
         summary["trials"] == PAPER_TRIALS
         and ranges == PAPER_RANGES[summary["algo"]]
         and space.fixed.get("dimension", PAPER_DIMENSION) == PAPER_DIMENSION
-        and summary["metric"] in PAPER_METRICS
+        and summary["metric"] == PAPER_METRICS[summary["task"]]
         and not any("split" in role for role in settings["inputs"])
         and not settings["dataset"].get("weighted")
         and all(settings["task"].get(key) == value for key, value in task.items())

@@ -11,7 +11,7 @@ from typing import Any, get_args
 from eautogr_cli.report.runs import FOLDER_SHAPE, Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance, Verdict
-from runners.files import write_atomically
+from runners.files import publish, read_receipt, require_own, write_atomically
 from runners.graphs.profile import FULL
 from runners.spreadsheet import escape, unescape
 from runners.trial import Trial
@@ -33,20 +33,23 @@ def holds_record(folder: Path) -> bool:
 
 def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
     """A record is replaced only by one that keeps all of its runs."""
-    if not holds_record(folder):
-        if (folder / RUNS).exists():
-            raise InputError(f"{folder / RUNS} is not part of a record. Choose another --record.")
-        return
-    lost = {run.key for run in read_record(folder)} - {run.key for run in runs}
-    if lost:
-        raise InputError(
-            f"The record in {folder} holds {counted(len(lost), 'other run')}, which would be lost. "
-            f"Add {folder} to the paths to keep them, or delete its {RUNS} to start afresh."
-        )
+    if holds_record(folder):
+        stored = read_record(folder)
+        if lost := {run.key for run in stored} - {run.key for run in runs}:
+            raise InputError(
+                f"The record in {folder} holds {counted(len(lost), 'other run')}, which would be "
+                f"lost. Add {folder} to the paths to keep them, or choose another --record."
+            )
+        if RUNS not in read_receipt(folder):  # as in format 1; it is ours if we would write it so
+            write_record(folder, stored)
+    require_own(folder, (RUNS, TRIALS, IMPORTANCE))
 
 
 def write_record(folder: Path, runs: Sequence[Run]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+    publish(folder, lambda staged: _write_files(staged, runs))
+
+
+def _write_files(folder: Path, runs: Sequence[Run]) -> None:
     named = {f"{run.key[0]}-{run.key[1]}": run for run in runs}
     trials = [row for name, run in named.items() for row in _trial_rows(name, run)]
     importance = [

@@ -2,24 +2,28 @@
 
 from eautogr_cli.report.names import display, score, spaced
 from eautogr_cli.report.runs import Run
+from eautogr_cli.report.standing import error_of, items_text, plus_minus, verdict
 from eautogr_cli.report.table import Cell, Table, cells
 from eautogr_cli.terminal import duration, params_text
 from runners.trial import OK, Trial
 
 
 def scores_table(run: Run) -> Table:
-    baselines = run.summary["baselines"]
-    stronger = [spaced(name) for name, value in baselines.items() if value > run.test]
-    tuned = f"{display(run.summary['algo'])}, best trial"
-    rows = [(tuned, run.test), *((spaced(name), value) for name, value in baselines.items())]
-    highest = max(value for _, value in rows)
-    return Table(
-        "Beside methods that need no tuning",
-        ["Method", f"Test {display(run.summary['metric'])}"],
-        "lr",
-        [[Cell(name), Cell(score(value), bold=value == highest)] for name, value in rows],
-        notes=[f"Higher than the best trial: {', '.join(stronger)}."] if stronger else [],
-    )
+    summary = run.summary
+    scores = {None: run.test} | summary["baselines"]
+    rows = [
+        [
+            Cell(spaced(name) if name else f"{display(summary['algo'])}, best trial"),
+            Cell(
+                plus_minus(value, error_of(summary, name).get("se")), value == max(scores.values())
+            ),
+            Cell(items_text(summary, name) or "–"),
+        ]
+        for name, value in scores.items()
+    ]
+    header = ["Method", f"Test {display(summary['metric'])}", "Scored on"]
+    notes = [verdict(summary) + " ± is one standard error." * bool(error_of(summary))]
+    return Table("Beside methods that need no tuning", header, "lrr", rows, notes=notes)
 
 
 def trials_table(run: Run) -> Table:
@@ -31,7 +35,7 @@ def trials_table(run: Run) -> Table:
                 str(trial.trial),
                 expectation(trial),
                 outcome(trial),
-                score(trial.test),
+                plus_minus(trial.test, trial.test_se),
                 duration(trial.seconds),
                 params_text({name: trial.params[name] for name in names}),
                 why(trial),
@@ -48,8 +52,7 @@ def trials_table(run: Run) -> Table:
 
 
 def expectation(trial: Trial) -> str:
-    unsure = trial.predicted is not None and trial.uncertainty is not None
-    return score(trial.predicted) + (f" ± {score(trial.uncertainty)}" if unsure else "")
+    return plus_minus(trial.predicted, trial.uncertainty)
 
 
 def why(trial: Trial) -> str:

@@ -10,7 +10,8 @@ from runners.errors import InputError
 from runners.explain.files import read_explanation
 from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
-from runners.store import FORMAT, SUMMARY_FILE, read_summary
+from runners.identity import upgraded
+from runners.store import SUMMARY_FILE, read_summary, require_known_format
 from runners.trial import OK, Trial, best_trial
 from runners.trials_file import read_trials
 from runners.tuners.space import Space
@@ -20,6 +21,7 @@ NUMBER = (int, float)
 SUMMARY_SHAPE: dict[str, Any] = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),
     **dict.fromkeys(("format", "seed", "trials"), int),
+    "best": {"test": NUMBER},
     "baselines": [NUMBER],
     "phases": [NUMBER],
     "subgraphs": [{"nodes": int, "edges": int}],
@@ -27,6 +29,11 @@ SUMMARY_SHAPE: dict[str, Any] = {
     "versions": dict,
     "settings": {"algo": {"space": dict}}
     | dict.fromkeys(("dataset", "task", "tuner", "inputs"), dict),
+}
+ERRORS_SHAPE = {
+    "best": {"test": NUMBER, "test_se": NUMBER, "test_items": int},
+    "items": str,
+    "baseline_errors": [{"se": NUMBER, "items": int}],
 }
 # A record leaves these out: they speak of the user's own files, and only a run's page needs them.
 FOLDER_SHAPE = {"data": list, "split": list, "notes": list}
@@ -50,6 +57,10 @@ class Run:
     @property
     def test(self) -> float:
         return self.best.test or 0.0
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return upgraded(self.summary["settings"])
 
     @property
     def repeat(self) -> tuple[int, int]:
@@ -81,8 +92,9 @@ def read_run(folder: Path, explain: Callable[[Path], Explanation] = read_explana
 
 
 def check_summary(summary: Any, source: Path, shape: dict[str, Any] = SUMMARY_SHAPE) -> None:
-    if _has_shape(summary, {"format": int}) and summary["format"] != FORMAT:
-        raise InputError(f"{source} has format {summary['format']}, not {FORMAT}. Upgrade eautogr.")
+    if _has_shape(summary, {"format": int}):
+        require_known_format(summary["format"], source)
+        shape = shape | (ERRORS_SHAPE if summary["format"] > 1 else {})
     if not _has_shape(summary, shape):
         raise InputError(f"{source} is not a run's summary, or is damaged.")
 

@@ -9,6 +9,7 @@ from eautogr_cli.report.cases import GRAPH_TASK, Case
 from eautogr_cli.report.names import score, spaced
 from eautogr_cli.report.pooling import VERDICT_WORDS
 from eautogr_cli.report.runs import PAGE, Run
+from eautogr_cli.report.standing import score_text
 from eautogr_cli.report.table import Cell, Table, cells
 from eautogr_cli.terminal import duration, params_text
 
@@ -37,7 +38,7 @@ def runs_table(case: Case, out: Path) -> Table:
                     *cells(
                         f"{seed}, fold {fold}" if case.task == GRAPH_TASK else seed,
                         score(best.val),
-                        score(best.test),
+                        score_text(run.summary),
                         params_text({name: best.params[name] for name in run.space.names}),
                         _finding(run),
                         "–"

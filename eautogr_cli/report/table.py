@@ -24,6 +24,7 @@ LATEX_SIGNS = {
     "±": r"$\pm$",
     "×": r"$\times$",
     "†": r"$\dagger$",
+    "≈": r"$\approx$",
     "–": "--",
 }
 

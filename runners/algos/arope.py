@@ -4,9 +4,11 @@ S has the eigenvectors of A, and an eigenvalue λ of A becomes f = w1·λ + w2·
 eigendecomposition serves every trial on a graph: U = x·√|f| and V = U·sign f.
 """
 
+from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
 from runners.algos.lanczos import leading_eigenpairs, needed
@@ -14,8 +16,10 @@ from runners.algos.weights import unit_mean_adjacency
 from runners.arrays import Array, Params
 from runners.errors import InputError
 from runners.graphs.graph import Graph
+from runners.wording import counted
 
 ORDERS = ("w1", "w2", "w3")
+NOISE_MASS = 1e-4  # of the sum of squares in an eigenvector's main component
 
 _eigenpairs: WeakKeyDictionary[Graph, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
 
@@ -24,6 +28,8 @@ class Arope(NodeAlgorithm):
     """`vectors` is U and `context` is V. Columns beyond the rank of A are zero."""
 
     uses_labels = False
+    positional = True
+    method_version = 2
 
     def check(self, params: Params) -> None:
         require_whole(params, "dimension")
@@ -48,7 +54,7 @@ class Arope(NodeAlgorithm):
         left[:, : len(best)] = vectors[best].T * np.sqrt(np.abs(weighted), dtype=np.float32)
         right = left.copy()
         right[:, : len(best)] *= np.sign(weighted).astype(np.float32)
-        return Embedding(left, context=right)
+        return Embedding(left, context=right, notes=tuple(_caveats(data.graph, left)))
 
 
 def _eigenpairs_for(graph: Graph, dimension: int) -> tuple[Array, Array]:
@@ -57,6 +63,36 @@ def _eigenpairs_for(graph: Graph, dimension: int) -> tuple[Array, Array]:
     known = _eigenpairs.setdefault(graph, {})
     if positives not in known:
         known[positives] = leading_eigenpairs(unit_mean_adjacency(graph), positives)
+        _clear_other_components(graph, known[positives][1])
     values, vectors = known[positives]
     count = needed(values, dimension)
     return values[:count], vectors[:count]
+
+
+def _clear_other_components(graph: Graph, vectors: Array) -> None:
+    """An eigenvector is 0 outside the components with its eigenvalue, but for solver noise."""
+    count, components = connected_components(graph.adjacency, connection="strong")
+    for vector in vectors if count > 1 else ():
+        mass = np.bincount(components, np.square(vector))
+        vector[(mass < NOISE_MASS * mass.max())[components]] = 0
+
+
+def _caveats(graph: Graph, vectors: Array) -> Iterator[str]:
+    if zeros := int(np.count_nonzero(~vectors.any(axis=1))):
+        yield (
+            f"AROPE's vector is zero for {counted(zeros, 'node')} ({zeros / graph.nodes:.0%}), in "
+            "components that its leading eigenvectors do not reach. algo=deepwalk embeds every "
+            "node that has an edge."
+        )
+    if graph.weighted:
+        squares = np.square(graph.adjacency.data, dtype=np.float64)
+        rest = len(squares) - max(len(squares) // 100, 2)
+        if (
+            rest >= 100
+            and (share := np.partition(squares, rest)[rest:].sum() / squares.sum()) > 0.5
+        ):
+            yield (
+                f"A few weights dominate AROPE: the heaviest 1% of the edges hold {share:.0%} of "
+                "the squared weight. Try dataset.weight_column=none, their logarithms, or "
+                "algo=deepwalk."
+            )

@@ -42,18 +42,23 @@ class Embedding:
     class_logits: nodes × classes, if the model classifies by itself. Without them the task
         fits a logistic regression on the vectors.
     model: what `eautogr predict` needs to apply the model to another graph.
+    bias: nodes × 1, what each end adds to the link score from `context`.
+    notes: what the user should know about this fit, if it wins.
     """
 
     vectors: Array
     context: Array | None = None
     class_logits: Array | None = None
     model: TrainedModel | None = None
+    bias: Array | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Algorithm:
     """Instances are sent to worker processes, so they hold settings only."""
 
     needs_features: ClassVar[bool] = False
+    method_version: ClassVar[int] = 1  # see runners/identity.py
 
     def check(self, params: Params) -> None:
         """Raise `InputError` for impossible values. Called on the ends of every range."""
@@ -67,9 +72,14 @@ class Algorithm:
 
 
 class NodeAlgorithm(Algorithm, ABC):
-    """Embeds the nodes of one graph."""
+    """Embeds the nodes of one graph.
+
+    positional: the vectors only tell which nodes are close. They say nothing of a node without an
+        edge, and what is learnt in one component does not carry over to another.
+    """
 
     uses_labels: ClassVar[bool] = True
+    positional: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:

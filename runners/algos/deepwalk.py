@@ -3,6 +3,7 @@
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
+from runners.algos.weights import unit_mean_adjacency
 from runners.arrays import Params
 from runners.graphs.graph import Graph, symmetric_adjacency
 
@@ -11,6 +12,7 @@ class DeepWalk(NodeAlgorithm):
     """`vectors` are skip-gram's input vectors and `context` its output vectors."""
 
     uses_labels = False
+    positional = True
 
     def check(self, params: Params) -> None:
         require_whole(params, "num_walks", "window", "dimension")
@@ -33,11 +35,15 @@ class DeepWalk(NodeAlgorithm):
         return 0.01 + 1e-9 * nodes * (10_000 + params["num_walks"] * per_walk)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        from runners.algos.kernels.skipgram import train
+        from runners.algos.kernels.skipgram import NOISE_POWER, train
         from runners.algos.kernels.walks import Walks
 
         walks = Walks(data.graph, params["num_walks"], params["walk_length"], seed)
         inputs, outputs = train(
             walks, params["dimension"], params["window"], params["learning_rate"], seed, threads
         )
-        return Embedding(inputs, context=outputs)
+        # Skip-gram learns how much likelier a pair is than its negatives, which favour the nodes
+        # that walks often visit. The bias gives those nodes their due again.
+        strengths = unit_mean_adjacency(data.graph).sum(axis=1)
+        bias = NOISE_POWER * np.log(np.where(strengths > 0, strengths, 1))
+        return Embedding(inputs, context=outputs, bias=bias[:, None])

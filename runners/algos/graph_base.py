@@ -33,7 +33,10 @@ class GraphOutput:
 
 
 class GraphClassifier(Protocol):
-    """A trained model."""
+    """A trained model.
+
+    It may also have `critical_scores_for(graphs, classes)`, to explain the classes that it is told.
+    """
 
     @property
     def note(self) -> str:

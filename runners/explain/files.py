@@ -39,6 +39,6 @@ def read_explanation(folder: Path) -> Explanation:
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{path} is missing or damaged. To make it anew, delete the summary.json beside it "
-            "and run the study again: its trials are kept."
+            f"{path} is missing or damaged. To make it anew, delete it and the summary.json beside "
+            "it, and run the study again: its trials are kept."
         ) from error

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet
-from runners.wording import counted, examples, quoted
+from runners.wording import class_sizes, counted, examples
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +18,7 @@ class GraphCollection:
     label_words: the words that `renamed` has put in the place of a file's codes.
     files: the input files by role; their contents are part of a study's identity.
     notes: short sentences on what was merged or set aside while reading.
+    split_columns: under `graphs`, the file and column that mark them as train or test, if any do.
     """
 
     name: str
@@ -32,6 +31,7 @@ class GraphCollection:
     label_words: dict[str, dict[str, str]] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
 
     @property
     def size(self) -> dict[str, int]:
@@ -69,11 +69,8 @@ class GraphCollection:
 def _class_facts(classes: Categories | None) -> str:
     if classes is None:
         return "No graph labels"
-    unlabelled, *sizes = np.bincount(classes.codes + 1, minlength=len(classes.names) + 1)
-    listed = [f"{quoted(name)}: {size:,}" for name, size in zip(classes.names, sizes, strict=True)]
-    shown = ", ".join(listed[:5] + ["…"] * (len(listed) > 5))
-    rest = f"; {counted(int(unlabelled), 'unlabelled graph')}" if unlabelled else ""
-    return f"{counted(len(listed), 'class', 'classes')} ({shown}){rest}"
+    rest = f"; {counted(count, 'unlabelled graph')}" if (count := sum(classes.codes < 0)) else ""
+    return class_sizes(classes.names, classes.sizes.tolist()) + rest
 
 
 def _input_facts(graphs: GraphSet) -> Iterator[str]:

@@ -30,6 +30,13 @@ class Graph:
         return int(self.adjacency.nnz) // 2
 
     @property
+    def non_edges(self) -> int:
+        """The pairs that could be an edge, and are none."""
+        if self.sides is None:
+            return self.nodes * (self.nodes - 1) // 2 - self.edges
+        return int(self.sides.sum()) * int((~self.sides).sum()) - self.edges
+
+    @property
     def degrees(self) -> Array:
         return np.diff(self.adjacency.indptr)
 

@@ -28,6 +28,10 @@ class Categories:
     def texts(self) -> Array:
         return np.array([*self.names, ""], object)[self.codes]
 
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+
     def take(self, items: Array) -> "Categories":
         return Categories(self.codes[items], self.names)
 

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
-from runners.wording import counted, examples, quoted
+from runners.wording import class_sizes, counted, quoted
 
 TRAIN, VAL, TEST, UNLISTED = 0, 1, 2, -1  # what a split file says of a node or an edge
 
@@ -26,6 +26,10 @@ class Labels:
     @property
     def counts(self) -> Array:
         return np.diff(self.matrix.indptr)
+
+    @property
+    def sizes(self) -> Array:
+        return np.bincount(self.matrix.indices, minlength=len(self.names))
 
     @property
     def labelled(self) -> Array:
@@ -53,6 +57,7 @@ class Network:
     feature_schema: JSON-able record of how table columns became `graph.features`.
     files: the input files by role; their contents are part of a study's identity.
     notes: short sentences on what was merged or set aside while reading.
+    split_columns: the file and column that mark `nodes` or `edges` as train or test, if any do.
     """
 
     name: str
@@ -64,6 +69,7 @@ class Network:
     feature_schema: list[dict[str, Any]] | None = None
     files: dict[str, Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
 
     @property
     def size(self) -> dict[str, int]:
@@ -102,11 +108,10 @@ def _node_facts(network: Network) -> Iterator[str]:
     if labels is None:
         yield "No labels"
     else:
-        classes = counted(len(labels.names), "class", "classes")
         several = ", several to a node" if labels.multi_label else ""
         labelled = len(labels.labelled)
         yield (
-            f"{classes} ({examples(labels.names)}){several}; {counted(labelled, 'labelled node')}, "
-            f"{network.graph.nodes - labelled:,} unlabelled"
+            f"{class_sizes(labels.names, labels.sizes.tolist())}{several}; "
+            f"{counted(labelled, 'labelled node')}, {network.graph.nodes - labelled:,} unlabelled"
         )
     yield "No features" if features is None else counted(features.shape[1], "feature")

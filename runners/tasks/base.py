@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from runners.arrays import Params
 from runners.graphs.profile import Profile, SubgraphRequest
+from runners.tasks.metrics import Estimate
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Scores:
 
     val: float
     val_se: float
-    test: float | None = None
+    test: Estimate | None = None
     note: str = ""
 
 
@@ -40,6 +41,10 @@ class Problem(Protocol):
     def metric(self) -> str: ...
 
     @property
+    def test_items(self) -> tuple[int, str]:
+        """How many items a test score counts, and whether they are nodes, edges or graphs."""
+
+    @property
     def profile(self) -> Profile:
         """Describes what training may see."""
 
@@ -49,9 +54,12 @@ class Problem(Protocol):
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> Sequence["Problem | None"]:
         """A cheap problem for each request, from training data alone; None where none is useful."""
 
+    def warm_up(self) -> None:
+        """Compile what scoring needs. Each worker calls it once, off the trial clock."""
+
     def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores: ...
 
-    def baselines(self) -> dict[str, float]:
+    def baselines(self) -> dict[str, Estimate]:
         """Test scores of methods that need no tuning."""
 
     def export(
@@ -68,6 +76,9 @@ class Problem(Protocol):
 
 class Task(Protocol):
     """A dataclass of settings, made from `conf/task/NAME.yaml`."""
+
+    def metric_for(self, data: Any) -> str:
+        """The metric that was asked for, or else the default for this data."""
 
     def prepare(self, data: Any, algorithm: Any, seed: int) -> Problem:
         """Split the data. Raises `InputError` if the data or the algorithm do not suit the task."""

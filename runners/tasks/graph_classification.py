@@ -1,53 +1,76 @@
-"""Graph classification, on one fold of a stratified ten-fold partition."""
+"""Graph classification, on one fold of ten or on the user's own split."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from runners.algos.graph_base import GraphAlgorithm, GraphClassifier, GraphData
 from runners.arrays import Array, Params, random_stream
-from runners.errors import InputError, whole_number
+from runners.errors import InputError, true_or_false, whole_number
 from runners.graphs.collection import GraphCollection
 from runners.graphs.collection_profile import CollectionProfile
+from runners.graphs.copies import copy_groups
 from runners.graphs.graph_set import Categories, GraphSet
 from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions, Scores
-from runners.tasks.graph_baselines import count_classifier, majority_class
+from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
+from runners.tasks.decision import Decision
+from runners.tasks.graph_baselines import graph_baselines
 from runners.tasks.graph_export import export_run
-from runners.tasks.splits import FEWEST_ITEMS, Split
+from runners.tasks.graph_folds import FOLDS, by_class, copy_facts, file_split, fold_split
+from runners.tasks.metrics import Estimate
+from runners.tasks.splits import FEWEST_ITEMS, Split, require_no_split_column
 from runners.wording import counted, examples
 
-FOLDS = 10
 FEWEST_SAMPLED = 20
 FEWEST_SAMPLE_VAL = 40  # scores on fewer graphs would be mostly noise
 
 
 @dataclass
 class GraphClassification:
-    """`fold` is the test fold. The next one validates, and the other eight train."""
-
     fold: int = 0
+    metric: str | None = None
+    split_file: str | None = None
+    group_copies: bool = True
+
+    method_version: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         whole_number("task.fold", self.fold, least=0, most=FOLDS - 1)
+        true_or_false("task.group_copies", self.group_copies)
+        self.metric = class_metric(self.metric, "accuracy")
+        if self.split_file is not None and self.fold:
+            raise InputError("task.split_file and task.fold each set the split. Give one.")
+
+    def metric_for(self, data: Any) -> str:
+        classes = getattr(data, "classes", None)
+        return self.metric or ("macro_f1" if classes and dominated(classes.sizes) else "accuracy")
 
     def prepare(self, data: Any, algorithm: Any, seed: int) -> "CollectionProblem":
         classes = _checked_classes(data)
         for_graphs(algorithm)
-        labelled = np.flatnonzero(classes.codes >= 0)
-        dealt = labelled[by_class(classes.codes[labelled], random_stream(seed, "graph folds"))]
-        turn = (np.arange(len(dealt)) - self.fold) % FOLDS
-        parts = (np.sort(dealt[chosen]) for chosen in (turn > 1, turn == 1, turn == 0))
-        train, val, test = parts
-        origin = f"stratified by class; task.fold={self.fold} of folds 0 to {FOLDS - 1}"
-        if len(np.unique(classes.codes[train])) < 2:
-            raise InputError(f"The training graphs of {data.name} all have one class.")
-        return CollectionProblem(data, classes, Split(train, val, test, origin))
+        scoring, copies = Scoring.of(self.metric_for(data), classes.sizes), copy_groups(data.graphs)
+        groups = copies if self.group_copies else np.arange(len(copies))
+        labelled, rng = np.flatnonzero(classes.codes >= 0), random_stream(seed, "graph folds")
+        if self.split_file is None:
+            require_no_split_column(data, "graphs")
+            split = fold_split(labelled, classes.codes, groups, self.fold, rng)
+        else:
+            from runners.graphs.readers.splits import read_graph_split
+
+            parts = read_graph_split(Path(self.split_file), data.graph_ids)
+            split = file_split(labelled, classes.codes, groups, parts, rng)
+        split.require_all_parts("graphs")
+        by_part = {name: classes.codes[part] for name, part in split.parts.items()}
+        scoring.require_two_classes(by_part, classes.names)
+        facts = [split.describe("graphs"), *copy_facts(split, copies)]
+        facts += scoring.describe(classes.names, classes.take(split.test).sizes)
+        return CollectionProblem(data, classes, split, scoring, groups, facts)
 
 
 def for_graphs(algorithm: Any) -> GraphAlgorithm:
@@ -59,11 +82,6 @@ def for_graphs(algorithm: Any) -> GraphAlgorithm:
             "graphs. Choose algo=egocnn, gat or gcn."
         )
     return chosen
-
-
-def by_class(classes: Array, rng: np.random.Generator) -> Array:
-    """A random order within each class. Evenly spaced picks from it are a stratified sample."""
-    return np.lexsort((rng.random(len(classes)), classes))
 
 
 def _checked_classes(data: Any) -> Categories:
@@ -83,21 +101,23 @@ def _checked_classes(data: Any) -> Categories:
             f"{data.name} has {counted(labelled, 'labelled graph')}; training, validation and test "
             f"need {FEWEST_ITEMS} between them."
         )
-    if not 2 <= len(names) <= labelled / 2:
+    if len(names) < 2:
         raise InputError(
-            f"The {labelled:,} graphs of {data.name} have {counted(len(names), 'distinct label')} "
-            f"({examples(names)}). Classification needs two or more classes of several graphs each."
+            f"The {labelled:,} graphs of {data.name} have 1 distinct label ({examples(names)}). "
+            "Classification needs two or more classes."
         )
+    require_classes(names, labelled, "graphs")
     return data.classes
 
 
 class LabelledGraphs:
     """Trains on some graphs and scores on others. A cheap trial needs no more than this."""
 
-    metric = "accuracy"
-
-    def __init__(self, graphs: GraphSet, classes: Categories, train: Array, val: Array) -> None:
+    def __init__(
+        self, graphs: GraphSet, classes: Categories, train: Array, val: Array, scoring: Scoring
+    ) -> None:
         self.graphs, self.classes, self.train, self.val = graphs, classes, train, val
+        self.scoring, self.metric = scoring, scoring.metric
 
     def __getstate__(self) -> dict[str, Any]:
         """Leaves out the copies of the graphs, which a worker makes for itself."""
@@ -113,31 +133,53 @@ class LabelledGraphs:
     def profile(self) -> CollectionProfile:
         return CollectionProfile(self.data.train)
 
+    def warm_up(self) -> None:
+        pass
+
     def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores:
-        return self.validate(self.fit(algorithm, params, seed, threads))
+        classifier = self.fit(algorithm, params, seed, threads)
+        return replace(self.validate(self.logits(classifier, self.data.val)), note=classifier.note)
 
     def fit(self, algorithm: Any, params: Params, seed: int, threads: int) -> GraphClassifier:
         return for_graphs(algorithm).fit(self.data, dict(params), seed, threads)
 
-    def validate(self, classifier: GraphClassifier) -> Scores:
-        score = self.accuracy(classifier, self.data.val, self.data.val_classes)
-        count = len(self.val)
-        smoothed = (score * count + 1) / (count + 2)  # a perfect score on 19 graphs is not certain
-        return Scores(score, math.sqrt(smoothed * (1 - smoothed) / count), note=classifier.note)
-
-    def accuracy(self, classifier: GraphClassifier, graphs: GraphSet, truth: Array) -> float:
+    def logits(self, classifier: GraphClassifier, graphs: GraphSet) -> Array:
         logits = classifier.classify(graphs).logits
         if logits.shape != (len(graphs), len(self.classes.names)) or not np.isfinite(logits).all():
             raise ValueError("GraphOutput.logits must be finite, and graphs × classes")
-        return float(np.mean(logits.argmax(axis=1) == truth))
+        return logits
+
+    def truth(self, graphs: Array) -> Array:
+        return self.classes.codes[graphs, None] == np.arange(len(self.classes.names))
+
+    def decide(self, val_logits: Array, export: bool = False) -> Decision:
+        shares = self.truth(self.train).mean(axis=0)
+        return self.scoring.decide(val_logits, self.truth(self.val), shares, export)
+
+    def validate(self, logits: Array) -> Scores:
+        decision, count = self.decide(logits), len(self.val)
+        found = self.scoring.measure(decision, decision.calibrated(logits), self.truth(self.val))
+        if self.metric != "accuracy":
+            return Scores(found.value, found.se)
+        smoothed = (found.value * count + 1) / (count + 2)  # 19 right of 19 is no certainty
+        return Scores(found.value, math.sqrt(smoothed * (1 - smoothed) / count))
 
 
 class CollectionProblem(LabelledGraphs):
     """Keeps the classifiers with the best validation score, so that export need not train again."""
 
-    def __init__(self, collection: GraphCollection, classes: Categories, split: Split) -> None:
-        super().__init__(collection.graphs, classes, split.train, split.val)
-        self.collection, self.split = collection, split
+    def __init__(
+        self,
+        collection: GraphCollection,
+        classes: Categories,
+        split: Split,
+        scoring: Scoring,
+        groups: Array,
+        facts: list[str],
+    ) -> None:
+        super().__init__(collection.graphs, classes, split.train, split.val, scoring)
+        self.collection, self.split, self.groups, self._facts = collection, split, groups, facts
+        self.test_items = len(split.test), "graphs"
         self._best_val = -1.0
         self._best: dict[str, GraphClassifier] = {}
 
@@ -149,17 +191,23 @@ class CollectionProblem(LabelledGraphs):
         return self.graphs.take(self.split.test)
 
     def describe(self) -> list[str]:
-        return [self.split.describe("graphs")]
+        return self._facts
 
     def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores:
         classifier = self.fit(algorithm, params, seed, threads)
-        scores = self.validate(classifier)
+        logits = self.logits(classifier, self.data.val)
+        scores = self.validate(logits)
         if scores.val > self._best_val:
             self._best_val, self._best = scores.val, {}
         if scores.val == self._best_val:
             self._best[_fit_key(algorithm, params, seed)] = classifier
-        test = self.accuracy(classifier, self.test_graphs, self.classes.codes[self.split.test])
-        return Scores(scores.val, scores.val_se, test, scores.note)
+        test = self._test_score(logits, self.logits(classifier, self.test_graphs))
+        return replace(scores, test=test, note=classifier.note)
+
+    def _test_score(self, val_logits: Array, logits: Array) -> Estimate:
+        decision, test = self.decide(val_logits), self.split.test
+        calibrated = decision.calibrated(logits)
+        return self.scoring.measure(decision, calibrated, self.truth(test), True, self.groups[test])
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LabelledGraphs | None]:
         return [
@@ -174,21 +222,22 @@ class CollectionProblem(LabelledGraphs):
         if 2 * size > len(self.train) or size + val_size > len(self.train):
             return None
         dealt = self.train[by_class(self.classes.codes[self.train], rng)]
-        picks = _evenly(len(dealt), size)
-        rest = np.delete(dealt, picks)
-        if len(np.unique(self.classes.codes[dealt[picks]])) < 2:
+        train = dealt[_evenly(len(dealt), size)]
+        rest = dealt[~np.isin(self.groups[dealt], self.groups[train])]
+        if len(rest) < FEWEST_SAMPLE_VAL:
             return None
-        chosen = np.concatenate([dealt[picks], rest[_evenly(len(rest), val_size)]])
+        val = rest[_evenly(len(rest), min(val_size, len(rest)))]
+        checked = (train, val) if self.scoring.needs_two_classes else (train,)
+        if any(len(np.unique(self.classes.codes[part])) < 2 for part in checked):
+            return None
+        chosen = np.concatenate([train, val])
         train, val = np.split(np.arange(len(chosen)), [size])
-        return LabelledGraphs(self.graphs.take(chosen), self.classes.take(chosen), train, val)
+        graphs, classes = self.graphs.take(chosen), self.classes.take(chosen)
+        return LabelledGraphs(graphs, classes, train, val, self.scoring)
 
-    def baselines(self) -> dict[str, float]:
-        data, truth = self.data, self.classes.codes[self.split.test]
-        predictions = {
-            "majority_class": majority_class(data.train_classes),
-            "label_and_degree_counts": count_classifier(data, self.test_graphs),
-        }
-        return {name: float(np.mean(classes == truth)) for name, classes in predictions.items()}
+    def baselines(self) -> dict[str, Estimate]:
+        found = graph_baselines(self.data, self.test_graphs)
+        return {name: self._test_score(*logits) for name, logits in found.items()}
 
     def export(
         self,
@@ -201,7 +250,10 @@ class CollectionProblem(LabelledGraphs):
     ) -> list[str]:
         kept = self._best.get(_fit_key(algorithm, params, seed))
         classifier = kept or self.fit(algorithm, params, seed, threads)
-        return export_run(folder, self.collection, self.split, classifier, options.formats)
+        decision = self.decide(self.logits(classifier, self.data.val), export=True)
+        return export_run(
+            folder, self.collection, self.split, classifier, decision, options.formats
+        )
 
 
 def _evenly(count: int, picks: int) -> Array:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy.special import softmax
 
 from runners.algos.graph_base import GraphClassifier
 from runners.arrays import Array
 from runners.graphs.collection import GraphCollection
 from runners.graphs.graph_set import GraphSet, runs
+from runners.tasks.decision import Decision
 from runners.tasks.export import write_embeddings, write_table
 from runners.tasks.graph_drawing import DRAWING_FILE, Explained, draw_critical
 from runners.tasks.model_file import save_model
@@ -24,19 +24,18 @@ def export_run(
     collection: GraphCollection,
     split: Split,
     classifier: GraphClassifier,
+    decision: Decision,
     formats: Sequence[str],
 ) -> list[str]:
     """The model is the very one that the test score describes. Test graphs are drawn first."""
     assert collection.classes is not None
     names = collection.classes.names
-    parts = np.full(len(collection.graphs), "unlabelled", object)
+    parts = np.where(collection.classes.codes < 0, "unlabelled", "unused").astype(object)
     parts[split.train], parts[split.val], parts[split.test] = "train", "val", "test"
-    notes = write_graph_predictions(folder, collection, classifier, names, formats, parts)
+    notes = write_graph_predictions(folder, collection, classifier, decision, names, formats, parts)
     if model := classifier.stored():
-        words = collection.label_words
-        save_model(
-            folder, model.adding(task="graph_classification", class_names=names, label_words=words)
-        )
+        model = model.adding(task="graph_classification", label_words=collection.label_words)
+        save_model(folder, model.adding(class_names=names, decision=decision.stored()))
     return notes
 
 
@@ -44,6 +43,7 @@ def write_graph_predictions(
     folder: Path,
     collection: GraphCollection,
     classifier: GraphClassifier,
+    decision: Decision,
     class_names: Sequence[str],
     formats: Sequence[str],
     parts: Array | None = None,
@@ -51,15 +51,20 @@ def write_graph_predictions(
     """`parts` names each graph's part of the split, if there was one. Returns notes."""
     graphs = collection.graphs
     output = classifier.classify(graphs)
-    labels = np.array(class_names, object)[output.logits.argmax(axis=1)]
-    probabilities = softmax(output.logits, axis=1).max(axis=1)
+    calibrated = decision.calibrated(output.logits)
+    classes = decision.labels(calibrated).argmax(axis=1)
+    labels = np.array(class_names, object)[classes]
+    probabilities = decision.probabilities(calibrated)[np.arange(len(graphs)), classes].astype("f")
     columns = {"graph": collection.graph_ids, "label": labels, "probability": probabilities}
     if collection.classes is not None:
         columns["true_label"] = collection.classes.texts
     write_table(folder / "predictions.csv", columns | ({} if parts is None else {"split": parts}))
     write_embeddings(folder, {"graph": collection.graph_ids}, output.vectors, formats)
 
-    scores = relative_scores(graphs, classifier.critical_scores(graphs))
+    # With a threshold for rare classes, a graph's label need not be the model's likeliest class.
+    explain = getattr(classifier, "critical_scores_for", None)
+    scores = explain(graphs, classes) if explain else classifier.critical_scores(graphs)
+    scores = relative_scores(graphs, scores)
     critical = standing_out(graphs, scores)
     write_table(folder / "critical.csv", _node_rows(collection, scores, critical))
     write_table(folder / "critical_edges.csv", _edge_rows(collection, scores, critical))

@@ -1,27 +1,28 @@
-"""Link prediction: rank hidden edges above pairs that are not edges."""
+"""Link prediction: find each node's hidden edges among all the links that it could have."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.arrays import Array, Params, random_stream
 from runners.errors import InputError, unknown
-from runners.graphs.graph import Graph
 from runners.graphs.network import Network
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.export import node_columns, write_embeddings, write_table
-from runners.tasks.link_scores import adamic_adar, degree_product, link_scores, score_factors
-from runners.tasks.metrics import METRICS, metric_name, standard_error
+from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
+from runners.tasks.link_baselines import LONG_WALKS, link_baselines
+from runners.tasks.link_scores import FORMULAS, decoders_of, score_factors
+from runners.tasks.metrics import BINARY_METRICS, Estimate, metric_name
 from runners.tasks.model_file import save_model
-from runners.tasks.negatives import draw_negatives
-from runners.tasks.new_links import EXHAUSTIVE_NODES, best_new_links
-from runners.tasks.node_problem import NodeProblem, checked_fit, require_node_inputs
+from runners.tasks.new_links import EXHAUSTIVE_NODES, Candidates, best_new_links
+from runners.tasks.node_problem import NodeProblem, checked_fit, require_node_inputs, unseen_nodes
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -29,12 +30,15 @@ from runners.tasks.splits import (
     newest_split,
     random_split,
     require_enough,
+    require_no_split_column,
 )
+from runners.wording import counted
 
-DECODERS = ("auto", "dot", "context")
+DECODERS = ("auto", *FORMULAS)
 NEGATIVES = ("uniform", "degree_matched")
 SUBGRAPH_VAL_SHARE = 0.2
 FEWEST_SUBGRAPH_EDGES = 100
+FEWEST_SCORED_EDGES = 10
 
 
 @dataclass
@@ -45,10 +49,11 @@ class LinkPrediction:
     split_file: str | None = None
     time_column: str | None = None
     decoder: str = "auto"
-    negatives: str = "uniform"
+    negatives: str = "degree_matched"
+
+    method_version: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
-        self.metric = metric_name(self.metric, ("auc", "average_precision"))
         self.shares = Shares(self.val_share, self.test_share)
         if self.decoder not in DECODERS:
             raise unknown("task.decoder", self.decoder, DECODERS)
@@ -56,6 +61,15 @@ class LinkPrediction:
             raise unknown("task.negatives", self.negatives, NEGATIVES)
         if self.split_file is not None and self.time_column is not None:
             raise InputError("task.split_file and task.time_column each set the split. Give one.")
+        if self.metric is None:  # a ranking draws no non-edges, so asking for them means AUC
+            self.metric = "auc" if self.negatives == "uniform" else "recall@10"
+        if cutoff := re.fullmatch(r"(?i)recall@([1-9]\d{0,8})", str(self.metric)):
+            self.metric = f"recall@{cutoff[1]}"
+        else:
+            self.metric = metric_name(self.metric, ("recall@10", "mrr", *BINARY_METRICS))
+
+    def metric_for(self, data: Any) -> str:
+        return str(self.metric)
 
     def prepare(self, data: Any, algorithm: Any, seed: int) -> "NetworkLinks":
         require_node_inputs("link_prediction", data, algorithm)
@@ -64,13 +78,14 @@ class LinkPrediction:
         split.require_all_parts("edges")
         # Weight that an edge gained later would tell training about the future.
         weights = None if self.time_column is None else data.first_seen.weights
-        hidden = hide_edges(data.graph, split, self.negatives, rng, weights)
+        hidden = hide_edges(data.graph, split, str(self.metric), self.negatives, seed, rng, weights)
         if hidden is None:
             raise InputError(
                 f"{data.name} is too dense for link prediction: there are too few pairs without "
                 f"an edge to rank its {len(split.val) + len(split.test):,} held-out edges against."
             )
-        return NetworkLinks(data, hidden, self, split.describe("edges"))
+        _require_scored_edges(hidden, split)
+        return NetworkLinks(data, hidden, self, split)
 
     def _split(self, network: Network, rng: np.random.Generator) -> Split:
         edges = np.arange(network.graph.edges)
@@ -81,6 +96,7 @@ class LinkPrediction:
             return given_split(edges, parts, self.shares, rng)
         require_enough(len(edges), "edges")
         if self.time_column is None:
+            require_no_split_column(network, "edges")
             return random_split(edges, self.val_share, self.test_share, rng)
         if network.first_seen is None:
             raise InputError(
@@ -89,54 +105,54 @@ class LinkPrediction:
         return newest_split(network.first_seen.times, self.shares)
 
 
-@dataclass(frozen=True, eq=False)
-class HiddenEdges:
-    """The graph that training sees, and for each part its edges and as many non-edges."""
-
-    training: Graph
-    val: tuple[Array, Array]
-    test: tuple[Array, Array]
-
-
-def hide_edges(
-    graph: Graph,
-    split: Split,
-    negatives: str,
-    rng: np.random.Generator,
-    weights: Array | None = None,
-) -> HiddenEdges | None:
-    pairs, own_weights = graph.edge_list()
-    weights = own_weights if weights is None else weights
-    training = graph.with_edges(pairs[split.train], weights[split.train])
-    edges = pairs[np.concatenate([split.val, split.test])]
-    degrees = training.degrees if negatives == "degree_matched" else None
-    others = draw_negatives(graph, edges, rng, degrees)
-    if others is None:
-        return None
-    end = len(split.val)
-    return HiddenEdges(training, (edges[:end], others[:end]), (edges[end:], others[end:]))
+def _require_scored_edges(hidden: HiddenEdges, split: Split) -> None:
+    """A small graph may have few held-out edges, but not because most had to be left out."""
+    parts = {"validation": (hidden.val, split.val), "test": (hidden.test, split.test)}
+    for name, (part, held_out) in parts.items():
+        if len(part.edges) < min(FEWEST_SCORED_EDGES, len(held_out) / 2):
+            raise InputError(
+                f"Too few held-out edges can be scored: {len(part.edges):,} of the "
+                f"{counted(len(held_out), f'{name} edge')} join two nodes that have a training "
+                "edge. Of the other nodes nothing is known but that they are listed, which gives "
+                "their edges away. Link prediction needs nodes that gain several edges"
+                + (
+                    " over time; try it without task.time_column."
+                    if "newest" in split.origin
+                    else "."
+                )
+            )
 
 
 class HeldOutLinks(NodeProblem):
-    """Scores embeddings on the validation pairs. A subgraph needs no more than this."""
+    """Scores embeddings on the validation edges. A subgraph needs no more than this."""
 
     def __init__(self, hidden: HiddenEdges, task: LinkPrediction) -> None:
         super().__init__(NodeData(hidden.training), str(task.metric))
         self.hidden, self.task = hidden, task
+        self.ranked = isinstance(hidden.val, RankedEdges)
+
+    def warm_up(self) -> None:
+        if isinstance(val := self.hidden.val, RankedEdges):
+            ones = np.ones((self.graph.nodes, 1), np.float32)
+            replace(val, queries=val.queries[:2]).score(ones, ones)
+
+    def decoders(self, embedding: Embedding) -> list[str]:
+        """Those to choose from. One that the model lacks gives way to the nearest that it has."""
+        offered = decoders_of(embedding)
+        if self.task.decoder != "auto":
+            return [self.task.decoder] if self.task.decoder in offered else offered[-1:]
+        # Against drawn non-edges, a bias would only reward the degrees.
+        return [name for name in offered if self.ranked or name != "biased"]
 
     def validate(self, embedding: Embedding) -> tuple[str, Scores]:
         """The decoder to use, and its validation score."""
-        decoders = ["dot", "context"] if self.task.decoder == "auto" else [self.task.decoder]
-        if embedding.context is None:
-            decoders = ["dot"]
-        metric = METRICS[self.metric]
-        ranked = {name: _ranked(embedding, name, self.hidden.val) for name in decoders}
-        values = {name: metric(*scores) for name, scores in ranked.items()}
-        best = max(decoders, key=values.__getitem__)
-        note = f"decoder {best}" if len(decoders) > 1 else ""
-        return best, Scores(values[best], standard_error(metric, *ranked[best]), note=note)
+        names = self.decoders(embedding)
+        scores = {name: self.hidden.val.score(*score_factors(embedding, name)) for name in names}
+        best = max(names, key=lambda name: scores[name].value)
+        note = f"decoder {best}" if len(names) > 1 else ""
+        return best, Scores(scores[best].value, scores[best].se, note=note)
 
-    def score(self, embedding: Embedding) -> Scores:
+    def score(self, embedding: Embedding, positional: bool) -> Scores:
         return self.validate(embedding)[1]
 
 
@@ -144,41 +160,42 @@ class NetworkLinks(HeldOutLinks):
     """The full graph."""
 
     def __init__(
-        self, network: Network, hidden: HiddenEdges, task: LinkPrediction, split_line: str
+        self, network: Network, hidden: HiddenEdges, task: LinkPrediction, split: Split
     ) -> None:
         super().__init__(hidden, task)
-        self.network, self.split_line = network, split_line
+        self.network, self._lines = network, _split_facts(hidden, task, split)
+        test = hidden.test
+        ranked = isinstance(test, RankedEdges) and (len(test.queries), "nodes")
+        self.test_items = ranked or (len(test.edges), "edges")
 
     def describe(self) -> list[str]:
-        kind = self.task.negatives.replace("_", "-")
-        return [self.split_line, f"each held-out edge is paired with a {kind} non-edge"]
+        return self._lines
 
-    def score(self, embedding: Embedding) -> Scores:
+    def score(self, embedding: Embedding, positional: bool) -> Scores:
         decoder, scores = self.validate(embedding)
-        test = METRICS[self.metric](*_ranked(embedding, decoder, self.hidden.test))
-        return replace(scores, test=test)
+        return replace(scores, test=self.hidden.test.score(*score_factors(embedding, decoder)))
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[HeldOutLinks | None]:
         return [
-            None if nodes is None else self._within(nodes, random_stream(seed, "subgraph split", i))
-            for i, nodes in enumerate(Sampler(self.graph, seed).sample(requests))
+            None if nodes is None else self._within(nodes, seed, number)
+            for number, nodes in enumerate(Sampler(self.graph, seed).sample(requests))
         ]
 
-    def _within(self, nodes: Array, rng: np.random.Generator) -> HeldOutLinks | None:
-        graph = self.graph.subgraph(nodes)
+    def _within(self, nodes: Array, seed: int, number: int) -> HeldOutLinks | None:
+        graph, rng = self.graph.subgraph(nodes), random_stream(seed, "subgraph split", number)
         if graph.edges < FEWEST_SUBGRAPH_EDGES:
             return None
         split = random_split(np.arange(graph.edges), SUBGRAPH_VAL_SHARE, 0, rng)
-        hidden = hide_edges(graph, split, self.task.negatives, rng)
-        return None if hidden is None else HeldOutLinks(hidden, self.task)
+        hidden = hide_edges(graph, split, self.metric, self.task.negatives, seed, rng)
+        if hidden is None or len(hidden.val.edges) < FEWEST_SCORED_EDGES:
+            return None
+        return HeldOutLinks(hidden, self.task)
 
-    def baselines(self) -> dict[str, float]:
-        scorers = {"degree_product": degree_product}
-        if self.graph.sides is None:  # across two sides there are no common neighbours
-            scorers["adamic_adar"] = adamic_adar
+    def baselines(self) -> dict[str, Estimate]:
+        found, large = link_baselines(self.graph, self.ranked), self.graph.nodes > EXHAUSTIVE_NODES
         return {
-            name: METRICS[self.metric](*(scorer(self.graph, pairs) for pairs in self.hidden.test))
-            for name, scorer in scorers.items()
+            name: self.hidden.test.baseline(rows, large or name in LONG_WALKS)
+            for name, rows in found.items()
         }
 
     def export(
@@ -190,40 +207,70 @@ class NetworkLinks(HeldOutLinks):
         folder: Path,
         options: ExportOptions,
     ) -> list[str]:
-        decoder = self.task.decoder
-        if decoder == "auto":
-            decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
         embedding = checked_fit(algorithm, NodeData(self.network.graph), params, seed, threads)
-        ids, notes = node_columns(self.network), []
+        decoder, *others = self.decoders(embedding)
+        if others:
+            decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
+        ids, notes = node_columns(self.network), list(embedding.notes)
         write_embeddings(folder, ids, embedding.vectors, options.formats)
-        if decoder == "context" and embedding.context is not None:
+        if decoder != "dot" and embedding.context is not None:
             write_embeddings(folder, ids, embedding.context, options.formats, "context")
-            notes.append(
-                "A link (u, v) scores (embeddings[u]·context[v] + context[u]·embeddings[v]) / 2."
-            )
+            notes.append(f"A link (u, v) scores {FORMULAS[decoder]}.")
+        if decoder == "biased" and embedding.bias is not None:
+            write_table(folder / "bias.csv", ids | {"bias": embedding.bias[:, 0].astype("f")})
         if embedding.model is not None:
             save_model(folder, embedding.model.adding(feature_schema=self.network.feature_schema))
-        factors = score_factors(embedding, decoder)
-        write_link_predictions(folder, self.network, factors, options.top_links, seed)
-        if self.graph.nodes > EXHAUSTIVE_NODES:
-            notes.append(
-                "Predicted links are the best among each node's nearby nodes and the hubs."
-            )
-        return notes
+        factors, count = score_factors(embedding, decoder), options.top_links
+        return notes + write_link_predictions(
+            folder, self.network, factors, algorithm.positional, count, seed
+        )
+
+
+def _split_facts(hidden: HiddenEdges, task: LinkPrediction, split: Split) -> list[str]:
+    val, test, lines = hidden.val, hidden.test, [split.describe("edges")]
+    if left_out := len(split.val) + len(split.test) - len(val.edges) - len(test.edges):
+        lines.append(
+            f"{left_out:,} of the held-out edges ({len(split.test) - len(test.edges):,} of the "
+            "test edges) are left out, since one of their nodes has no training edge"
+        )
+    if isinstance(test, RankedEdges):
+        nodes = len(np.unique(test.edges))
+        sample = f"a sample of {len(test.queries):,} of " * (len(test.queries) < nodes)
+        return [
+            *lines,
+            f"links are ranked for {sample}the {counted(nodes, 'node')} with a test edge",
+        ]
+    lines.append(f"each held-out edge is paired with a {task.negatives.replace('_', '-')} non-edge")
+    if task.negatives == "uniform":
+        lines.append("that is the papers' protocol: degrees alone can score well under it")
+    return lines
 
 
 def write_link_predictions(
-    folder: Path, network: Network, factors: tuple[Array, Array], count: int, seed: int
-) -> None:
-    targets, scores = best_new_links(network.graph, *factors, count, seed)
-    nodes, places = np.nonzero(targets >= 0)
+    folder: Path,
+    network: Network,
+    factors: tuple[Array, Array],
+    positional: bool,
+    count: int,
+    seed: int,
+) -> list[str]:
+    """A link that scores exactly 0 is a blind guess among many, and is not listed."""
+    graph = network.graph
+    candidates = Candidates(graph, graph, ~unseen_nodes(graph, positional), seed)
+    targets, scores = best_new_links(candidates, *factors, count)
+    nodes, places = np.nonzero(listed := (targets >= 0) & (scores != 0))
     columns = node_columns(network, nodes) | {
         "target": network.node_ids[targets[nodes, places]],
-        "rank": places + 1,
+        "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
         "score": scores[nodes, places],
     }
     write_table(folder / "predictions.csv", columns)
-
-
-def _ranked(embedding: Embedding, decoder: str, part: tuple[Array, Array]) -> tuple[Array, Array]:
-    return link_scores(embedding, decoder, part[0]), link_scores(embedding, decoder, part[1])
+    notes = []
+    if blank := int(np.count_nonzero(~candidates.eligible | ~factors[0].any(axis=1))):
+        notes.append(
+            f"No links are predicted for {counted(blank, 'node')} ({blank / graph.nodes:.0%}) "
+            "with no edge or a vector of zeros: the model knows nothing of them."
+        )
+    if graph.nodes > EXHAUSTIVE_NODES:
+        notes.append("Links are scored and predicted among each node's nearby nodes and the hubs.")
+    return notes

@@ -1,26 +1,37 @@
 """Scores, as fractions, and their sampling errors."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from runners.arrays import Array, random_stream
 from runners.errors import unknown
 
-JACKKNIFE_GROUPS = 20
-JACKKNIFE_ITEMS = 4000
+Metric = Callable[[Array, Array], float]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score, its standard error, and the number of held-out items behind it."""
+
+    value: float
+    se: float
+    items: int
 
 
 def micro_f1(truth: Array, predicted: Array) -> float:
-    """Of two boolean items × classes matrices. With one label per item, it is the accuracy."""
-    given = np.count_nonzero(truth) + np.count_nonzero(predicted)
-    return float(2 * np.count_nonzero(truth & predicted) / given)
+    """Of two items × classes matrices. With one label per item, it is the accuracy.
+
+    `predicted` is boolean. If `truth` holds probabilities, this is about the score to expect.
+    """
+    return float(2 * (truth * predicted).sum() / (truth.sum() + predicted.sum()))
 
 
 def macro_f1(truth: Array, predicted: Array) -> float:
     """The mean F1 of the classes that occur in either matrix."""
     given = truth.sum(axis=0) + predicted.sum(axis=0)
-    hits = (truth & predicted).sum(axis=0)
+    hits = (truth * predicted).sum(axis=0)
     return float(np.mean(2 * hits[given > 0] / given[given > 0]))
 
 
@@ -40,28 +51,39 @@ def average_precision(positives: Array, negatives: Array) -> float:
     return float(np.mean(right / (right + wrong)))
 
 
-METRICS: dict[str, Callable[[Array, Array], float]] = {
-    "micro_f1": micro_f1,
-    "macro_f1": macro_f1,
-    "auc": auc,
-    "average_precision": average_precision,
-}
+LABEL_METRICS: dict[str, Metric] = {"micro_f1": micro_f1, "macro_f1": macro_f1}
+BINARY_METRICS: dict[str, Metric] = {"auc": auc, "average_precision": average_precision}
 
 
 def metric_name(typed: object, valid: Sequence[str]) -> str:
-    """The name that `typed` spells (`Macro-F1` is `macro_f1`); the first valid one for None."""
-    name = valid[0] if typed is None else str(typed).lower().replace("-", "_").replace(" ", "_")
+    """The name that `typed` spells: `Macro-F1` is `macro_f1`."""
+    name = str(typed).lower().replace("-", "_").replace(" ", "_")
     if name not in valid:
         raise unknown("task.metric for this task", typed, valid)
     return name
 
 
-def standard_error(metric: Callable[[Array, Array], float], left: Array, right: Array) -> float:
-    """The sampling error of `metric(left, right)`, whose rows pair up, by a grouped jackknife."""
-    items = random_stream(0, "jackknife").permutation(len(left))[:JACKKNIFE_ITEMS]
-    groups = min(JACKKNIFE_GROUPS, len(items))
-    if groups < 2:
-        return 0.5  # the most that a fraction can spread
-    kept = (np.delete(items, np.s_[group::groups]) for group in range(groups))
-    variance = (groups - 1) * np.var([metric(left[rows], right[rows]) for rows in kept])
-    return float(np.sqrt(variance * len(items) / len(left)))
+def jackknife(
+    metric: Metric, left: Array, right: Array, test: bool = False, clusters: Array | None = None
+) -> Estimate:
+    """`metric(left, right)`, whose rows pair up, with its error from a grouped jackknife.
+
+    A `test` error is published, so it gets more groups than one that only guides a tuner.
+    Rows with the same number in `clusters` are no independent evidence, and are left out together.
+    """
+    groups, most = (200, 20_000) if test else (20, 4000)
+    rows = random_stream(0, "jackknife").permutation(len(left))[:most]
+    units = np.arange(len(rows)) if clusters is None else clusters[rows]
+    group = np.unique(units, return_inverse=True)[1] % groups
+    kept = (rows[group != number] for number in range(group.max() + 1))
+    values = np.array([metric(left[part], right[part]) for part in kept if len(part)])
+    values = values[np.isfinite(values)]  # an AUC has no value without its only positive
+    if len(values) < 2:
+        return Estimate(metric(left, right), 0.5, len(left))  # the most that a fraction can spread
+    variance = (len(values) - 1) * values.var() * len(rows) / len(left)
+    return Estimate(metric(left, right), standard_error(variance, len(left)), len(left))
+
+
+def standard_error(variance: float, items: int) -> float:
+    """A perfect score has no spread, yet is not certain: it gets the error of Laplace's rule."""
+    return float(np.sqrt(variance)) if variance > 1e-20 else 1 / (items + 2)

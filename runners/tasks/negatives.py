@@ -15,18 +15,15 @@ def draw_negatives(
     """One non-edge of `graph` for each of `positives`, all distinct. None if too few exist.
 
     Each end is drawn from the side of the positive's end: uniformly, or with `degrees` from
-    the nodes of most similar degree, in a window that widens until a non-edge is found.
+    the nodes of most similar degree above 0, in a window that widens until a non-edge is found.
     """
     nodes = graph.nodes
     sides = np.zeros(nodes, bool) if graph.sides is None else graph.sides
     boundary = nodes - int(sides.sum())
-    pair_count = nodes * (nodes - 1) // 2 if graph.sides is None else boundary * (nodes - boundary)
-    if pair_count - graph.edges < 2 * len(positives):
-        return None
-
     order = np.lexsort((rng.random(nodes), np.zeros(nodes) if degrees is None else degrees, sides))
     ranks = np.argsort(order)[positives]
-    side_start = np.where(sides[positives], boundary, 0)
+    isolated = np.bincount(sides[:0] if degrees is None else sides[degrees == 0], minlength=2)
+    side_start = np.where(sides[positives], boundary + isolated[1], isolated[0])
     side_stop = np.where(sides[positives], nodes, boundary)
     window = nodes if degrees is None else FIRST_WINDOW
     edges, _ = graph.edge_list()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
-from runners.arrays import Params
+from runners.arrays import Array, Params
 from runners.errors import InputError
 from runners.graphs.graph import Graph
 from runners.graphs.graph_profile import GraphProfile
@@ -45,7 +45,7 @@ def checked_fit(
         embedding = algorithm.fit(lent, dict(params), seed, threads)
     if not isinstance(embedding, Embedding):
         raise TypeError(f"fit returned {type(embedding).__name__}, not an Embedding")
-    for name in ("vectors", "context", "class_logits"):
+    for name in ("vectors", "context", "class_logits", "bias"):
         values = getattr(embedding, name)
         if values is None and name != "vectors":
             continue
@@ -54,6 +54,13 @@ def checked_fit(
         if not np.isfinite(values).all():
             raise ValueError(f"Embedding.{name} holds NaN or infinite values")
     return embedding
+
+
+def unseen_nodes(graph: Graph, positional: bool) -> Array:
+    """A mask of the nodes about which an algorithm is given nothing: no edge and no feature."""
+    if graph.features is None or positional:
+        return graph.degrees == 0
+    return (graph.degrees == 0) & (np.diff(graph.features.indptr) == 0)
 
 
 @contextmanager
@@ -92,7 +99,10 @@ class NodeProblem:
     def profile(self) -> GraphProfile:
         return GraphProfile(self.graph)
 
-    def score(self, embedding: Embedding) -> Scores:
+    def warm_up(self) -> None:
+        pass
+
+    def score(self, embedding: Embedding, positional: bool) -> Scores:
         raise NotImplementedError
 
     def evaluate(self, algorithm: NodeAlgorithm, params: Params, seed: int, threads: int) -> Scores:
@@ -108,4 +118,4 @@ class NodeProblem:
 
     def _fit(self, algorithm: NodeAlgorithm, params: Params, seed: int, threads: int) -> Fit:
         embedding = checked_fit(algorithm, self.data, params, seed, threads)
-        return Fit(params, seed, embedding, self.score(embedding))
+        return Fit(params, seed, embedding, self.score(embedding, algorithm.positional))

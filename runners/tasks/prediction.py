@@ -1,5 +1,6 @@
 """Apply a stored model to data that it has not seen."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,14 @@ from runners.graphs.collection import GraphCollection
 from runners.graphs.graph_set import Categories
 from runners.graphs.network import Network
 from runners.tasks.base import ExportOptions
+from runners.tasks.decision import Decision
 from runners.tasks.export import node_columns, write_embeddings
 from runners.tasks.graph_export import write_graph_predictions
 from runners.tasks.label_predictions import on_side, write_label_predictions
 from runners.tasks.link_prediction import write_link_predictions
 from runners.tasks.link_scores import score_factors
-from runners.wording import examples
+from runners.tasks.node_problem import unseen_nodes
+from runners.wording import counted, examples
 
 
 def predict_graphs(
@@ -32,16 +35,36 @@ def predict_graphs(
     notes = _check_labels("node", graphs.node_labels, inputs["node_names"])
     if graphs.edges:
         notes += _check_labels("edge", graphs.edge_labels, inputs["edge_names"])
-    if missing := [
-        name for name in inputs["attribute_names"] if name not in graphs.attribute_names
-    ]:
-        raise InputError(
-            f"These graphs lack node attributes that the model needs: {examples(missing)}."
-        )
+    data, renamed = _with_attributes(data, inputs["attribute_names"])
     classifier = NetworkClassifier.load(model, pick_device(device))
     folder.mkdir(parents=True, exist_ok=True)
-    names = model.settings["class_names"]
-    return notes + write_graph_predictions(folder, data, classifier, names, options.formats)
+    decision, names = Decision.load(model.settings), model.settings["class_names"]
+    notes += renamed
+    return notes + write_graph_predictions(
+        folder, data, classifier, decision, names, options.formats
+    )
+
+
+def _with_attributes(
+    data: GraphCollection, trained: list[str]
+) -> tuple[GraphCollection, list[str]]:
+    """Attributes are matched by name. A TU set's have only numbers, and go by their order."""
+    given = data.graphs.attribute_names
+    if not (missing := [name for name in trained if name not in given]):
+        return data, []
+    unnamed = [all(map(str.isdecimal, names)) for names in (trained, given)]
+    if any(unnamed) and len(given) == len(trained):
+        note = f"Took the node attributes {examples(given)} for the model's {examples(trained)}."
+        return replace(data, graphs=replace(data.graphs, attribute_names=tuple(trained))), [note]
+    if unnamed[0]:
+        raise InputError(
+            f"The model was trained on {counted(len(trained), 'node attribute')} without names, "
+            f"and these graphs have {len(given)}. For a table of nodes, list its columns in the "
+            "order of training: dataset.attribute_columns=[NAME,…]."
+        )
+    raise InputError(
+        f"These graphs lack node attributes that the model needs: {examples(missing)}."
+    )
 
 
 def _check_labels(noun: str, labels: Categories | None, trained: list[str]) -> list[str]:
@@ -72,9 +95,14 @@ def predict_nodes(
     folder.mkdir(parents=True, exist_ok=True)
     write_embeddings(folder, node_columns(data), embedding.vectors, options.formats)
     if embedding.class_logits is None:
-        write_link_predictions(folder, data, score_factors(embedding, "dot"), options.top_links, 0)
-    else:
-        names, threshold = model.settings["class_names"], model.settings["threshold"]
-        nodes = np.flatnonzero(on_side(data.graph, model.settings["side"]))
-        write_label_predictions(folder, data, nodes, embedding.class_logits, names, threshold)
+        factors = score_factors(embedding, "dot")
+        return write_link_predictions(folder, data, factors, GCN.positional, options.top_links, 0)
+    decision = Decision.load(model.settings)
+    nodes = np.flatnonzero(on_side(data.graph, model.settings["side"]))
+    # A model of format 1 does not know the class shares.
+    blank = unseen_nodes(data.graph, GCN.positional) & ("decision" in model.settings)
+    calibrated = decision.calibrated(embedding.class_logits, blank)[nodes]
+    write_label_predictions(
+        folder, data, nodes, calibrated, model.settings["class_names"], decision
+    )
     return []

@@ -1,6 +1,7 @@
-"""Divide labelled nodes or edges into training, validation and test parts."""
+"""Divide labelled nodes, edges or graphs into training, validation and test parts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +25,12 @@ class Split:
         sizes = f"{len(self.train):,} training, {len(self.val):,} validation, {len(self.test):,}"
         return f"{sizes} test {items}, {self.origin}"
 
+    @property
+    def parts(self) -> dict[str, Array]:
+        return {"training": self.train, "validation": self.val, "test": self.test}
+
     def require_all_parts(self, items: str) -> None:
-        parts = {"training": self.train, "validation": self.val, "test": self.test}
-        for name, part in parts.items():
+        for name, part in self.parts.items():
             if not len(part):
                 raise InputError(f"The split leaves no {name} {items}: {self.describe(items)}.")
 
@@ -53,14 +57,34 @@ def require_enough(count: int, items: str) -> None:
         )
 
 
+def require_no_split_column(data: Any, items: str) -> None:
+    """A split that stands in the user's table is not passed over without asking."""
+    if items in data.split_columns:
+        path, column = data.split_columns[items]
+        raise InputError(
+            f"{path}: column {column!r} divides the {items} into training and test. Set "
+            f"task.split_file={path} to keep that split, or dataset.ignore_columns=[{column}] for "
+            "a random one."
+        )
+
+
 def random_split(
-    items: Array, val_share: float, test_share: float, rng: np.random.Generator
+    items: Array,
+    val_share: float,
+    test_share: float,
+    rng: np.random.Generator,
+    strata: Array | None = None,
 ) -> Split:
-    """It looks at no label, so test labels cannot move it, and a class of one cannot break it."""
-    test_end = round(test_share * len(items))
-    val_end = test_end + round(val_share * len(items))
-    test, val, train = np.split(rng.permutation(items), [test_end, val_end])
-    return Split(np.sort(train), np.sort(val), np.sort(test))
+    """With `strata`, item i has the class `strata[i]`, and each class is split by itself."""
+    shuffled, pieces = rng.permutation(items), []
+    classes = np.zeros(len(items)) if strata is None else strata[shuffled]
+    for name in np.unique(classes) if len(items) else [0]:
+        own = shuffled[classes == name]
+        least = strata is not None and len(own) >= 3  # then every part gets one
+        sizes = [max(round(s * len(own)), least and s > 0) for s in (test_share, val_share)]
+        pieces.append(np.split(own, np.cumsum(sizes)))
+    test, val, train = (np.sort(np.concatenate(part)) for part in zip(*pieces, strict=True))
+    return Split(train, val, test, "at random" + " within each class" * (strata is not None))
 
 
 def newest_split(times: Array, shares: Shares) -> Split:
@@ -79,7 +103,13 @@ def newest_split(times: Array, shares: Shares) -> Split:
     return Split(train, val, test, "oldest to newest")
 
 
-def given_split(items: Array, parts: Array, shares: Shares, rng: np.random.Generator) -> Split:
+def given_split(
+    items: Array,
+    parts: Array,
+    shares: Shares,
+    rng: np.random.Generator,
+    strata: Array | None = None,
+) -> Split:
     """The user's own split; `parts[i]` is the part of `items[i]`."""
     train, val, test, unlisted = (items[parts == code] for code in (TRAIN, VAL, TEST, UNLISTED))
     origin = "from the split file"
@@ -88,6 +118,6 @@ def given_split(items: Array, parts: Array, shares: Shares, rng: np.random.Gener
     elif len(unlisted):
         origin += f"; {len(unlisted):,} that it does not list are not used"
     if not len(val):
-        drawn = random_split(train, shares.val / (1 - shares.test), 0, rng)
+        drawn = random_split(train, shares.val / (1 - shares.test), 0, rng, strata)
         train, val, origin = drawn.train, drawn.val, origin + "; validation drawn from training"
     return Split(train, val, test, origin)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from runners.arrays import Params
 from runners.graphs.profile import FULL, Profile, SubgraphRequest
@@ -55,6 +56,8 @@ class Proposal:
 
 class Tuner(ABC):
     """A tuner keeps no state: each answer follows from its arguments, so any study can resume."""
+
+    method_version: ClassVar[int] = 1  # see runners/identity.py
 
     def subgraph_requests(self, seed: int) -> list[SubgraphRequest]:
         """The subgraphs to cut for cheap trials."""

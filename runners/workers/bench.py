@@ -73,7 +73,8 @@ class Bench:
 
 
 def _finite(scores: Scores) -> Scores:
-    if not all(math.isfinite(score) for score in (scores.val, scores.val_se, scores.test or 0)):
+    test = (scores.test.value, scores.test.se) if scores.test else ()
+    if not all(map(math.isfinite, (scores.val, scores.val_se, *test))):
         raise ValueError("the score is NaN")
     return scores
 
@@ -89,6 +90,7 @@ def set_up(algorithm: Algorithm) -> int:
 
 
 def receive(graph: str, problem: Problem) -> None:
+    problem.warm_up()
     _bench.problems[graph] = problem
 
 

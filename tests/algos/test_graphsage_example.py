@@ -15,5 +15,6 @@ def test_the_example_is_tuned_from_the_command_line(tmp_path, task):
     rows = trials(tmp_path)
     assert [row["status"] for row in rows] == ["ok", "ok"]
     assert {row["param.aggregation"] for row in rows} <= {"mean", "max"}
-    assert summary(tmp_path)["best"]["test"] > 0.6
+    chance = 0.25 if task == "classification" else 10 / summary(tmp_path)["graph"]["nodes"]
+    assert summary(tmp_path)["best"]["test"] > 2.4 * chance
     assert (tmp_path / "embeddings.csv").is_file()

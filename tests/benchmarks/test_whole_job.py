@@ -43,7 +43,7 @@ def test_the_script_scores_as_we_do():
     embedding = Smoothing().fit(problem.data, {"steps": 2}, 0, 1)
     vectors, split = embedding.vectors / embedding.vectors.std(), problem.split
     theirs = usual_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)
-    assert theirs == pytest.approx(problem.score(embedding).val, abs=0.01)
+    assert theirs == pytest.approx(problem.score(embedding, False).val, abs=0.01)
 
 
 def test_a_race_runs_both_sides(tmp_path):

@@ -50,7 +50,7 @@ def test_options_arrive_as_typed(tmp_path, capsys):
     keys = ["separator=;", "time_format=%d/%m/%Y", "label_separator=/", "missing=[-1]"]
     keys = [f"dataset.{key}" for key in (f"edges={edges}", f"labels={labels}", *keys)]
     text = output(capsys, "inspect", "dataset=file", *keys, "task.time_column=t")
-    assert "2 classes ('x', 'y'), several to a node" in text and "unused" not in text
+    assert "2 classes ('x': 2, 'y': 1), several to a node" in text and "unused" not in text
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 """Graph classification through the command, and `eautogr predict` on what a run saved."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from eautogr_cli.main import main
+from runners.graphs.collections.tu import read_tu
 from tests.cli.command import TUNERS, run, summary
 from tests.collections import marked_trees, write_tables
 from tests.networks import planted
@@ -120,3 +123,40 @@ def test_a_node_gcn_is_applied_to_a_new_graph(task, tmp_path):
     assert (
         found.node.nunique() == graph.nodes and np.mean(guessed == blocks[9000 - found.node]) > 0.6
     )
+
+
+@pytest.fixture
+def from_tu(tmp_path):
+    """A model with two attributes that have no names, and its own graphs as tables."""
+    stored = Path(__file__).parents[1] / "format1"
+    found = read_tu(stored / "inputs/trees")
+    graphs, owners = found.graphs, found.graph_ids[found.graphs.owners]
+    edges = {"graph": owners[graphs.sources], "source": graphs.sources, "target": graphs.neighbours}
+    pd.DataFrame(edges).to_csv(tmp_path / "edges.csv", index=False)
+    nodes = pd.DataFrame({"graph": owners, "node": range(graphs.nodes)})
+    nodes[["charge", "mass"]] = graphs.attributes
+    nodes.to_csv(tmp_path / "nodes.csv", index=False)
+    tables = (f"dataset.{role}={tmp_path / role}.csv" for role in ("edges", "nodes"))
+    return [stored / "runs/graphs", "dataset=graphs", *tables, f"out={tmp_path / 'out'}"]
+
+
+@pytest.mark.parametrize("columns", ["[charge,mass]", "[3,4]"])
+def test_a_model_from_a_tu_set_takes_a_tables_columns_in_order(from_tu, tmp_path, undrawn, columns):
+    assert predict(*from_tu, f"dataset.attribute_columns={columns}") == 0
+    then, now = (
+        pd.read_csv(folder / "predictions.csv") for folder in (from_tu[0], tmp_path / "out")
+    )
+    assert now.probability.tolist() == pytest.approx(then.probability.tolist(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ("[]", "trained on 2 node attributes without names"),
+        ("[mass]", "these graphs have 1"),
+        ("[1,2]", "column 'graph' is already read as the graph"),
+    ],
+)
+def test_other_columns_never_pass_for_a_tu_models_attributes(from_tu, capsys, columns, message):
+    assert predict(*from_tu, f"dataset.attribute_columns={columns}") == 1
+    assert message in capsys.readouterr().err

@@ -49,7 +49,7 @@ def test_a_run_leaves_the_documented_files(tmp_path, capsys):
         (winner.val, winner.test)
     )
     assert stored["best"]["params"]["steps"] == winner["param.steps"]
-    assert stored["format"] == 1 and stored["seconds"] >= table.seconds.sum()
+    assert stored["format"] == 2 and stored["seconds"] >= table.seconds.sum()
     assert len(pd.read_csv(folder / "embeddings.csv")) == stored["graph"]["nodes"]
     assert set(pd.read_csv(folder / "importance.csv").param) == {"steps", "keep", "noise", "kind"}
     assert yaml.safe_load((folder / "config.yaml").read_text())["task"]["name"] == "classification"
@@ -77,7 +77,9 @@ def test_scrambled_test_labels_change_no_choice(tmp_path, tuner):
     run(*TOY, *write_graph(tmp_path / "scrambled", classes), f"tuner={tuner}", "trials=7", "out=b")
 
     true, scrambled = (pd.DataFrame(trials(tmp_path / name)) for name in "ab")
-    assert true.drop(columns="test").equals(scrambled.drop(columns="test"))
+    assert true.drop(columns=["test", "test_se"]).equals(
+        scrambled.drop(columns=["test", "test_se"])
+    )
     assert summary(tmp_path / "b")["best"]["test"] < 0.45 < summary(tmp_path / "a")["best"]["test"]
 
 
@@ -217,9 +219,9 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
         ("-m hydra.sweep.dir=there", "See out="),
         ("dataset.edges=ring.txt", "add dataset=file"),
         ("time_budget=5m", "number of seconds"),
-        ("task.metric=auc", "macro_f1, micro_f1"),
+        ("task.metric=auc", "is for two classes"),
         ("task.test_share=0.95", "sum to less than 1"),
-        ("task.negatives=degree_matched", "does not apply to classification"),
+        ("task.negatives=uniform", "does not apply to classification"),
         ("task=link_prediction task.time_column=when", "needs an edge table with times"),
         ("export.formats=[xlsx]", "csv, npz, word2vec"),
         ("pubmed", "key=value"),

@@ -52,13 +52,17 @@ def write_node_files():
 
 
 def write_molecules():
-    folder, sizes = Path("molecules"), [3 + number % 2 for number in range(30)]
+    folder, sizes = Path("molecules"), [3 + number for number in range(30)]
     write_tables(folder, marked_trees(4)[0])
     (folder / "edges.csv").rename("bonds.csv")
     (folder / "nodes.csv").rename("atoms.csv")
     owners = np.repeat(np.arange(1, 31), sizes)
     bonded = np.flatnonzero(np.diff(owners) == 0) + 1
-    parts = {"A": np.c_[bonded, bonded + 1], "graph_indicator": owners, "graph_labels": sizes}
+    parts = {
+        "A": np.c_[bonded, bonded + 1],
+        "graph_indicator": owners,
+        "graph_labels": np.mod(sizes, 2),
+    }
     for part, rows in parts.items():
         np.savetxt(folder / f"M_{part}.txt", rows, "%d", ", ")
     shutil.make_archive("molecules", "zip", folder)

@@ -11,6 +11,7 @@ from runners.errors import InputError
 from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions
 from runners.tasks.classification import Classification
+from runners.tasks.node_baselines import SPREADING_RATES, spread_labels
 from tests.networks import Smoothing, graph_of, network_of, planted
 
 GRAPH, CLASSES = planted()
@@ -44,7 +45,9 @@ def test_scores_equal_those_of_a_scikit_learn_script(metric):
 
     split = problem.split
     assert scores.val == pytest.approx(script(split.train, split.val), abs=0.005)
-    assert scores.test == pytest.approx(script([*split.train, *split.val], split.test), abs=0.005)
+    assert scores.test.value == pytest.approx(
+        script([*split.train, *split.val], split.test), abs=0.005
+    )
 
 
 def test_training_and_subgraphs_hold_training_labels_only():
@@ -67,12 +70,24 @@ def test_baselines_equal_plain_counting():
         votes = [CLASSES[other] for other in source[node] if other in known]
         return max(range(3), key=lambda label: (votes.count(label), counts[label]))
 
-    assert problem.baselines() == pytest.approx(
+    found = {name: score.value for name, score in problem.baselines().items()}
+    assert found.pop("label_spreading") > found["neighbour_vote"]
+    assert found == pytest.approx(
         {
             "majority_class": np.mean(CLASSES[test] == counts.argmax()),
             "neighbour_vote": np.mean([vote(node) == CLASSES[node] for node in test]),
         }
     )
+
+
+def test_label_spreading_equals_its_closed_form():
+    graph = graph_of(nx.karate_club_graph())
+    known, nodes, labels = np.array([0, 33]), np.arange(1, 33), np.eye(2, dtype=bool)
+    seeds = np.zeros((34, 2))
+    seeds[known] = labels
+    step = np.eye(34) - nx.normalized_laplacian_matrix(nx.karate_club_graph()).toarray()
+    spread = spread_labels(graph.adjacency, known, labels, nodes)[SPREADING_RATES.index(0.5)]
+    assert spread == pytest.approx(np.linalg.solve(np.eye(34) - step / 2, seeds)[nodes], abs=1e-5)
 
 
 def test_unlabelled_nodes_get_their_label_and_a_probability(tmp_path):

@@ -5,6 +5,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.egocnn.algorithms import GAT, EgoCNN
@@ -19,16 +20,19 @@ from runners.tasks.graph_baselines import count_features
 from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.graph_drawing import Explained, draw_critical
 from runners.tasks.graph_export import standing_out
+from runners.tasks.graph_folds import by_class, deal_folds
 from runners.tasks.model_file import load_model
-from tests.collections import SMALL, collection_of, graph_set, marked_trees, varied
+from tests.collections import SMALL, collection_of, graph_set, marked_trees, renumbered, varied
 
 TREES, CLASSES = marked_trees(150)
 COLLECTION = collection_of(TREES, CLASSES)
 LEARNS = SMALL | {"epochs": 20, "channels": 16, "hidden": 16, "layers": 2}
 
 
-def problem_of(collection=COLLECTION, fold=0, seed=0):
-    return GraphClassification(fold).prepare(collection, EgoCNN(), seed)
+def problem_of(collection=COLLECTION, fold=0, seed=0, group_copies=False, **keys):
+    return GraphClassification(fold, group_copies=group_copies, **keys).prepare(
+        collection, EgoCNN(), seed
+    )
 
 
 def test_the_folds_of_a_seed_are_one_stratified_partition():
@@ -95,15 +99,95 @@ def test_test_graphs_shape_nothing_in_the_model():
 @pytest.mark.parametrize("algorithm", [EgoCNN, GAT, GCN])
 def test_each_algorithm_learns_a_planted_mark(algorithm):
     scores = problem_of().evaluate(algorithm("cpu"), LEARNS, 0, 1)
-    assert scores.val == scores.test == 1 and scores.val_se > 0
+    assert scores.val == scores.test.value == 1 and scores.val_se > 0
 
 
 def test_baselines():
-    assert problem_of().baselines() == {"majority_class": 10 / 15, "label_and_degree_counts": 1}
+    found = {name: score.value for name, score in problem_of().baselines().items()}
+    assert found == {"majority_class": 10 / 15, "label_and_degree_counts": 1}
     star = nx.star_graph(3)
     nx.set_node_attributes(star, dict(enumerate("abbb")), "label")
     counts = count_features(graph_set([star]), largest_degree=2).toarray()
     assert counts.tolist() == [[4, 3, 0, 3, 1, 0, 1, 3]]
+
+
+def test_a_forest_sees_attributes_with_gaps():
+    graphs = [nx.path_graph(4) for _ in range(100)]
+    random = np.random.default_rng(0)
+    for number, graph in enumerate(graphs):
+        masses = [np.nan, *random.normal(3 * (number % 2), 0.5, 3)]
+        nx.set_node_attributes(graph, dict(enumerate(masses)), "mass")
+    found = problem_of(collection_of(graphs, list("ab" * 50))).baselines()
+    assert found["counts_and_attributes"].value == 1 > 0.6 > found["label_and_degree_counts"].value
+
+
+def with_copies():
+    """Graph i is a copy of tree `sources[i]`: 30 of the first, and up to four of the others."""
+    random = np.random.default_rng(0)
+    sources = np.repeat(np.arange(51), [30, *(1 + np.arange(50) % 4)])
+    copies = [renumbered(nx.lollipop_graph(3, 1 + source), random)[0] for source in sources]
+    return collection_of(copies, [str(source % 2) for source in sources]), sources
+
+
+def test_copies_stay_in_one_part_and_a_large_group_in_training():
+    collection, sources = with_copies()
+    problems = [problem_of(collection, fold, group_copies=True) for fold in range(10)]
+    for problem in problems:
+        train, val, test = (set(sources[part]) for part in problem.split.parts.values())
+        assert 0 in train and not (train & val or train & test or val & test)
+        assert 9 <= len(problem.split.test) <= 15 and {source % 2 for source in test} == {0, 1}
+    assert sorted(np.concatenate([p.split.test for p in problems])) == list(range(30, 153))
+    assert "30 copies, in groups too large" in problems[0].describe()[0]
+    assert "102 graphs are copies of another; copies stay in one part" in problems[0].describe()
+    assert "have a copy that the model has seen" in problem_of(collection).describe()[1]
+
+
+def test_without_copies_the_folds_are_dealt_in_turn():
+    classes, random = np.arange(95) % 3, np.random.default_rng
+    folds = deal_folds(classes, np.arange(95), random(0))
+    assert np.array_equal(folds[by_class(classes, random(0))], np.arange(95) % 10)
+
+
+def test_copies_widen_the_error():
+    trees = [nx.lollipop_graph(3, 1 + number // 4) for number in range(400)]
+    problem = problem_of(collection_of(trees, list("aaaabbbb" * 50)), group_copies=True)
+    score = problem.baselines()["majority_class"]
+    assert (score.value, score.items) == (0.5, 40) and score.se == pytest.approx(0.5 / 9**0.5)
+
+
+@pytest.mark.parametrize("with_val", [True, False])
+def test_a_given_split_is_kept_and_the_copies_that_cross_it_are_counted(tmp_path, with_val):
+    collection, sources = with_copies()
+    parts = np.array(["train", "train", "val" if with_val else "train", "test"] * 39)[:153]
+    table = pd.DataFrame({"Graph": collection.graph_ids, "split": parts})
+    table[::-1].to_csv(tmp_path / "split.csv", index=False)
+    problem = problem_of(collection, group_copies=True, split_file=str(tmp_path / "split.csv"))
+    split = problem.split
+    assert np.array_equal(split.test, np.flatnonzero(parts == "test"))
+    crossing = np.isin(sources[parts == "test"], sources[parts != "test"]).sum()
+    assert f"; {crossing} test and" in problem.describe()[1]
+    if with_val:
+        assert np.array_equal(split.val, np.flatnonzero(parts == "val"))
+    else:
+        assert len(split.val) and not set(sources[split.val]) & set(sources[split.train])
+
+
+def test_too_few_distinct_graphs_are_refused():
+    collection = collection_of([nx.path_graph(3), nx.cycle_graph(4)] * 20, list("ab" * 20))
+    with pytest.raises(InputError, match="copies of 2 distinct graphs"):
+        problem_of(collection, group_copies=True)
+
+
+def test_a_rare_class_of_graphs_sets_the_metric_and_auc_equals_scikit_learn():
+    classes = ["rare" if number % 6 == 0 else "common" for number in range(150)]
+    collection = collection_of(TREES, classes)
+    assert problem_of(collection).metric == "macro_f1" and problem_of().metric == "accuracy"
+    problem, algorithm = problem_of(collection, metric="auc"), EgoCNN("cpu")
+    logits = problem.logits(problem.fit(algorithm, SMALL, 0, 1), problem.test_graphs)
+    rare = collection.classes.names.index("rare")
+    truth = collection.classes.codes[problem.split.test] == rare
+    expected = roc_auc_score(truth, logits[:, rare] - logits[:, 1 - rare])
+    assert problem.evaluate(algorithm, SMALL, 0, 1).test.value == pytest.approx(expected)
 
 
 def test_export_describes_the_model_that_was_scored_and_finds_the_oh_group(tmp_path, monkeypatch):
@@ -118,7 +202,7 @@ def test_export_describes_the_model_that_was_scored_and_finds_the_oh_group(tmp_p
 
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     test = predictions[predictions.split == "test"]
-    assert (test.label == test.true_label).mean() == scores.test == 1
+    assert (test.label == test.true_label).mean() == scores.test.value == 1
     assert pd.read_csv(tmp_path / "embeddings.csv").shape == (98, 1 + 2 * 16)
     nodes, edges = (
         pd.read_csv(tmp_path / f"{name}.csv") for name in ("critical", "critical_edges")

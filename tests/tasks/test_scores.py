@@ -5,7 +5,7 @@ from sklearn import metrics as reference
 from sklearn.linear_model import LogisticRegression
 
 from runners.tasks import metrics
-from runners.tasks.label_predictions import top_labels
+from runners.tasks.classes import top_labels
 from runners.tasks.logistic import embedding_logits, feature_logits
 
 
@@ -24,7 +24,7 @@ def test_ranking_scores_equal_scikit_learn_with_ties(seed):
 
 @pytest.mark.parametrize("average", ["micro", "macro"])
 def test_f1_equals_scikit_learn(average):
-    rng, score = np.random.default_rng(0), metrics.METRICS[f"{average}_f1"]
+    rng, score = np.random.default_rng(0), metrics.LABEL_METRICS[f"{average}_f1"]
     truth, predicted = rng.random((2, 80, 6)) < 0.3
     assert score(truth, predicted) == pytest.approx(
         reference.f1_score(truth, predicted, average=average)
@@ -37,15 +37,17 @@ def test_f1_equals_scikit_learn(average):
 
 
 @pytest.mark.parametrize("count", [500, 40_000])
-def test_standard_error_of_an_accuracy_is_the_binomial_one(count):
+@pytest.mark.parametrize("test", [False, True])
+def test_standard_error_of_an_accuracy_is_the_binomial_one(count, test):
     one_hot = np.eye(2, dtype=bool)
     errors = [
-        metrics.standard_error(
+        metrics.jackknife(
             metrics.micro_f1,
             one_hot[np.zeros(count, int)],
             one_hot[np.random.default_rng(seed).binomial(1, 0.2, count)],
-        )
-        for seed in range(20)
+            test,
+        ).se
+        for seed in range(3 if test else 20)
     ]
     assert np.mean(errors) == pytest.approx(np.sqrt(0.2 * 0.8 / count), rel=0.1)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,7 +18,7 @@ from runners.algos.egocnn.recipe import Recipe
 from runners.algos.egocnn.training import prepare, train
 from runners.algos.graph_base import GraphData, GraphOutput
 from runners.arrays import Array
-from runners.graphs.graph_set import GraphSet
+from runners.graphs.graph_set import GraphSet, runs
 
 EXPLAINED_NODES, EXPLAINED_ARCS = 5000, 200_000
 
@@ -77,9 +77,12 @@ class NetworkClassifier:
         return GraphOutput(network.logits(vectors).cpu().numpy(), vectors.cpu().numpy())
 
     def critical_scores(self, graphs: GraphSet) -> Array:
-        score = self.explainer.node_scores
-        pieces = graphs.pieces(EXPLAINED_NODES, EXPLAINED_ARCS)
-        return np.concatenate([score(self.network, self.encoder, p, self.critical) for p in pieces])
+        return self.critical_scores_for(graphs, self.classify(graphs).logits.argmax(axis=1))
+
+    def critical_scores_for(self, graphs: GraphSet, classes: Array) -> Array:
+        score = partial(self.explainer.node_scores, self.network, self.encoder, self.critical)
+        pieces = runs(graphs.starts, graphs.indptr, EXPLAINED_NODES, EXPLAINED_ARCS)
+        return np.concatenate([score(graphs.take(piece), classes[piece]) for piece in pieces])
 
     def stored(self) -> TrainedModel:
         fields = asdict(self.encoder)

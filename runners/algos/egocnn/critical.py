@@ -45,14 +45,14 @@ class Explainer(nn.Module):
 
     @torch.no_grad()
     def node_scores(
-        self, network: GraphNetwork, encoder: Encoder, graphs: GraphSet, method: str
+        self, network: GraphNetwork, encoder: Encoder, method: str, graphs: GraphSet, classes: Array
     ) -> Array:
         """A GAT or GCN has no filter for each neighbour, so its evidence stays where it is."""
         nodes = encoder.encode_nodes(graphs)
         batch = Batch(nodes.encoded, network.device)
         states = network.states(batch)
         find = self.attention.evidence if method == "attention" else gradient_evidence
-        evidence = find(network, states[-1], batch)
+        evidence = find(network, states[-1], batch, batch.tensor(classes).long())
         if network.filters:
             evidence = self._through_layers(evidence, network, states, batch, graphs, nodes)
             excess = (batch.patches - self.patch_mean).relu()

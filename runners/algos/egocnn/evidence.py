@@ -18,15 +18,17 @@ GATE_STEPS, GATE_LR, GATE_PENALTY = 150, 0.03, 0.1
 TIED_MAXIMUM = 1 - 1e-4  # equal states can differ in their last digits
 
 
-def gradient_evidence(network: GraphNetwork, states: Tensor, batch: Batch) -> Tensor:
-    """Grad-CAM: each state times the gradient, at its own node, of the predicted class's margin.
+def gradient_evidence(
+    network: GraphNetwork, states: Tensor, batch: Batch, classes: Tensor
+) -> Tensor:
+    """Grad-CAM: each state times the gradient, at its own node, of its graph's class's margin.
 
     Nodes that tie for a channel's maximum share its gradient, so their numbering cannot matter.
     """
     with torch.enable_grad():
         vectors = network.readout(states, batch).requires_grad_()
         logits = network.logits(vectors)
-        margins = logits.amax(dim=1) - logits.mean(dim=1)
+        margins = logits.gather(1, classes[:, None])[:, 0] - logits.mean(dim=1)
         of_sum, of_maximum = torch.autograd.grad(margins.sum(), vectors)[0].chunk(2, dim=1)
     winners = (states >= TIED_MAXIMUM * batch.largest(states)[batch.owners]).float()
     gradient = (of_sum / network.divisor(batch))[batch.owners]
@@ -62,8 +64,9 @@ class NodeAttention(nn.Module):
             logits = functional.linear(batch.largest(gates * states), self.votes, self.votes_bias)
             optimiser.step(functional.cross_entropy(logits, targets) + GATE_PENALTY * gates.mean())
 
-    def evidence(self, network: GraphNetwork, states: Tensor, batch: Batch) -> Tensor:
-        """The gated states, in the channels that vote for the class that the network predicts."""
-        predicted = network.logits(network.readout(states, batch)).argmax(dim=1)
+    def evidence(
+        self, network: GraphNetwork, states: Tensor, batch: Batch, classes: Tensor
+    ) -> Tensor:
+        """The gated states, in the channels that vote for their graph's class."""
         votes = (self.votes - self.votes.mean(dim=0)).relu()
-        return votes[predicted[batch.owners]] * self.gates(states) * states
+        return votes[classes[batch.owners]] * self.gates(states) * states

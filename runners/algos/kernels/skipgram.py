@@ -35,6 +35,7 @@ from runners.arrays import Array, random_stream
 
 TARGETS = 6  # the centre and its negatives
 BLOCK = 16  # most window nodes in one step
+NOISE_POWER = 0.75  # negatives are drawn by their visits to this power
 LAST_RATE = 1e-4
 STEP_LIMIT = 2.0
 _HALF = LANES // 2
@@ -47,7 +48,9 @@ def train(
     """The input and output vectors. Several threads update them without locks (Hogwild)."""
     visits = np.zeros(walks.nodes, np.int64)
     _for_each_batch(walks, threads, lambda batch: count_visits(walks.generate(batch), visits))
-    noise = alias_table((visits**0.75).astype(np.float32), np.array([0, walks.nodes], np.uint32))
+    noise = alias_table(
+        (visits**NOISE_POWER).astype(np.float32), np.array([0, walks.nodes], np.uint32)
+    )
 
     inputs, outputs = aligned_zeros(2, walks.nodes, padded(dimension))
     random_stream(seed, "skip-gram").random(dtype=np.float32, out=inputs)

@@ -1,13 +1,15 @@
 """From lists of nodes and edges, in any order, to a `GraphSet`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet, offsets
+from runners.graphs.readers.leaks import codes_classes
 from runners.graphs.readers.merge import merge_rows
-from runners.wording import counted
+from runners.wording import counted, quoted
 
 
 @dataclass(eq=False)
@@ -40,6 +42,42 @@ class Assembled:
         keys = self.graphs.sources.astype(np.int64) * len(place) + self.graphs.neighbours
         ends = place[np.stack([sources, targets])]
         return np.searchsorted(keys, ends * len(place) + ends[::-1])
+
+
+def set_aside_class_codes(
+    listing: Listing, classes: Categories | None, kept: Collection[str]
+) -> list[str]:
+    """A join can repeat each graph's class on its nodes or edges, where it would be a leak.
+
+    `kept` names attributes, `node_label` or `edge_label`, which stay all the same.
+    """
+    if classes is None:
+        return []
+
+    def leaks(name: str, values: Array, owners: Array) -> bool:
+        labelled = (classes.codes[owners] >= 0) & ~np.isnan(values)
+        values, owners = values[labelled], owners[labelled]
+        own = np.full(len(classes.codes), np.nan)
+        own[owners] = values
+        if name in kept or (own[owners] != values).any():
+            return False
+        # In a few graphs, true labels can follow the classes by coincidence.
+        return codes_classes(own[~np.isnan(own)], classes.codes[~np.isnan(own)], chance=1e-3)
+
+    found = []
+    for part, owners in (("node", listing.owners), ("edge", listing.owners[listing.sources])):
+        labels = getattr(listing, f"{part}_labels")
+        if labels and leaks(f"{part}_label", labels.codes, owners):
+            setattr(listing, f"{part}_labels", None)
+            found.append(f"the {part} labels")
+    if (values := listing.attributes) is not None:
+        names = listing.attribute_names
+        stay = [i for i, name in enumerate(names) if not leaks(name, values[:, i], listing.owners)]
+        found += [f"the attribute {quoted(n)}" for i, n in enumerate(names) if i not in stay]
+        listing.attributes = values[:, stay] if stay else None
+        listing.attribute_names = tuple(names[i] for i in stay)
+    advice = "they only repeat each graph's class. dataset.keep_columns keeps them"
+    return [f"Set aside {' and '.join(found)}: {advice}."] if found else []
 
 
 def assemble(listing: Listing) -> Assembled:

@@ -13,29 +13,29 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.collection import GraphCollection
-from runners.graphs.collections.assemble import Listing, assemble
+from runners.graphs.collections.assemble import Listing, assemble, set_aside_class_codes
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers import limits
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.edges import without_missing_ends
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.labels import classes_by_row
-from runners.graphs.readers.names import GAPS, LABEL_NAMES
+from runners.graphs.readers.names import GAPS, GRAPH_NAMES, LABEL_NAMES
 from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
+from runners.graphs.readers.splits import split_column, unanswered
 from runners.graphs.readers.table import Table, among, factorize, matches, positions
 from runners.graphs.readers.values import read_numbers
 from runners.wording import counted, examples, quoted
 
 # The names by which a column is found, unless dataset.ROLE_column gives it.
 USUAL_NAMES = {
-    "graph": ("graph", "graph_id", "molecule", "molecule_id", "mol", "mol_id"),
+    "graph": GRAPH_NAMES,
     "edge_label": ("edge_label", "edge_type", "bond", "bond_type", "relation", "type"),
     "label": ("graph_label", *LABEL_NAMES, "y"),
     "id": ("node", "node_id", "id", "vertex", "atom_id", "atom_index", "index"),
     "node_label": ("node_label", "node_type", "element", "atom_type", "atom", "label", "type"),
 }
-MAX_BY_CHANCE = 10  # in so few graphs, true labels can follow the classes by coincidence
 
 
 @dataclass
@@ -120,7 +120,15 @@ def load_tables(
     listing, graph_ids, node_ids = _list(links, members)
     about = _read_classes(files["labels"], options, links, graph_ids) if labels else links
     classes = _classes(about, graph_ids) if "label" in about.roles else None
-    leaks = _set_aside_copies_of(classes, listing)
+    kept = [
+        role.removeprefix("attribute ")
+        for part in (links, members)
+        if part
+        for role, column in part.roles.items()
+        if column in map(part.table.locate, options.keep_columns)
+    ]
+    leaks = set_aside_class_codes(listing, classes, kept)
+    marks = [(part.table, split_column(part.table, part.free)) for part in (links, about)]
     assembled = assemble(listing)
     notes = links.notes() + assembled.notes
     if members:
@@ -133,6 +141,7 @@ def load_tables(
         classes,
         files=files,
         notes=notes + (about.notes() if labels else []) + leaks,
+        split_columns=unanswered(*marks[0], "graphs") | unanswered(*marks[1], "graphs"),
     )
 
 
@@ -157,9 +166,21 @@ def _read_nodes(path: Path, options: CollectionOptions, links: _Input) -> _Input
         raise members.table.question(f"it needs a column {name!r} that names each node's graph.")
     if not members.find("id", options.id_column) or len(set(members.roles.values())) < 2:
         raise members.question("id", "the nodes' ids")
+    # A column that is listed by its name is an attribute, even if it is called `type`.
+    listed = {members.table.find(str(name)) for name in options.attribute_columns}
     members.find("node_label", options.node_label_column)
+    if members.roles.get("node_label", -1) in listed and options.node_label_column is None:
+        del members.roles["node_label"]
     for name in options.attribute_columns:
-        members.roles[f"attribute {name}"] = members.table.column(name, "dataset.attribute_columns")
+        column = members.table.column(name, "dataset.attribute_columns")
+        title = members.table.title(column)
+        if role := next((role for role, own in members.roles.items() if own == column), None):
+            raise members.table.question(
+                f"dataset.attribute_columns lists {quoted(name)}, but column {title} is already "
+                f"read as the {role.replace('_', ' ')}. List the columns of numbers, by name."
+            )
+        by_position = str(name).isdecimal() and members.table.names[column]
+        members.roles[f"attribute {by_position or name}"] = column
     return members
 
 
@@ -170,8 +191,8 @@ def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Arr
     if not about.find("graph", None, name, *USUAL_NAMES["graph"], "id", "name"):
         # An unnamed first column holds the ids only if no other can.
         about.roles["graph"] = about.free[0] if sum(map(bool, about.table.names)) > 1 else 0
-    if len(about.free) == 1:
-        about.roles.setdefault("label", about.free[0])
+    if len(free := set(about.free) - {split_column(about.table, about.free)}) == 1:
+        about.roles.setdefault("label", *free)
     if len(set(about.roles.values())) < 2:
         raise about.question("label", "the graphs' labels")
     return about
@@ -241,18 +262,3 @@ def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
         advice = "If the column labels edges, set dataset.edge_label_column."
         raise table.error(rows[i], f"graph {graph} has the label {other} in another row. {advice}")
     return Categories.of(texts) if names else None
-
-
-def _set_aside_copies_of(classes: Categories | None, listing: Listing) -> list[str]:
-    """A join can repeat each graph's class on its nodes or edges, where it would be a leak."""
-    if classes is None or np.count_nonzero(classes.codes >= 0) <= MAX_BY_CHANCE:
-        return []
-    notes, of_nodes = [], classes.codes[listing.owners]
-    for part, truth in (("node", of_nodes), ("edge", of_nodes[listing.sources])):
-        if labels := getattr(listing, f"{part}_labels"):
-            own, truth = labels.codes[truth >= 0], truth[truth >= 0]
-            pairs = np.unique(truth.astype(np.int64) * (len(labels.names) + 1) + own)
-            if 1 < len(pairs) == len(np.unique(own)) == len(np.unique(truth)):
-                setattr(listing, f"{part}_labels", None)
-                notes.append(f"Set aside the {part} labels: they only repeat each graph's class.")
-    return notes

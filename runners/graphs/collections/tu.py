@@ -1,7 +1,9 @@
 """The TU format of Morris et al., 2020: a text file for each of edges, graphs and labels."""
 
 import zipfile
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +12,11 @@ from pyarrow import csv
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.collection import GraphCollection
-from runners.graphs.collections.assemble import Listing, assemble
+from runners.graphs.collections.assemble import Listing, assemble, set_aside_class_codes
 from runners.graphs.graph_set import Categories
 from runners.graphs.network import numbered
 from runners.graphs.readers.limits import check_unpacked, reading
+from runners.graphs.readers.options import Options
 from runners.graphs.readers.table import factorize
 from runners.wording import counted, examples, quoted
 
@@ -21,14 +24,14 @@ PARTS = ["A", "graph_indicator", "graph_labels", "node_labels", "edge_labels", "
 UNUSED_PARTS = ["edge_attributes", "graph_attributes"]
 
 
-def load_tu(name: str, path: str | Path | None) -> GraphCollection:
+def load_tu(name: str, path: str | Path | None, keep_columns: Any = ()) -> GraphCollection:
     """`dataset=tu`. The collection takes the name that its files have."""
     if not path:
         raise InputError(f"dataset={name} needs dataset.path=ZIP_OR_FOLDER.")
-    return read_tu(Path(path).expanduser())
+    return read_tu(Path(path).expanduser(), Options.of({"keep_columns": keep_columns}).keep_columns)
 
 
-def read_tu(path: Path) -> GraphCollection:
+def read_tu(path: Path, kept: Collection[str] = ()) -> GraphCollection:
     """`path` is a zip, a folder, or the NAME_A.txt in a folder that holds several sets."""
     files = _Files(path)
     (indicator,) = files.read("graph_indicator", pa.int32())
@@ -51,7 +54,10 @@ def read_tu(path: Path) -> GraphCollection:
         notes.append(f"Set aside {counted(empty, 'graph')} without a node.")
     labels = files.labels("node_labels"), files.labels("edge_labels")
     names = () if attributes is None else tuple(numbered(attributes.shape[1], 1))
-    assembled = assemble(Listing(owners, sources, targets, *labels, attributes, names))
+    listing = Listing(owners, sources, targets, *labels, attributes, names)
+    classes = classes and Categories.of(classes.texts[graph_numbers - 1])
+    notes += set_aside_class_codes(listing, classes, kept)
+    assembled = assemble(listing)
     if "edge_gt" in files.parts:  # the ground truth that Luo et al. added to Mutagenicity
         rows = (files.read("edge_gt", pa.int32())[0] > 0) & (sources != targets)
         truth = np.zeros(len(assembled.graphs.neighbours), bool)
@@ -61,7 +67,7 @@ def read_tu(path: Path) -> GraphCollection:
         assembled.graphs,
         graph_numbers.astype(str).astype(object),
         numbered(len(owners), 1)[assembled.order],
-        classes and Categories.of(classes.texts[graph_numbers - 1]),
+        classes,
         true_arcs=truth,
         files=files.paths,
         notes=assembled.notes + notes,

@@ -13,11 +13,22 @@ from runners.graphs.readers.merge import HEAVIEST
 from runners.graphs.readers.names import kind_of, named_ends
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes, number_ids
-from runners.graphs.readers.table import Table, among, factorize, matches
+from runners.graphs.readers.splits import split_column
+from runners.graphs.readers.table import Table, among, factorize, fold, matches
 from runners.graphs.readers.values import read_numbers, read_times
 from runners.wording import counted, examples
 
 _NO_ID = r"(?i)^(|nan|na|#?n/a|<na>|null|none|\\n)$"
+_EDGE_OR_NOT = (
+    r"(is|has|edge|link)?(label|class|target|y|edge|link(ed)?|connected|exists?|positive)"
+)
+_YES_AND_NO = (
+    {"1", "0"},
+    {"true", "false"},
+    {"yes", "no"},
+    {"pos", "neg"},
+    {"positive", "negative"},
+)
 WEIGHT_ADVICE = f"Weights run from 0 to {HEAVIEST:g}; dataset.weight_column=none ignores them."
 
 
@@ -26,6 +37,7 @@ class EdgeRows:
     """Rows before loops, repeats and directions are merged. The ends index `nodes`.
 
     attributes: what the same file says about the nodes.
+    split: the table, without its rows, and a column of it that marks edges as train or test.
     """
 
     nodes: Nodes
@@ -35,6 +47,7 @@ class EdgeRows:
     times: Array | None = None
     notes: list[str] = field(default_factory=list)
     attributes: NodeTable | None = None
+    split: tuple[Table, int] | None = None
 
 
 def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
@@ -55,7 +68,31 @@ def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
             "7 in the other, as with users and items, or else dataset.bipartite=false."
         )
     _check_ids(table, ends, nodes.ids)
-    return EdgeRows(nodes, sources, targets, *edge_values(table, ends), table.notes)
+    others = table.other_columns([*ends, *value_columns(table)])
+    _refuse_non_edges(table, others)
+    column = split_column(table, others)
+    split = None if column is None else (table.keep(np.zeros(len(table), bool)), column)
+    return EdgeRows(nodes, sources, targets, *edge_values(table, ends), table.notes, split=split)
+
+
+def _refuse_non_edges(table: Table, columns: list[int]) -> None:
+    """Data for link prediction often lists pairs without an edge too, marked by a column."""
+    for column in columns if table.options.weight_column is None else ():
+        bare = not table.has_header and len(table.names) == 3
+        if not (bare or re.fullmatch(_EDGE_OR_NOT, fold(table.names[column]))):
+            continue
+        if len(pc.unique(table.text(column, 1000))) > 2:
+            continue
+        words = {
+            word.lower().removesuffix(".0") for word in pc.unique(table.text(column)).to_pylist()
+        }
+        if words in _YES_AND_NO or (words == {"1", "-1"} and not bare):
+            key = f"Set dataset.weight_column={table.names[column]} to take the rows marked 1 alone"
+            raise table.question(
+                f"column {table.title(column)} may mark which pairs are edges. "
+                f"{key if '0' in words else 'Remove the rows that are none'}, or set "
+                "dataset.weight_column=none if every row is an edge."
+            )
 
 
 def _numbered(table: Table, ends: Pair, sides: list[str] | None) -> tuple[Nodes, Array, Array]:

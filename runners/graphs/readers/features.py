@@ -2,11 +2,11 @@
 
 Each entry has a `column` and a `kind`. A number, or a date in seconds, is one feature and has a
 `fill`, a `centre` and a `scale`. A category or a list has a feature for each of its `values`, and
-a vector has `size` features.
+a vector has `size` features, less the places in `without`.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from scipy import sparse
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.network import Labels
-from runners.graphs.readers.leaks import leaking_columns, leaking_items
+from runners.graphs.readers.leaks import REASON, leaking_columns, leaking_items
 from runners.graphs.readers.names import GAPS, gap_mask, is_date, spelling_key
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
@@ -50,9 +50,14 @@ def read_features(
     table, owners = one_row_per_node(about, columns, nodes, long)
     columns = columns if table.names is about.table.names else [0]
     if schema is None:
-        leaks = leaking_columns(table, owners, columns, labels, label_names)
-        table.set_aside(leaks, "no feature may tell the label or split")
-        schema = _fit_schema(table, sorted(set(columns) - set(leaks)), labels, label_names)
+        kept = {table.column(name, "dataset.keep_columns") for name in table.options.keep_columns}
+        leaks = leaking_columns(table, owners, sorted(set(columns) - kept), labels, label_names)
+        table.set_aside(leaks, REASON)
+
+        def find_leaks(column: int, vectors: Vectors) -> list[int]:
+            return [] if column in kept else leaking_items(vectors, owners, labels, label_names)
+
+        schema = _fit_schema(table, sorted(set(columns) - set(leaks)), find_leaks)
     else:
         wanted = {fold(how["column"]) for how in schema}
         table.set_aside([i for i in columns if fold(table.names[i]) not in wanted])
@@ -60,18 +65,17 @@ def read_features(
 
 
 def _fit_schema(
-    table: Table, columns: list[int], labels: Labels | None, label_names: list[str]
+    table: Table, columns: list[int], find_leaks: Callable[[int, Vectors], list[int]]
 ) -> list[Encoding]:
     given = table.options.categorical_columns
     categorical = {table.column(name, "dataset.categorical_columns") for name in given}
-    fitted = {i: _fit_column(table, i, i in categorical) for i in columns}
-    for how in fitted.values():
-        items = how["values"] if how.get("kind") == "list" else []
-        if items and (named := leaking_items(items, labels, label_names)):
-            table.note(f"set aside {examples(sorted(named))}: no feature may tell the label.")
-            how["values"] = [item for item in items if item not in named]
+    fitted = {
+        i: _fit_vectors(table, i, find_leaks)
+        if i not in categorical and holds_vectors(table, i)
+        else _fit_column(table, i, i in categorical)
+        for i in columns
+    }
     schema = [{"column": table.names[i], **how} for i, how in fitted.items() if how]
-    schema = [how for how in schema if how.get("values") != []]
     if not schema:
         raise table.question(
             "it has no column that can be a feature: each is the id, the label, the same in all "
@@ -84,12 +88,26 @@ def _fit_schema(
     return schema
 
 
+def _fit_vectors(
+    table: Table, column: int, find_leaks: Callable[[int, Vectors], list[int]]
+) -> Encoding:
+    matrix, items = vectors = read_vectors(table, column)
+    if leaks := find_leaks(column, vectors):
+        what = (
+            examples(items[i] for i in leaks)
+            if items
+            else f"places {examples(i + 1 for i in leaks)}"
+        )
+        table.note(f"set aside {what} of column {table.title(column)}: {REASON}.")
+    if len(leaks) == matrix.shape[1]:
+        return {}
+    if items:
+        return {"kind": "list", "values": np.delete(np.array(items, object), leaks).tolist()}
+    return {"kind": "vector", "size": matrix.shape[1]} | ({"without": leaks} if leaks else {})
+
+
 def _fit_column(table: Table, column: int, categorical: bool) -> Encoding:
     """Empty for a column that tells nothing."""
-    if not categorical and holds_vectors(table, column):
-        matrix, items = read_vectors(table, column)
-        vector = {"kind": "vector", "size": matrix.shape[1]} if matrix.shape[1] else {}
-        return {"kind": "list", "values": items} if items else vector
     if not categorical:
         numbers, words = _numbers(table, column)
         if words.any() and all(is_date(table.cell(r, column)) for r in np.flatnonzero(words)[:50]):
@@ -175,6 +193,8 @@ def _encode(table: Table, owners: Array, nodes: int, schema: list[Encoding]) -> 
             if items or matrix.shape[1] != how["size"] or not np.isfinite(matrix.data).all():
                 raise InputError(f"{table.path} needs vectors of {how['size']:,} finite numbers.")
             block = to_nodes @ matrix
+            if "without" in how:
+                block = block[:, np.delete(np.arange(how["size"]), how["without"])]
         else:
             if kind == "category":
                 matrix, items = _categories(table, column, how["values"])

@@ -18,6 +18,7 @@ from runners.graphs.readers.node_files import read_node_file
 from runners.graphs.readers.node_table import NodeTable, check_overlap
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.options import Options
+from runners.graphs.readers.splits import split_column, unanswered
 from runners.wording import counted, examples
 
 
@@ -53,12 +54,17 @@ def load(
         used[about] |= set(columns)
     elif options.label_column:
         raise InputError("dataset.label_column needs a table: add dataset.labels=PATH.")
+    splits = {a: split_column(a.table, a.table.other_columns(taken)) for a, taken in used.items()}
+    marks = [(a.table, column, "nodes") for a, column in splits.items() if column is not None]
+    marks += [(*rows.split, "edges")] if rows.split else []
+    # A split's column may be ignored in any table; the other names are for the features.
+    ignored = [n for n in options.ignore_columns if all(t.locate(n) != c for t, c, _ in marks)]
     if about := tables.get("features"):
-        ignored = {about.table.column(n, "dataset.ignore_columns") for n in options.ignore_columns}
-        offered = about.table.other_columns(used[about] | ignored)
+        left_out = {about.table.column(name, "dataset.ignore_columns") for name in ignored}
+        offered = about.table.other_columns([*used[about], *left_out, splits[about]])
         matrix, schema = read_features(about, offered, nodes, schema, classes, label_names)
         used[about] |= set(offered)
-    elif schema or options.ignore_columns or options.categorical_columns:
+    elif schema or ignored or options.categorical_columns or options.keep_columns:
         raise InputError("A table of features is needed: add dataset.features=PATH.")
     for about, taken in used.items():
         about.table.set_aside(about.table.other_columns(taken))
@@ -77,6 +83,7 @@ def load(
         schema,
         files,
         [*rows.notes, *merged.notes, *(note for about in used for note in about.table.notes)],
+        {items: place for mark in marks for items, place in unanswered(*mark).items()},
     )
 
 

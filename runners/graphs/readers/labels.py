@@ -110,6 +110,10 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
     written = sorted({part for row in parts for part in row})
     gaps = gap_mask(written, table.options.missing)
     spelled = spellings([part for part, gap in zip(written, gaps, strict=True) if not gap])
+    if table.options.missing is None and (
+        marks := _marks_for_no_label(table, set(spelled.values()))
+    ):
+        spelled = {part: name for part, name in spelled.items() if name not in marks}
     names = sorted(set(spelled.values()), key=lambda n: (len(n) if n.isdecimal() else np.inf, n))
     index = {name: i for i, name in enumerate(names)}
     pairs = [(i, index[spelled[p]]) for i, row in enumerate(parts) for p in row if p in spelled]
@@ -122,6 +126,20 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
     if merged := len(spelled) - len(names):
         table.note(f"merged {counted(merged, 'other spelling')} of the class names.")
     return by_cell[codes], names
+
+
+def _marks_for_no_label(table: Table, names: set[str]) -> set[str]:
+    """`unknown` or -1 beside two or more classes. Beside one, it is the other class."""
+    marks = {name for name in names if re.fullmatch(r"(?i)unknown|unk|unlabell?ed|-1", name)}
+    others = names - marks
+    if any(re.match(r"-\d", name) for name in others):  # a scale that runs below 0
+        marks.discard("-1")
+    elif "-1" in marks and others == {"0", "1"}:
+        raise table.question(
+            "-1 could be a class beside 0 and 1, or mark the unlabelled. Set "
+            "'dataset.missing=[]' if it is a class, or else 'dataset.missing=[-1]'."
+        )
+    return marks if len(names - marks) >= 2 else set()
 
 
 def _label_separator(table: Table, cells: list[str], codes: Array) -> str | None:

@@ -1,4 +1,4 @@
-"""Find the columns of a features table that would give the labels away."""
+"""Find the features that would give the labels away."""
 
 import re
 
@@ -9,7 +9,10 @@ from scipy.sparse import csr_array
 from runners.arrays import Array
 from runners.graphs.network import Labels
 from runners.graphs.readers.names import BETWEEN_ITEMS, is_gap, is_number, spelling_key
-from runners.graphs.readers.table import Table, factorize, fold
+from runners.graphs.readers.table import Table, Vectors, among, factorize, fold
+
+REASON = "no feature may tell the label or split; dataset.keep_columns keeps one all the same"
+CHANCE = 1e-6  # that features which know nothing of the labels are taken for a leak
 
 
 def leaking_columns(
@@ -26,27 +29,67 @@ def leaking_columns(
     truth = labels.matrix[owners[labelled]]
     index = {spelling_key(name): i for i, name in enumerate(labels.names)}
     hints = names | {fold(name) for name in labels.names if not is_number(name) and len(name) > 1}
+    classes = _label_sets(truth)
 
     def leaks(column: int) -> bool:
         name, cells = fold(table.names[column]), table.text(column).filter(labelled)
         if name in names:
+            return True
+        # Under a name like `is_sport`, a few nodes are proof enough.
+        chance = 1 if any(hint in name for hint in hints) else CHANCE / len(columns)
+        if codes_classes(among(cells, [""]), classes, chance):  # a date of leaving, say
             return True
         if len(pc.unique(cells[:1000])) > len(index) + 5 and not labels.multi_label:
             return False
         distinct, codes = factorize(cells)
         values = distinct.to_pylist()
         filled = np.array([not is_gap(value) for value in values], bool)[codes]
-        kinds = int(np.count_nonzero(np.bincount(codes[filled])))
-        if kinds < 2:
-            return False
-        if _copies(values, codes, filled, truth, index):
-            return True
-        # A good feature may match the classes by right, if they are two or the nodes are few.
-        suspect = any(hint in name for hint in hints)
-        telling = suspect or (kinds > 2 and int(filled.sum()) >= 100)
-        return telling and kinds <= len(index) and _encodes(codes[filled], truth[filled], suspect)
+        if np.count_nonzero(np.bincount(codes[filled])) < 2:
+            return codes_classes(filled, classes, chance)
+        copies = _copies(values, codes, filled, truth, index)
+        return copies or codes_classes(codes[filled], classes[filled], chance)
 
     return list(filter(leaks, columns))
+
+
+def leaking_items(
+    vectors: Vectors, owners: Array, labels: Labels | None, label_names: list[str]
+) -> list[int]:
+    """The items of a list, or places of a vector, that code the labels or are named like them."""
+    words = {fold(name) for name in (labels.names if labels else ()) if not is_number(name)}
+    words |= _leaking_names(labels, label_names)
+    leaks = {i for i, item in enumerate(vectors.names or ()) if fold(item) in words}
+    if labels is None:
+        return sorted(leaks)
+    labelled, filled = labels.counts[owners] > 0, np.diff(vectors.matrix.indptr) > 0
+    # An empty row may be a gap, or the code of a class.
+    for rows in [labelled] if filled[labelled].all() else [labelled, labelled & filled]:
+        matrix, classes = vectors.matrix[rows], _label_sets(labels.matrix[owners[rows]])
+        first = np.unique(classes, return_index=True)[1]
+        varies = np.bincount((matrix != matrix[first[classes]]).indices, minlength=matrix.shape[1])
+        typical, sizes = matrix[first].tocsc(), np.bincount(classes)
+        for item in np.flatnonzero((varies == 0) & (np.diff(typical.indptr) > 0)).tolist():
+            if _beyond_chance(typical[:, [item]].toarray()[:, 0], sizes, CHANCE / len(varies)):
+                leaks.add(item)
+    return sorted(leaks)
+
+
+def codes_classes(values: Array, classes: Array, chance: float = CHANCE) -> bool:
+    """Whether the values vary between the classes but within none of them.
+
+    That covers a code, a flag for one class and each column of a one-hot group.
+    """
+    typical = np.zeros(classes.max(initial=0) + 1, values.dtype)
+    typical[classes] = values
+    agree = np.array_equal(values, typical[classes])
+    return agree and _beyond_chance(typical, np.bincount(classes, minlength=1), chance)
+
+
+def _beyond_chance(values: Array, sizes: Array, chance: float) -> bool:
+    """Whether shuffling would, with less than this `chance`, give each class a single value."""
+    values, sizes = np.unique(values[sizes > 0], return_inverse=True)[1], sizes[sizes > 0]
+    shares = np.bincount(values, sizes) / sizes.sum()
+    return bool((sizes - 1) @ np.log(shares[values]) < np.log(chance))
 
 
 def _leaking_names(labels: Labels | None, label_names: list[str]) -> set[str]:
@@ -54,11 +97,10 @@ def _leaking_names(labels: Labels | None, label_names: list[str]) -> set[str]:
     return names | {"class", "classes"} if labels else names
 
 
-def leaking_items(items: list[str], labels: Labels | None, label_names: list[str]) -> set[str]:
-    """The items of a list column that are named like the labels, the split or a class."""
-    classes = {fold(name) for name in (labels.names if labels else ()) if not is_number(name)}
-    names = _leaking_names(labels, label_names) | classes
-    return {item for item in items if fold(item) in names}
+def _label_sets(truth: csr_array) -> Array:
+    """A number for each row, which the rows with the same labels share."""
+    keys = np.random.default_rng(0).integers(2**40, size=truth.shape[1])
+    return np.unique(truth @ keys, return_inverse=True)[1]
 
 
 def _copies(
@@ -70,12 +112,3 @@ def _copies(
     named = np.array([index.get(whole, index.get(first, -1)) for whole, first in pairs])[codes]
     hits = truth.indices == np.repeat(named, np.diff(truth.indptr))
     return bool(hits.sum() >= filled.sum() * (1 if all(map(is_number, index)) else 0.9))
-
-
-def _encodes(codes: Array, truth: csr_array, suspect: bool) -> bool:
-    """Whether the values are codes of the classes or, under a name like `is_sport`, flag one."""
-    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    rows = np.arange(len(codes))
-    shared = (csr_array((np.ones(len(rows)), (codes, rows))) @ truth).tocoo()
-    exact = (shared.data == sizes[shared.row]) & (shared.data == truth.sum(axis=0)[shared.col])
-    return bool(exact.any()) if suspect else len(np.unique(shared.row[exact])) == len(sizes)

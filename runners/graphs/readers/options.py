@@ -32,6 +32,7 @@ class Options:
     label_column: str | None = None
     categorical_columns: Sequence[str] = ()
     ignore_columns: Sequence[str] = ()
+    keep_columns: Sequence[str] = ()
     format: str | None = None
     labels_format: str | None = None
     features_format: str | None = None

@@ -1,5 +1,6 @@
-"""The user's own split of the nodes or the edges into training, validation and test."""
+"""The user's own split of nodes, edges or graphs into training, validation and test."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from runners.graphs.graph import pair_keys
 from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
-from runners.graphs.readers.names import named_ends
+from runners.graphs.readers.names import GRAPH_NAMES, named_ends
 from runners.graphs.readers.node_table import key_by_node, respell
 from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
@@ -29,7 +30,7 @@ PARTS = {
 
 def read_node_split(path: str | Path, network: Network) -> Array:
     """For each node: TRAIN, VAL, TEST or UNLISTED."""
-    table, nodes, column = _read(path, network)
+    table, nodes, column = _read(path, _nodes(network))
     if len(table.names) > 2 and named_ends(table.names):
         raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
     about = key_by_node(table, nodes, exclude=column)
@@ -39,7 +40,7 @@ def read_node_split(path: str | Path, network: Network) -> Array:
 
 def read_edge_split(path: str | Path, network: Network) -> Array:
     """The same for each edge of `Graph.edge_list`. The direction of a row does not matter."""
-    table, nodes, column = _read(path, network)
+    table, nodes, column = _read(path, _nodes(network))
     named = [i for i in map(table.find, nodes.side_names) if i is not None]
     ends = named if len(named) == 2 else end_columns(table, [column])
     for end in ends:
@@ -55,15 +56,48 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
     return _assign(table.keep(links), column, found[links], len(edges))
 
 
-def _read(path: str | Path, network: Network) -> tuple[Table, Nodes, int]:
-    """The table, the graph's nodes, and the column that names the parts."""
-    nodes = Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
+def read_graph_split(path: str | Path, graph_ids: Array) -> Array:
+    """The same for each graph of a collection. A table of edges may repeat a graph's part."""
+    table, graphs, column = _read(path, Nodes(pa.array(graph_ids, pa.string())), "graph")
+    about = key_by_node(table, graphs, table.find(*GRAPH_NAMES), exclude=column)
+    found = _find(about.table, about.keys[0], graphs, None, "a graph of the collection")
+    return _assign(about.table, column, found, len(graphs))
+
+
+def split_column(table: Table, columns: Iterable[int]) -> int | None:
+    """Which of the `columns` marks rows as train or test, whatever it is called."""
+    for column in columns if table.unit != "node" else ():  # task.split_file takes only tables
+        cells = table.columns[column]
+        if pa.types.is_nested(cells.type) or pa.types.is_primitive(cells.type):
+            continue
+        if among(pc.utf8_lower(table.text(column, 200)), list(PARTS)).all():
+            words = pc.utf8_lower(pc.unique(table.text(column))).to_pylist()
+            parts = {PARTS.get(word) for word in words}
+            named = fold(table.names[column]) == "split"
+            if None not in parts and TEST in parts and (named or TRAIN in parts):
+                return column
+    return None
+
+
+def unanswered(table: Table, column: int | None, items: str) -> dict[str, tuple[Path, str]]:
+    """A data set's `split_columns`, unless dataset.ignore_columns names the column."""
+    if column is None or column in map(table.locate, table.options.ignore_columns):
+        return {}
+    return {items: (table.path, table.names[column])}
+
+
+def _nodes(network: Network) -> Nodes:
+    return Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
+
+
+def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, Nodes, int]:
+    """The table, the `nodes`, and the column that names the parts."""
     # A first row that the file leaves in doubt is a header: a row would name a part.
     table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, sheet_key="")
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
         raise InputError(
             f"{table.path}: the first row, {examples(table.names)}, is neither a header nor about "
-            "a node of the graph. The header is node,split or source,target,split."
+            f"a {noun} of the data. The header is node,split, source,target,split or graph,split."
         )
     if (column := table.find("split")) is None:
         words = (pc.utf8_lower(table.text(i)) for i in range(len(table.names)))
@@ -72,9 +106,15 @@ def _read(path: str | Path, network: Network) -> tuple[Table, Nodes, int]:
     return table, nodes, column
 
 
-def _find(table: Table, column: int, nodes: Nodes, sides: Array | bool | None) -> Array:
+def _find(
+    table: Table,
+    column: int,
+    nodes: Nodes,
+    sides: Array | bool | None,
+    what: str = "a node of the graph",
+) -> Array:
     found, ours = nodes.find(table.ids(column), sides), examples(nodes.ids[:6].to_pylist())
-    table.refuse(found < 0, column, f"is not a node of the graph, whose ids look like {ours}.")
+    table.refuse(found < 0, column, f"is not {what}, whose ids look like {ours}.")
     return found
 
 

@@ -118,9 +118,10 @@ def test_gradient_evidence_is_the_state_times_its_gradient():
     leaf = states.clone().requires_grad_()
     parts = leaf.split(data.val.sizes.tolist())
     logits = network.logits(torch.stack([torch.cat([p.mean(0), p.amax(0)]) for p in parts]))
-    (logits.amax(1) - logits.mean(1)).sum().backward()
+    classes = torch.arange(len(logits)) % 2
+    (logits[range(len(logits)), classes] - logits.mean(1)).sum().backward()
     expected = (leaf.grad * states).relu()
-    torch.testing.assert_close(gradient_evidence(network, states, batch), expected)
+    torch.testing.assert_close(gradient_evidence(network, states, batch, classes), expected)
 
 
 def test_deconvolution_shares_evidence_among_the_inputs_that_raised_it():

@@ -1,4 +1,4 @@
-"""Run folders with chosen scores, written by the product's own writers."""
+"""Run folders of format 1 with chosen scores, written by the product's own writers."""
 
 import copy
 import json
@@ -10,6 +10,7 @@ from runners.trial import Trial
 from runners.trials_file import append_trial, open_trials
 
 SPACE = {name: {"low": 1e-4, "high": 0.1, "log": True} for name in ("w1", "w2", "w3")}
+METRICS = {"link_prediction": "auc", "graph_classification": "accuracy"}
 SETTINGS = {
     "dataset": {"name": "pubmed"},
     "algo": {"name": "arope", "space": SPACE},
@@ -62,7 +63,7 @@ def store_run(parent, test=0.7, seed=0, trials=2, scores=None, explanation=None,
         "format": 1,
         "study": study_hash(settings),
         **{group: settings[group]["name"] for group in ("dataset", "algo", "task", "tuner")},
-        "metric": "auc" if settings["task"]["name"] == "link_prediction" else "micro_f1",
+        "metric": METRICS.get(settings["task"]["name"], "micro_f1"),
         "seed": seed,
         "trials": len(scores),
         "best": {"trial": best.trial, "params": params, "val": best.val, "test": best.test},

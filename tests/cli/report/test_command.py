@@ -83,6 +83,42 @@ def test_a_record_that_was_cut_short_is_skipped_and_named(results, tmp_path, no_
     assert str(path.parent) in found.notes[0]
 
 
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("option", "name"),
+    [("--out", "table1.tex"), ("--out", "table1.csv"), ("--record", "run_trials.csv")],
+)
+def test_a_file_from_elsewhere_is_not_replaced(results, tmp_path, no_figures, option, name):
+    (paper := tmp_path / "paper").mkdir()
+    (paper / name).write_text("mine")
+    with pytest.raises(InputError, match=f"would replace {name}"):
+        main([option, "paper"])
+    assert contents(paper) == {name: b"mine"} and not (results / "report").exists()
+
+
+def test_a_report_replaces_its_own_files_but_none_that_was_changed(
+    results, tmp_path, no_figures, capsys
+):
+    (paper := tmp_path / "paper").mkdir()
+    (paper / "main.tex").write_text("mine")
+    main(["--out", "paper"])
+    store_run(results, 0.1, seed=3)
+    main(["--out", "paper"])
+    assert "| 4 |" in (paper / "table1.md").read_text()
+
+    (paper / "table1.tex").write_text("polished")
+    before = contents(paper)
+    main(["--out", "paper"])
+    assert "nothing new: table1.tex" in capsys.readouterr().out
+    store_run(results, 0.2, seed=4)
+    with pytest.raises(InputError, match=r"would replace table1\.tex in"):
+        main(["--out", "paper"])
+    assert contents(paper) == before and before["main.tex"] == b"mine"
+
+
 def test_a_study_found_twice_counts_once(results, no_figures):
     main(["--record", "results/published"])
     shutil.copytree(next(results.glob("*-2")), results / "copy")
@@ -116,7 +152,8 @@ def edit_summary(folder, **changes):
     [
         (lambda folder: (folder / "summary.json").rename(folder / "study.json"), "has not ended"),
         (lambda folder: (folder / "summary.json").write_text("{"), "damaged"),
-        (lambda folder: edit_summary(folder, format=2), "format 2"),
+        (lambda folder: edit_summary(folder, format=3), "format 3"),
+        (lambda folder: edit_summary(folder, format=2), "damaged"),
         (lambda folder: edit_summary(folder, settings=None), "damaged"),
         (lambda folder: edit_summary(folder, baselines={"x": "high"}), "damaged"),
         (lambda folder: edit_summary(folder, trials=5), "do not match"),

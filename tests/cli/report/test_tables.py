@@ -4,6 +4,8 @@ from rich.console import Console
 from scipy.stats import rankdata, ttest_rel
 
 from eautogr_cli.config import compose_job
+from eautogr_cli.overrides import parse_arguments
+from eautogr_cli.presets import compose_jobs
 from eautogr_cli.report.cases import Tuner, group
 from eautogr_cli.report.collect import collect
 from eautogr_cli.report.comparison import against_random, mean_ranks
@@ -103,12 +105,29 @@ def test_published_figures_stand_only_beside_the_papers_protocol(tmp_path, chang
 
 
 @pytest.mark.parametrize("row", list(PAPER_TABLE)[4::2])
-def test_the_default_configs_are_the_papers_protocol(row):
+def test_the_preset_is_the_papers_protocol_and_the_defaults_are_not(row):
     names = dict(zip(("dataset", "algo", "task"), row, strict=True))
-    overrides = [f"{group}={name}" for group, name in names.items()]
-    config = compose_job(overrides + ["task.decoder=dot"] * (row[2] == "link_prediction"))
-    summary = names | {"trials": config["trials"], "metric": "auc"}
-    assert paper_scores(summary | {"settings": config | {"inputs": {}}})
+    words = [f"{group}={name}" for group, name in names.items()]
+    (preset,) = compose_jobs(
+        parse_arguments(["experiment=paper", "seed=0", "tuner=random", *words])
+    )
+    summary = names | {"trials": preset["trials"], "metric": preset["task"]["metric"]}
+    assert paper_scores(summary | {"settings": preset | {"inputs": {}}})
+    assert not paper_scores(summary | {"settings": compose_job(words) | {"inputs": {}}})
+
+
+@pytest.mark.parametrize(
+    ("tests", "mark"),
+    [
+        ([0.30, 0.32, 0.31], "† "),
+        ([0.35, 0.45, 0.40], "≈ "),
+        ([0.50, 0.52, 0.51], ""),
+        ([0.3], "† "),
+    ],
+)
+def test_a_baseline_within_the_error_is_marked_as_a_tie(tmp_path, tests, mark):
+    store_cell(tmp_path, "random", tests)
+    assert table_one(cases_in(tmp_path)).rows[0][-1].text.startswith(f"{mark}0.4")
 
 
 def test_ranks_and_paired_tests_agree_with_scipy(tmp_path):

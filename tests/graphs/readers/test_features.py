@@ -97,7 +97,18 @@ LEAKS = {
     "a few corrected": lambda label: {"field": label.where(label.index > 5, "art")},
     "codes": lambda label: {"y": label.factorize()[0]},
     "dummies": lambda label: pd.get_dummies(label, prefix="is").to_dict("series"),
-    "the split": lambda label: {"split": np.where(label.index % 2, "train", "test")},
+    "a split": lambda label: {"split": label.index % 5},
+    "a flag": lambda label: {"runs": label == "sport"},
+    "nameless dummies": lambda label: {"c0": 1 * (label == "art"), "c1": 1 * (label == "law")},
+    "codes with gaps": lambda label: {
+        "y": pd.Series(label.factorize()[0]).where(label.index % 3 > 0)
+    },
+    "a value for one class": lambda label: {
+        "left": pd.Series(label.index * 1.5).where(label == "art")
+    },
+    "a vector": lambda label: {
+        "v": [str([1.0 * (own == c) for c in ("art", "law")]) for own in label]
+    },
 }
 
 
@@ -116,8 +127,39 @@ def test_a_copy_of_several_labels_is_no_feature(tmp_path, people):
     assert network.labels.multi_label and columns_used(network) == ["age"]
 
 
+def test_a_code_of_the_labels_can_be_kept(tmp_path, people):
+    table = people.assign(y=people["label"].factorize()[0], z=people["label"] == "art")
+    text = table.to_csv(index=False)
+    network = read(tmp_path, CHAIN, text, text, keep_columns=["y"])
+    assert columns_used(network) == ["age", "y"] and "1 column ('z'): no feature" in said(network)
+    assert "no column 'w'" in refusal(tmp_path, CHAIN, text, text, keep_columns=["w"])
+
+
+def test_a_one_hot_label_inside_a_matrix_is_set_aside_also_for_new_data(tmp_path, people):
+    noise = np.random.default_rng(0).integers(0, 2, (120, 3))
+    np.save(tmp_path / "x.npy", np.hstack([noise[:, :1], pd.get_dummies(people["label"]), noise]))
+    edges = write(tmp_path / "edges.txt", CHAIN)
+    labels = write(tmp_path / "labels.csv", people[["node", "label"]].to_csv(index=False))
+    network = load(edges, labels, tmp_path / "x.npy")
+    assert np.array_equal(network.graph.features.toarray(), np.hstack([noise[:, :1], noise]))
+    assert "places '2', '3', '4' of column 'features'" in said(network)
+    schema = json.loads(json.dumps(network.feature_schema))
+    again = load(edges, None, tmp_path / "x.npy", feature_schema=schema)
+    assert (again.graph.features != network.graph.features).nnz == 0
+    assert (
+        load(edges, labels, tmp_path / "x.npy", keep_columns="features").graph.features.shape[1]
+        == 7
+    )
+
+
+def test_a_rare_word_that_matches_a_tiny_class_by_chance_stays(tmp_path, people):
+    people.loc[7, "label"] = "rare"
+    text = people.assign(word=1 * (people.index == 7)).to_csv(index=False)
+    assert columns_used(read(tmp_path, CHAIN, text, text)) == ["age", "word"]
+
+
 def test_a_good_feature_stays(tmp_path, people):
-    sporty = (people["label"] == "sport").astype(int)
+    sporty = (people["label"] == "sport").astype(int).where(people.index > 9, 1)
     features = people[["node"]].assign(
         runs=sporty, club=people["label"].str[0].where(people.index > 9, "a")
     )

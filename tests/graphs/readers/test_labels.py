@@ -71,7 +71,13 @@ def test_a_comma_inside_a_label_does_not_split_it(tmp_path):
         ("10.0 2 None", {}, ["2", "10"]),
         ("AA Aa aa", {}, ["AA", "Aa", "aa"]),
         ("+ - +", {}, ["+", "-"]),
-        ("-1 0 1", {}, ["0", "1", "-1"]),
+        ("-1 0 1", {"missing": []}, ["0", "1", "-1"]),
+        ("-1 1 1", {}, ["1", "-1"]),
+        ("-1.0 1.0 2.0", {}, ["1", "2"]),
+        ("-2 -1 1", {}, ["1", "-1", "-2"]),
+        ("Unknown 1 2", {}, ["1", "2"]),
+        ("known unknown known", {}, ["known", "unknown"]),
+        ("unknown a b", {"missing": []}, ["a", "b", "unknown"]),
         ("-1 0 1", {"missing": [-1]}, ["0", "1"]),
         ("null yes no", {"missing": []}, ["no", "null", "yes"]),
     ],
@@ -80,6 +86,10 @@ def test_which_words_are_classes(tmp_path, cells, options, names):
     rows = zip(["007", "7", "NA"], cells.split(), strict=True)
     text = "node,label\n" + "".join(f"{node},{cell}\n" for node, cell in rows)
     assert read(tmp_path, EDGES, text, **options).labels.names == names
+
+
+def test_minus_one_beside_0_and_1_is_asked_about(tmp_path):
+    assert "dataset.missing=[-1]" in refusal(tmp_path, EDGES, "node,label\n007,-1\n7,0\nNA,1\n")
 
 
 def test_a_node_that_only_the_labels_name_is_kept(tmp_path):

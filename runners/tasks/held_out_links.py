@@ -1,0 +1,120 @@
+"""Hide edges from training, and score how well they are found again."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from runners.arrays import Array, random_stream
+from runners.graphs.graph import Graph, symmetric_adjacency
+from runners.tasks.link_baselines import Rows
+from runners.tasks.link_ranking import ranking_score
+from runners.tasks.link_scores import pair_scores
+from runners.tasks.metrics import BINARY_METRICS, Estimate, jackknife
+from runners.tasks.negatives import draw_negatives
+from runners.tasks.new_links import Candidates
+from runners.tasks.splits import Split
+
+MAX_QUERIES = 2000  # which leaves a recall an error of about 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class RankedEdges:
+    """The edges of one part. Each of the `queries` ranks all of its candidates."""
+
+    metric: str
+    edges: Array
+    adjacency: csr_array
+    queries: Array
+    candidates: Candidates
+
+    def score(self, left: Array, right: Array) -> Estimate:
+        blocks = self.candidates.scored(self.queries, left, right)
+        return ranking_score(self.metric, self.adjacency, blocks)
+
+    def baseline(self, rows: Rows, costly: bool) -> Estimate:
+        """It ranks every node, also where a model's candidates are few."""
+        batches = self.candidates.batches(self.queries)
+        blocks = (self.candidates.closed(nodes, rows(nodes)) for nodes in batches)
+        return ranking_score(self.metric, self.adjacency, blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class PairedEdges:
+    """The edges of one part, and a non-edge for each."""
+
+    metric: str
+    edges: Array
+    non_edges: Array
+    candidates: Candidates
+    test: bool
+
+    def score(self, left: Array, right: Array) -> Estimate:
+        edges, others = (pair_scores(left, right, part) for part in (self.edges, self.non_edges))
+        return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
+
+    def baseline(self, rows: Rows, costly: bool) -> Estimate:
+        """It scores all of a node's pairs at once. Where that is `costly`, edges are sampled."""
+        order = random_stream(0, "baseline pairs").permutation(len(self.edges))
+        sample = order[:MAX_QUERIES] if costly else order
+        pairs = np.vstack([self.edges[sample], self.non_edges[sample]])
+        scores = np.empty(len(pairs))
+        for nodes in self.candidates.batches(np.unique(pairs[:, 0])):
+            own = (nodes[0] <= pairs[:, 0]) & (pairs[:, 0] <= nodes[-1])
+            scores[own] = rows(nodes)[np.searchsorted(nodes, pairs[own, 0]), pairs[own, 1]]
+        edges, others = np.split(scores, 2)
+        return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenEdges:
+    """The graph that training sees, and the held-out edges that can be scored."""
+
+    training: Graph
+    val: RankedEdges | PairedEdges
+    test: RankedEdges | PairedEdges
+
+
+def hide_edges(
+    graph: Graph,
+    split: Split,
+    metric: str,
+    negatives: str,
+    seed: int,
+    rng: np.random.Generator,
+    weights: Array | None = None,
+) -> HiddenEdges | None:
+    """None if the graph is so dense that there is little to rank them against."""
+    pairs, own_weights = graph.edge_list()
+    weights = own_weights if weights is None else weights
+    training = graph.with_edges(pairs[split.train], weights[split.train])
+    # A node without a training edge is known only from its held-out edges, so being listed gives
+    # them away. The papers' uniform non-edges keep such nodes all the same.
+    uniform = metric in BINARY_METRICS and negatives == "uniform"
+    eligible = (training.degrees > 0) | uniform
+    val, test = (pairs[part][eligible[pairs[part]].all(axis=1)] for part in (split.val, split.test))
+    if graph.non_edges < 2 * (len(val) + len(test)):
+        return None
+    candidates = Candidates(training, training, eligible, seed)
+
+    if metric in BINARY_METRICS:
+        degrees = None if uniform else training.degrees
+        others = draw_negatives(graph, np.vstack([val, test]), rng, degrees)
+        if others is None:
+            return None
+        return HiddenEdges(
+            training,
+            PairedEdges(metric, val, others[: len(val)], candidates, test=False),
+            PairedEdges(metric, test, others[len(val) :], candidates, test=True),
+        )
+
+    def ranked(edges: Array, candidates: Candidates) -> RankedEdges:
+        queries = np.sort(rng.permutation(np.unique(edges))[:MAX_QUERIES])
+        adjacency = symmetric_adjacency(graph.nodes, edges)
+        return RankedEdges(metric, edges, adjacency, queries, candidates)
+
+    # Test edges stay among the validation's candidates, so that no choice depends on them.
+    known = graph.with_edges(np.vstack([pairs[split.train], val]))
+    return HiddenEdges(
+        training, ranked(val, candidates), ranked(test, Candidates(training, known, eligible, seed))
+    )
