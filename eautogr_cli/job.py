@@ -55,11 +55,11 @@ class Job:
         self,
         crew: Crew,
         started: float,
-        announce: Callable[[Study, Path, list[str]], None] = lambda study, folder, past: None,
+        announce: Callable[[Study, Path, int, list[str]], None] = lambda *told: None,
         observe: Observer = lambda progress: None,
         in_sweep: bool = False,
     ) -> Result:
-        """`announce` is told the study, its folder and what there is of earlier runs."""
+        """`announce` is told the study, its folder its recorded trials, and any notes."""
         data = components.load_dataset(self.config)
         config = components.settle_task(self.config, data)
         task = components.build_task(config)
@@ -82,8 +82,7 @@ class Job:
             with suppress(ForeignFileError):  # it is there to be edited and run
                 write_config(path / "config.yaml", config)
             past = [] if folder.trials else self._outdated_studies(path, data.name, settings)
-            resumed = [f"{len(folder.trials)} trials are already recorded"]
-            announce(study, path, resumed if folder.trials else past)
+            announce(study, path, len(folder.trials), past)
             crew = crew if config["isolate"] else InlineCrew()
             loop = TrialLoop(study, self.budget, folder, crew, observe)
             loop.notes += past
@@ -95,7 +94,10 @@ class Job:
             folder.charge("loading", time.monotonic() - started)
             loop.run(started)
             summary = conclude(loop)
-            write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
+            try:
+                write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
+            except ForeignFileError:
+                summary["notes"].append("best.yaml is kept as you changed it.")
             folder.end(summary, outdated=[PAGE])
             write_run_page(path)
         return Result(path, summary)

@@ -53,13 +53,15 @@ class RunView:
         if self.console.is_terminal:
             self._bar.stop()
 
-    def announce(self, study: Study, folder: Path, past: list[str]) -> None:
+    def announce(self, study: Study, folder: Path, recorded: int, notes: list[str]) -> None:
         self.folder, self._tuned = folder, study.space.names
         names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
         self._heading(names | {"dataset": study.data.name, "seed": study.seed})
         self._field("Data", study.data.describe())
         self._field("Split", study.problem.describe())
-        self._field("Resuming", past)
+        self._field("Note", notes)
+        if recorded:
+            self._field("Resuming", [f"{recorded} trials are already recorded"])
         self.console.print()
 
     def observe(self, progress: Progress) -> None:

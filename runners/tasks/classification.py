@@ -211,7 +211,7 @@ class NetworkClassification(LabelledGraph):
         return LabelledGraph(self.graph.subgraph(nodes), labels, split, self.scoring)
 
     def baselines(self) -> dict[str, Estimate]:
-        found = node_baselines(self.graph, self.scoring.multi_label)
+        found = node_baselines(self.graph)
         return {name: self._test_score(baseline) for name, baseline in found.items()}
 
     def _test_score(self, baseline: Baseline) -> Estimate:

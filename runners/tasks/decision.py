@@ -81,13 +81,15 @@ def fit_decision(
     decision = _calibrate(decision, logits[rows].astype(np.float64), truth[rows], aim is not None)
     if aim is None:
         return decision
-    # The score that the probabilities promise is far steadier than that of a few rare labels.
     calibrated = decision.calibrated(logits[rows])
-    expected = decision.probabilities(calibrated)
     if multi_label:
-        options = [replace(decision, threshold=float(level)) for level in THRESHOLDS]
-    else:
-        options = [replace(decision, power=float(power)) for power in POWERS]
+        options, expected = (
+            [replace(decision, threshold=t) for t in THRESHOLDS.tolist()],
+            truth[rows],
+        )
+    else:  # the score that the probabilities promise is steadier than that of a few rare labels
+        options = [replace(decision, power=power) for power in POWERS.tolist()]
+        expected = decision.probabilities(calibrated)
     return max(options, key=lambda option: aim(expected, option.labels(calibrated)))
 
 

@@ -20,7 +20,8 @@ Rows = Callable[[Array], Array]  # for some nodes, their scores with every node
 
 def link_baselines(graph: Graph, ranked: bool) -> dict[str, Rows]:
     """Each score is symmetric, so it also compares pairs that start at different nodes."""
-    degrees = np.maximum(graph.degrees, 1).astype(np.float32)
+    counts = graph.degrees.astype(np.float32)
+    degrees = np.maximum(counts, 1)
 
     def walks(per_node: Array, per_step: list[float]) -> Rows:
         adjacency, factors = graph.adjacency, per_node.astype(np.float32)
@@ -28,9 +29,7 @@ def link_baselines(graph: Graph, ranked: bool) -> dict[str, Rows]:
 
     fading = [RESTART * (1 - RESTART) ** step for step in range(1, PAGERANK_STEPS + 1)]
     baselines = {
-        "popularity" if ranked else "degree_product": lambda nodes: np.outer(
-            degrees[nodes], degrees
-        ),
+        "popularity" if ranked else "degree_product": lambda nodes: counts[nodes, None] * counts,
         "adamic_adar": walks(1 / np.log(np.maximum(degrees, 2)), [0, 1]),
         "paths_of_length_three": walks(degrees**-0.5, [0, 0, 1]),
         "personalised_pagerank": walks(1 / degrees, fading),

@@ -207,10 +207,12 @@ class NetworkLinks(HeldOutLinks):
         folder: Path,
         options: ExportOptions,
     ) -> list[str]:
-        embedding = checked_fit(algorithm, NodeData(self.network.graph), params, seed, threads)
-        decoder, *others = self.decoders(embedding)
-        if others:
+        decoder = self.task.decoder
+        if decoder == "auto":
             decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
+        self._best = None  # on a large graph, the next fit needs its memory
+        embedding = checked_fit(algorithm, NodeData(self.network.graph), params, seed, threads)
+        decoder = decoder if decoder in decoders_of(embedding) else decoders_of(embedding)[-1]
         ids, notes = node_columns(self.network), list(embedding.notes)
         write_embeddings(folder, ids, embedding.vectors, options.formats)
         if decoder != "dot" and embedding.context is not None:

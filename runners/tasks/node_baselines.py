@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
-from scipy.special import logit
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
@@ -18,17 +17,17 @@ SPREADING_STEPS, SPREADING_RATES = 20, (0.5, 0.8, 0.95)
 Baseline = Callable[[Array, Array, Array], list[Array]]
 
 
-def node_baselines(graph: Graph, multi_label: bool) -> dict[str, Baseline]:
+def node_baselines(graph: Graph) -> dict[str, Baseline]:
     def majority(known: Array, labels: Array, nodes: Array) -> list[Array]:
         return [np.tile(labels.mean(axis=0), (len(nodes), 1))]
 
     def vote(known: Array, labels: Array, nodes: Array) -> list[Array]:
         votes = graph.adjacency[nodes][:, known] @ labels.astype(np.float32)
-        return [_logits(votes, labels, multi_label)]
+        return [_logits(votes, labels)]
 
     def spreading(known: Array, labels: Array, nodes: Array) -> list[Array]:
         spread = spread_labels(graph.adjacency, known, labels, nodes)
-        return [_logits(votes, labels, multi_label) for votes in spread]
+        return [_logits(votes, labels) for votes in spread]
 
     def features(known: Array, labels: Array, nodes: Array) -> list[Array]:
         return [feature_logits(graph.features, known, labels, n)[nodes] for n in FEATURE_NORMS]
@@ -55,9 +54,8 @@ def spread_labels(adjacency: csr_array, known: Array, labels: Array, nodes: Arra
     return sums
 
 
-def _logits(votes: Array, labels: Array, multi_label: bool) -> Array:
+def _logits(votes: Array, labels: Array) -> Array:
     """Of each class's part of the votes. The commoner class wins a tie, or where none votes."""
     shares, totals = labels.mean(axis=0), votes.sum(axis=1, keepdims=True, dtype=np.float64)
     parts = np.where(totals > 0, votes / np.where(totals > 0, totals, 1), shares / shares.sum())
-    smoothed = 0.98 * parts + 0.01 / len(shares) + 1e-7 * shares
-    return logit(smoothed) if multi_label else np.log(smoothed)
+    return np.log(parts + 0.02 + 1e-7 * shares)  # a class without a vote is not ruled out

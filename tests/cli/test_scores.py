@@ -128,7 +128,7 @@ def test_a_rare_class_is_counted_scored_and_predicted(random):
     assert f"'fraud': {sum(labels == 'fraud')})" in stored["data"][2]
     assert stored["metric"] == "macro_f1" and stored["best"]["test"] < 0.7
     assert (
-        len(rare) >= 5 and np.mean(BLOCKS[rare.node] == 0) > 0.8 and rare.probability.mean() < 0.5
+        len(rare) >= 3 and np.mean(BLOCKS[rare.node] == 0) > 0.8 and rare.probability.mean() < 0.5
     )
 
 

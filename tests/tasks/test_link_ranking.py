@@ -94,14 +94,14 @@ def test_the_score_is_that_of_the_links_that_would_be_exported(
     graph, exhaustive_nodes, monkeypatch
 ):
     monkeypatch.setattr(new_links, "EXHAUSTIVE_NODES", exhaustive_nodes)
-    monkeypatch.setattr(held_out_links, "MAX_QUERIES", 60)
+    monkeypatch.setattr(held_out_links, "MAX_QUERIES", 50)
     val, vectors = prepare(graph).hidden.val, vectors_for(graph)
     training = val.candidates.graph
     exporting = Candidates(training, training, training.degrees > 0, 0)
     targets, scores = best_new_links(exporting, vectors, vectors, 10)
     hidden = nx.Graph(val.edges.tolist())
     recalls = [np.isin(list(hidden[node]), targets[node]).mean() for node in val.queries.tolist()]
-    assert len(recalls) == 60 and 0 < val.score(vectors, vectors).value == pytest.approx(
+    assert len(recalls) == 50 and 0 < val.score(vectors, vectors).value == pytest.approx(
         np.mean(recalls)
     )
 

@@ -96,6 +96,12 @@ def test_a_class_repeated_on_the_nodes_is_no_input(tmp_path):
     assert collection.graphs.node_labels is None and collection.graphs.edge_labels is not None
     assert "only repeat each graph's class" in collection.notes[-1]
 
+    rows = (f"{g},{n},{g % 2},{g % 3}\n" for g in graphs for n in "ab")
+    nodes, keys = "graph,node,y,mass\n" + "".join(rows), {"attribute_columns": ["y", "mass"]}
+    assert load(tmp_path, edges, labels, nodes, **keys).graphs.attribute_names == ("mass",)
+    kept = load(tmp_path, edges, labels, nodes, keep_columns=["y"], **keys)
+    assert kept.graphs.attribute_names == ("y", "mass")
+
 
 @pytest.mark.parametrize(
     ("changes", "message"),

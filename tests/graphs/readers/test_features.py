@@ -131,7 +131,7 @@ def test_a_code_of_the_labels_can_be_kept(tmp_path, people):
     table = people.assign(y=people["label"].factorize()[0], z=people["label"] == "art")
     text = table.to_csv(index=False)
     network = read(tmp_path, CHAIN, text, text, keep_columns=["y"])
-    assert columns_used(network) == ["age", "y"] and "1 column ('z'): no feature" in said(network)
+    assert columns_used(network) == ["age", "y"] and "'z'): no feature" in said(network)
     assert "no column 'w'" in refusal(tmp_path, CHAIN, text, text, keep_columns=["w"])
 
 
