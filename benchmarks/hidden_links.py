@@ -69,12 +69,14 @@ def main() -> None:
                         cells.append(f"{best['test']:.3f} ± {best['test_se']:.3f}")
                         cells.append(f"{max(summary['baselines'].values()):.3f}")
                 yield [name, algo, *cells]
-        now, then = (f"{fmean(values):.3f}" if values else "" for values in means.values())
-        yield ["mean", "", now, "", "", then]
+        now, *then = (f"{fmean(values):.3f}" for values in means.values() if values)
+        yield ["mean", "", now, "", "", *then]
 
     header = ["Graph", "Algorithm", "predictions.csv", "The run's test score", "Its best baseline"]
     with TemporaryDirectory() as folder:
-        print_table("Recall@10", [*header, options.against or ""], rows(Path(folder)))
+        print_table(
+            "Recall@10", header + [options.against] * bool(options.against), rows(Path(folder))
+        )
 
 
 if __name__ == "__main__":

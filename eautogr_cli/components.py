@@ -62,7 +62,7 @@ def settle_task(config: Config, data: Any) -> Config:
         if key not in task:
             raise InputError(
                 f"task.{key} does not apply to {task['name']}, which task=auto chose for "
-                f"{data.name}. Name the task that you mean, such as task=link_prediction."
+                f"{data.name}. Leave it out, or name the task that you mean with task=."
             )
         task[key] = value
     return config | {"task": task}

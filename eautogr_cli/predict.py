@@ -102,13 +102,19 @@ def _load_data(config: "Config", model: "TrainedModel") -> Any:
     """Tables are read into the inputs that the model was trained on."""
     from eautogr_cli.components import load_dataset
     from runners.graphs.collection import GraphCollection
-    from runners.graphs.network import numbered
 
     keys, settings, extra = config["dataset"], model.settings, {}
     if keys.get("attribute_columns") == [] and keys.get("nodes") and _classifies_graphs(model):
         names = settings["encoder"]["attribute_names"]
-        if names != numbered(len(names), 1).tolist():  # a TU set's numbers name no column
+        if not all(map(str.isdecimal, names)):  # a TU set's numbers name no column
             extra["attribute_columns"] = names
+    if "keep_columns" in keys and _classifies_graphs(model):  # training has settled what leaks
+        listed = keys.get("attribute_columns") or []
+        names = [
+            *settings["encoder"]["attribute_names"],
+            *(listed if isinstance(listed, list) else [listed]),
+        ]
+        extra["keep_columns"] = [*names, "node_label", "edge_label"]
     if "features" in keys and settings.get("feature_schema"):
         extra["feature_schema"] = settings["feature_schema"]
     data = load_dataset(config, **extra)

@@ -131,7 +131,9 @@ def _variants(
 
 def _label_apart(members: list[Settings]) -> list[str]:
     keys = dict.fromkeys(key for member in members for key in member)
-    differing = [key for key in keys if len({member.get(key) for member in members}) > 1]
+    unset = ("null", "[]")  # as is a key that an earlier release lacked
+    values = {key: {member.get(key, "null") for member in members} for key in keys}
+    differing = [key for key, own in values.items() if len(own) > 1 and not own <= set(unset)]
     labels = [
         ", ".join(_assignment(key, member[key]) for key in differing if key in member)
         for member in members

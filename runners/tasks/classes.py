@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from runners.wording import counted, examples, quoted
 
 DOMINANT_SHARE = 0.75
 MAX_NUMBERED_CLASSES = 20  # beyond this, numbers must look like codes to count as classes
+_QUANTITY = re.compile(r"[$€£]? ?[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?( ?[%€]| [^\W\d]{1,3})?")
 ACCURACY = ("micro_f1", "accuracy")  # with one label to an item they are the same
 
 
@@ -40,11 +41,7 @@ def dominated(sizes: Array) -> bool:
 
 def require_classes(names: Sequence[str], labelled: int, items: str) -> None:
     """Refuse measurements and names that were given as one label for each item."""
-    many_numbers = len(names) > MAX_NUMBERED_CLASSES and all(
-        re.fullmatch(r"[+-]?[\d.,]+(e[+-]?\d+)?", name, re.I) for name in names
-    )
-    fractions = any(re.search(r"[.,]\d*[1-9]", name) for name in names)
-    if many_numbers and (fractions or labelled < 5 * len(names)):
+    if _are_measurements(names, labelled):
         cause = "They look like measurements, not classes, and eautogr does no regression"
         advice = "Bin them into a few classes; if they are codes, put a letter before each"
     elif len(names) > labelled / 2:
@@ -55,6 +52,16 @@ def require_classes(names: Sequence[str], labelled: int, items: str) -> None:
         f"The {labelled:,} labelled {items} have {counted(len(names), 'distinct label')} "
         f"({examples(names)}). {cause}. {advice}."
     )
+
+
+def _are_measurements(names: Sequence[str], labelled: int) -> bool:
+    """Many numbers can be classes if they are whole, bare, recur, and are no scale such as ages."""
+    if len(names) <= MAX_NUMBERED_CLASSES or not all(map(_QUANTITY.fullmatch, names)):
+        return False
+    if not all(re.fullmatch(r"-?\d+", name) for name in names):
+        return True
+    low, high = min(map(int, names)), max(map(int, names))
+    return labelled < 5 * len(names) or (low > 5 and len(names) > 0.8 * (high - low))
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +88,7 @@ class Scoring:
                 f"task.metric={metric} is for two classes, but the data has {found}. "
                 "Choose micro_f1 or macro_f1."
             )
-        rare = metric not in ACCURACY and not (multi_label or known_count) and dominated(sizes)
+        rare = metric not in ACCURACY and not known_count and dominated(sizes)
         return cls(metric, multi_label, rare, known_count, int(sizes[-1] <= sizes[0]))
 
     @property
@@ -136,6 +143,8 @@ class Scoring:
         labels = top_labels(calibrated, counts) if self.known_count else decision.labels(calibrated)
         if self.metric in ACCURACY and test and not self.multi_label:
             return _mean((truth & labels).sum(axis=1), clusters)
+        if self.rare:
+            return _rare_macro_f1(truth, labels, test, clusters)
         metric = LABEL_METRICS["micro_f1" if self.metric in ACCURACY else self.metric]
         return jackknife(metric, truth, labels, test, clusters)
 
@@ -145,9 +154,24 @@ class Scoring:
             return BINARY_METRICS[self.metric](margins[truth], margins[~truth]) if both else np.nan
 
         found = jackknife(metric, truth, margins, test, clusters)
-        # Leaving items out cannot show how little a handful of positives proves.
-        fewest = min(truth.sum(), (~truth).sum())
-        return Estimate(found.value, max(found.se, 0.5 / int(fewest + 1)), found.items)
+        return replace(found, se=max(found.se, float(_least_errors(np.bincount(truth)).max())))
+
+
+def _rare_macro_f1(truth: Array, labels: Array, test: bool, clusters: Array | None) -> Estimate:
+    """Over the classes that the items have: one too small to be held out could only score 0."""
+
+    def metric(truth: Array, labels: Array) -> float:
+        return macro_f1(truth, labels) if truth.any(axis=0).all() else np.nan
+
+    truth, labels = truth[:, (present := truth.any(axis=0))], labels[:, present]
+    found = jackknife(metric, truth, labels, test, clusters)
+    least = np.linalg.norm(_least_errors(truth.sum(axis=0))) / truth.shape[1]
+    return replace(found, se=max(found.se, float(least)))
+
+
+def _least_errors(sizes: Array) -> Array:
+    """For each class. Leaving items out cannot show how little a handful of them proves."""
+    return 0.5 / (sizes + 1)
 
 
 def top_labels(logits: Array, counts: Array) -> Array:

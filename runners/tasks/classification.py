@@ -59,7 +59,7 @@ class Classification:
 
     def metric_for(self, data: Any) -> str:
         labels = getattr(data, "labels", None)
-        rare = labels is not None and not labels.multi_label and dominated(labels.sizes)
+        rare = labels is not None and dominated(labels.sizes)
         return self.metric or ("macro_f1" if rare else "micro_f1")
 
     def prepare(self, data: Any, algorithm: Any, seed: int) -> "NetworkClassification":

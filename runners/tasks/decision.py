@@ -14,6 +14,7 @@ MAX_FITTED = 4000  # validation items; more would not move so few parameters
 THRESHOLDS = np.linspace(0.02, 0.7, 35)
 POWERS = np.linspace(0, 0.98, 50)
 SLOPE_SPREAD = 3.0  # the prior's standard deviation for the log of the slope
+UNSEEN_MARGIN = 3.0  # in logits: how much rarer than the rarest class an unseen one is taken to be
 MIN_SHARE = 1e-9
 
 
@@ -22,15 +23,14 @@ class Decision:
     """Probabilities are the softmax of slope · logits + offsets; with a `threshold`, the sigmoids.
 
     shares: of each class among the known labels. An item without evidence gets them.
-    power: the label is the class with the highest probability / share ** power. Above 0, that
-        lowers the bar for the rare classes.
+    bonuses: added for the choice of the label alone, to lower the bar for the rare classes.
     threshold: where an item may have several labels, it also gets all whose probability reaches it.
     """
 
     shares: Array
     slope: float = 1.0
     offsets: Array | float = 0.0
-    power: float = 0.0
+    bonuses: Array | float = 0.0
     threshold: float | None = None
 
     @classmethod
@@ -39,7 +39,8 @@ class Decision:
         count = len(settings["class_names"])
         plain = {"shares": [1 / count] * count, "threshold": settings.get("threshold")}
         stored = settings.get("decision", plain)
-        return cls(**stored | {key: np.array(stored.get(key, 0)) for key in ("shares", "offsets")})
+        arrays = {key: np.array(stored.get(key, 0)) for key in ("shares", "offsets", "bonuses")}
+        return cls(**stored | arrays)
 
     def stored(self) -> dict[str, Any]:
         return {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
@@ -60,7 +61,7 @@ class Decision:
 
     def labels(self, calibrated: Array) -> Array:
         """A boolean matrix with at least one class in each row."""
-        favoured = calibrated - self.power * self.prior * (self.shares > 0)
+        favoured = calibrated + self.bonuses
         best = np.arange(calibrated.shape[1]) == favoured.argmax(axis=1)[:, None]
         return best if self.threshold is None else best | (calibrated >= logit(self.threshold))
 
@@ -88,7 +89,8 @@ def fit_decision(
             truth[rows],
         )
     else:  # the score that the probabilities promise is steadier than that of a few rare labels
-        options = [replace(decision, power=power) for power in POWERS.tolist()]
+        rarity = np.where((shares > 0) & truth.any(axis=0), -decision.prior, 0)
+        options = [replace(decision, bonuses=power * rarity) for power in POWERS]
         expected = decision.probabilities(calibrated)
     return max(options, key=lambda option: aim(expected, option.labels(calibrated)))
 
@@ -119,4 +121,9 @@ def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> 
     start, options = np.zeros(len(bounds)), {"ftol": 1e-6}
     best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     slope = float(np.exp(best[0]))
-    return replace(decision, slope=slope, offsets=base + best[1:] - slope * centres)
+    offsets = base + best[1:] - slope * centres
+    # A class that no training item has, or that all have, may get real logits in a later fit.
+    if shift and (varied := (shares > 0) & (shares < 1)).any():
+        offsets[shares == 0] = offsets[varied].min() - UNSEEN_MARGIN
+        offsets[shares == 1] = offsets[varied].max() + UNSEEN_MARGIN
+    return replace(decision, slope=slope, offsets=offsets)

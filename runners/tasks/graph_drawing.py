@@ -10,6 +10,7 @@ import numpy as np
 from runners.arrays import Array, random_stream
 from runners.files import replacing
 from runners.graphs.collection import GraphCollection
+from runners.graphs.copies import copy_groups
 from runners.graphs.graph_set import GraphSet
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def draw_critical(path: Path, explained: Explained) -> bool:
 
 
 def _samples(explained: Explained) -> list[Array]:
-    """Legible graphs at random, held-out ones before others. No score affects the choice."""
+    """Legible, distinct graphs at random, held-out ones first. No score affects the choice."""
     graphs = explained.collection.graphs
     edges = np.diff(graphs.indptr[graphs.starts]) // 2
     parts = np.full(len(graphs), "test") if explained.parts is None else explained.parts
@@ -78,6 +79,8 @@ def _samples(explained: Explained) -> list[Array]:
     chance = random_stream(0, "drawn graphs").random(len(graphs))  # files are often sorted by class
     order = np.lexsort((chance, parts != "test", parts == "train", excess))
     order = order[(graphs.sizes[order] <= MOST_NODES) & (edges[order] <= MOST_EDGES)]
+    if len(order):  # copies share a fold, so they would fill a row
+        order = order[np.sort(np.unique(copy_groups(graphs)[order], return_index=True)[1])]
     names, counts = np.unique(explained.labels[order], return_counts=True)
     shown = sorted(names[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
     return [order[explained.labels[order] == name][:COLUMNS] for name in shown]

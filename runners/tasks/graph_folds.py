@@ -19,20 +19,24 @@ def by_class(classes: Array, rng: np.random.Generator) -> Array:
 
 
 def deal_folds(classes: Array, groups: Array, rng: np.random.Generator) -> Array:
-    """Each graph's fold, stratified by class. A group stays together; if too large, in fold −1."""
+    """Each graph's fold, stratified by class. A group stays together; if too large, in fold −1.
+
+    If a class is too small to reach every fold, the first folds are those with the most classes.
+    """
     order = by_class(classes, rng)
     _, first, groups, sizes = np.unique(groups[order], True, True, True)
     content = np.zeros((len(sizes), classes.max() + 1))
     np.add.at(content, (groups, classes[order]), 1)
     held, folds = np.zeros((FOLDS, content.shape[1])), np.full(len(sizes), -1)
-    # Without this, the first fold, which is the default, would always have the largest group.
-    names = rng.permutation(FOLDS) if sizes.max() > 1 else np.arange(FOLDS)
     for group in np.lexsort((first, -sizes)):
         if sizes[group] <= max(len(classes) / FOLDS, 1):
             fold = np.lexsort((held.sum(axis=1), held @ content[group]))[0]
             held[fold] += content[group]
-            folds[group] = names[fold]
-    return folds[groups][np.argsort(order)]
+            folds[group] = fold
+    # Without the shuffle, the first fold, which is the default, would have the largest group.
+    shuffle = rng.permutation(FOLDS) if sizes.max() > 1 else np.arange(FOLDS)
+    names = np.argsort(np.lexsort((shuffle, -np.count_nonzero(held, axis=1))))
+    return np.append(names, -1)[folds[groups][np.argsort(order)]]
 
 
 def fold_split(
@@ -62,7 +66,7 @@ def file_split(
     pool = np.flatnonzero(parts == (TRAIN if (parts == TRAIN).any() else UNLISTED))
     if len(pool) and not (parts == VAL).any():
         folds = deal_folds(classes[labelled[pool]], groups[labelled[pool]], rng)
-        parts[pool[folds == max(folds.max(), 0)]], drawn = VAL, "; validation drawn from training"
+        parts[pool[folds == 0]], drawn = VAL, "; validation drawn from training"
     split = given_split(labelled, parts, Shares(0.1, 0.1), rng)
     return replace(split, origin=split.origin + drawn)
 

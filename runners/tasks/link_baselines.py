@@ -34,6 +34,8 @@ def link_baselines(graph: Graph, ranked: bool) -> dict[str, Rows]:
         "paths_of_length_three": walks(degrees**-0.5, [0, 0, 1]),
         "personalised_pagerank": walks(1 / degrees, fading),
     }
+    if ranked:  # unlike an AUC, a recall does not show by itself what chance would give
+        baselines["random_guess"] = lambda nodes: np.zeros((len(nodes), graph.nodes), np.float32)
     if graph.sides is not None:  # across two sides there are no common neighbours
         del baselines["adamic_adar"]
     return baselines

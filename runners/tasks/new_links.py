@@ -164,7 +164,8 @@ def _score_targets(
         for column, target in enumerate(targets[row]):
             if seen[target] != node and allowed[sides[node], target]:
                 seen[target] = node
-                scores[row, column] = inner(left[node], right[target])
+                # A score of 0 is not exported, and a tie among near nodes would beat chance.
+                scores[row, column] = inner(left[node], right[target]) or -np.inf
     return scores
 
 

@@ -17,6 +17,8 @@ from runners.graphs.graph_profile import GraphProfile
 from runners.graphs.network import Network
 from runners.tasks.base import Scores
 
+MAX_MAGNITUDE = 1e15  # of a vector's entries, so that their products fit in float32
+
 
 def require_node_inputs(task: str, data: Any, algorithm: Any) -> None:
     name = type(algorithm).__name__
@@ -45,14 +47,24 @@ def checked_fit(
         embedding = algorithm.fit(lent, dict(params), seed, threads)
     if not isinstance(embedding, Embedding):
         raise TypeError(f"fit returned {type(embedding).__name__}, not an Embedding")
+    if isinstance(embedding.notes, str):
+        raise TypeError("Embedding.notes must be a tuple of sentences")
     for name in ("vectors", "context", "class_logits", "bias"):
         values = getattr(embedding, name)
         if values is None and name != "vectors":
             continue
         if not isinstance(values, np.ndarray) or values.shape[:-1] != (data.graph.nodes,):
             raise ValueError(f"Embedding.{name} must be a numpy matrix with a row for each node")
-        if not np.isfinite(values).all():
-            raise ValueError(f"Embedding.{name} holds NaN or infinite values")
+        if (
+            not -MAX_MAGNITUDE
+            < float(values.min(initial=0))
+            <= float(values.max(initial=0))
+            < MAX_MAGNITUDE
+        ):
+            raise ValueError(f"Embedding.{name} holds NaN or infinite values, or some over 1e15")
+        shape = {"context": embedding.vectors.shape, "bias": (len(values), 1)}.get(name)
+        if shape not in (None, values.shape):
+            raise ValueError(f"Embedding.{name} must have the shape {shape}")
     return embedding
 
 

@@ -58,9 +58,10 @@ def _with_attributes(
         return replace(data, graphs=replace(data.graphs, attribute_names=tuple(trained))), [note]
     if unnamed[0]:
         raise InputError(
-            f"The model was trained on {counted(len(trained), 'node attribute')} without names, "
-            f"and these graphs have {len(given)}. For a table of nodes, list its columns in the "
-            "order of training: dataset.attribute_columns=[NAME,…]."
+            f"The model was trained on {counted(len(trained), 'node attribute')} without names "
+            f"(numbers {examples(trained)}), and these graphs have {len(given)}. For a table "
+            "of nodes, list its columns in the order of training: "
+            "dataset.attribute_columns=[NAME,…]."
         )
     raise InputError(
         f"These graphs lack node attributes that the model needs: {examples(missing)}."

@@ -1,5 +1,6 @@
 """Graph classification through the command, and `eautogr predict` on what a run saved."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -160,3 +161,20 @@ def test_a_model_from_a_tu_set_takes_a_tables_columns_in_order(from_tu, tmp_path
 def test_other_columns_never_pass_for_a_tu_models_attributes(from_tu, capsys, columns, message):
     assert predict(*from_tu, f"dataset.attribute_columns={columns}") == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("kept", ["[]", "[1]"])
+def test_an_attribute_that_codes_the_class_is_read_as_in_training(
+    from_tu, tmp_path, undrawn, capsys, kept
+):
+    folder = shutil.copytree(from_tu[0].parents[1] / "inputs/trees", tmp_path / "leaky")
+    trees = read_tu(folder)
+    leaky = np.column_stack([trees.classes.codes[trees.graphs.owners], trees.graphs.attributes])
+    np.savetxt(folder / "TREES_node_attributes.txt", leaky, "%g", ", ")
+    data, out = ["dataset=tu", f"dataset.path={folder}"], tmp_path / "run"
+    settings = ["algo=gcn", "algo.space.epochs=2", "tuner=random", "trials=1", f"out={out}"]
+    run(*data, f"dataset.keep_columns={kept}", *settings)
+    assert predict(out, *data) == 0
+    then, now = (pd.read_csv(f / "predictions.csv") for f in (out, out / "predictions/TREES"))
+    assert now.probability.tolist() == then.probability.tolist()
+    assert predict(out, *from_tu[1:]) == 1 and "without names" in capsys.readouterr().err

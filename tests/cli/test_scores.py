@@ -132,13 +132,48 @@ def test_a_rare_class_is_counted_scored_and_predicted(random):
     )
 
 
-@pytest.mark.parametrize("digits", [2, 0])
-def test_measurements_are_refused_as_labels(random, capsys, digits):
-    labels = random.normal(50, 1 if digits else 100, 1200).round(digits)
+def test_one_node_with_two_labels_does_not_hide_a_dominant_class(random):
+    labels = np.where(random.random(1200) < 0.05, "fraud", "ok").astype(object)
+    labels[0] = "ok|fraud"
+    run(*files(EDGES, labels), "algo=arope")
+    assert summary(RUN)["metric"] == "macro_f1" and near(0.5)
+
+
+def test_a_mistyped_class_costs_a_good_model_little():
+    labels = np.where(np.arange(1200) < 1000, "ok", "odd").astype(object)
+    labels[[5, 50, 1100]] = ["okk", "ko", "od"]
+    edges = nx.to_pandas_edgelist(nx.random_partition_graph([1000, 200], 0.03, 0.001, seed=0))
+    run(*files(edges, labels))
+    assert summary(RUN)["metric"] == "macro_f1" and summary(RUN)["best"]["test"] > 0.95
+
+
+def test_two_rare_test_nodes_give_a_wide_error():
+    run(*files(EDGES, np.where(np.arange(1200) % 133 == 1, "fraud", "ok")), "algo=arope")
+    assert 0.08 < summary(RUN)["best"]["test_se"] < 0.3
+    assert 0.08 < summary(RUN)["baseline_errors"]["majority_class"]["se"] < 0.3
+
+
+def test_masks_are_a_split_and_no_features(capsys):
+    masks = {
+        f"{part}_mask": np.arange(1200) % 4 == i for i, part in enumerate(["train", "val", "test"])
+    }
+    words = [*files(EDGES, BLOCKS, age=np.arange(1200) % 61, **masks), "algo=arope"]
+    assert "column 'train_mask' divides" in refusal(capsys, *words)
+    run(*words, "task.split_file=nodes.csv")
+    assert "300 training, 300 validation, 300 test" in summary(RUN)["split"][0]
+    run(*words, "dataset.ignore_columns=[train_mask]", "out=random")
+    assert "1 feature" in summary(Path("random"))["data"]
+
+
+@pytest.mark.parametrize(
+    ("form", "spread"), [("{:.2f}", 1), ("{:.0f}", 100), ("{:.0f}", 9), ("{:.0f} kg", 9)]
+)
+def test_measurements_are_refused_as_labels(random, capsys, form, spread):
+    labels = list(map(form.format, random.normal(50, spread, 1200)))
     assert "measurements, not classes" in refusal(capsys, *files(EDGES, labels))
 
 
-@pytest.mark.parametrize("mark", ["-1", "unknown"])
+@pytest.mark.parametrize("mark", ["-1", "-999", "unknown"])
 def test_a_mark_for_the_unlabelled_is_no_class(mark):
     run(*files(EDGES, np.where(np.arange(1200) % 3, mark, BLOCKS.astype(str))))
     found = predictions()

@@ -121,3 +121,23 @@ def test_an_accuracy_has_the_binomial_error():
 def test_what_cannot_be_scored_is_refused(classes, keys, message):
     with pytest.raises(InputError, match=message):
         prepare(classes, **keys)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_class_that_training_lacks_does_not_take_over_after_the_refit(tmp_path, multi_label):
+    logits, classes = drawn(2.5, 0)
+    truth = (classes[:, None] == np.arange(3)) & KNOWN[:, None]
+    truth[1000::7, 0] |= multi_label
+    parts = np.resize(["train", "train", "val", "test"], NODES)
+    truth[1003:1027:4] = [False, False, True]
+    pd.DataFrame({"node": [f"n{i}" for i in range(NODES)], "split": parts}).to_csv(
+        tmp_path / "s.csv", index=False
+    )
+
+    class Vectors(Smoothing):
+        def fit(self, data, params, seed, threads):
+            return Embedding(logits)
+
+    problem = prepare(truth, split_file=str(tmp_path / "s.csv"))
+    problem.export(Vectors(), {}, 0, 1, tmp_path, ExportOptions())
+    assert set(pd.read_csv(tmp_path / "predictions.csv").label) == {"c0", "c1"}

@@ -172,6 +172,12 @@ def test_a_given_split_is_kept_and_the_copies_that_cross_it_are_counted(tmp_path
         assert len(split.val) and not set(sources[split.val]) & set(sources[split.train])
 
 
+def test_a_class_of_five_graphs_is_in_the_default_folds():
+    problem = problem_of(collection_of(TREES[:100], ["ok"] * 95 + ["toxic"] * 5), group_copies=True)
+    assert all(problem.classes.take(part).sizes[1] for part in problem.split.parts.values())
+    assert problem.metric == "macro_f1"
+
+
 def test_too_few_distinct_graphs_are_refused():
     collection = collection_of([nx.path_graph(3), nx.cycle_graph(4)] * 20, list("ab" * 20))
     with pytest.raises(InputError, match="copies of 2 distinct graphs"):

@@ -120,3 +120,8 @@ def test_the_error_matches_the_spread_over_graphs():
         found.append(prepare(graph).score(Embedding(vectors), False).test)
     spread = np.std([score.value for score in found], ddof=1)
     assert np.mean([score.se for score in found]) == pytest.approx(spread, rel=0.25)
+
+
+def test_the_search_earns_a_vector_of_zeros_nothing(monkeypatch):
+    monkeypatch.setattr(new_links, "EXHAUSTIVE_NODES", 10)
+    assert prepare(ONE_SIDED).score(Embedding(np.zeros((500, 4))), False).test.value == 0

@@ -127,7 +127,7 @@ def load_tables(
         for role, column in part.roles.items()
         if column in map(part.table.locate, options.keep_columns)
     ]
-    leaks = set_aside_class_codes(listing, classes, kept)
+    leaks = set_aside_class_codes(listing, classes, [*kept, *options.keep_columns])
     marks = [(part.table, split_column(part.table, part.free)) for part in (links, about)]
     assembled = assemble(listing)
     notes = links.notes() + assembled.notes

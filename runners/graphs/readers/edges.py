@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.graphs.readers.ends import Pair, end_columns
 from runners.graphs.readers.merge import HEAVIEST
-from runners.graphs.readers.names import kind_of, named_ends
+from runners.graphs.readers.names import GAPS, kind_of, named_ends
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes, number_ids
 from runners.graphs.readers.splits import split_column
@@ -20,7 +20,8 @@ from runners.wording import counted, examples
 
 _NO_ID = r"(?i)^(|nan|na|#?n/a|<na>|null|none|\\n)$"
 _EDGE_OR_NOT = (
-    r"(is|has|edge|link)?(label|class|target|y|edge|link(ed)?|connected|exists?|positive)"
+    r"(is|has|edge|link)?"
+    r"(label|class|target|y|edge|link(ed)?|connected|exists?|positive|interact(s|ion)?)"
 )
 _YES_AND_NO = (
     {"1", "0"},
@@ -81,11 +82,12 @@ def _refuse_non_edges(table: Table, columns: list[int]) -> None:
         bare = not table.has_header and len(table.names) == 3
         if not (bare or re.fullmatch(_EDGE_OR_NOT, fold(table.names[column]))):
             continue
-        if len(pc.unique(table.text(column, 1000))) > 2:
+        if len(pc.unique(table.text(column, 1000))) > 3:
             continue
         words = {
             word.lower().removesuffix(".0") for word in pc.unique(table.text(column)).to_pylist()
         }
+        words -= set(GAPS)
         if words in _YES_AND_NO or (words == {"1", "-1"} and not bare):
             key = f"Set dataset.weight_column={table.names[column]} to take the rows marked 1 alone"
             raise table.question(

@@ -21,6 +21,7 @@ from runners.graphs.readers.leaks import REASON, leaking_columns, leaking_items
 from runners.graphs.readers.names import GAPS, gap_mask, is_date, spelling_key
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.splits import split_columns
 from runners.graphs.readers.table import Table, Vectors, among, factorize, fold, one_hot, positions
 from runners.graphs.readers.values import read_numbers, read_times
 from runners.graphs.readers.vectors import holds_vectors, one_row_per_node, read_vectors
@@ -52,6 +53,7 @@ def read_features(
     if schema is None:
         kept = {table.column(name, "dataset.keep_columns") for name in table.options.keep_columns}
         leaks = leaking_columns(table, owners, sorted(set(columns) - kept), labels, label_names)
+        leaks = sorted({*leaks, *split_columns(table, set(columns) - kept)})
         table.set_aside(leaks, REASON)
 
         def find_leaks(column: int, vectors: Vectors) -> list[int]:

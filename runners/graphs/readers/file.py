@@ -61,7 +61,7 @@ def load(
     ignored = [n for n in options.ignore_columns if all(t.locate(n) != c for t, c, _ in marks)]
     if about := tables.get("features"):
         left_out = {about.table.column(name, "dataset.ignore_columns") for name in ignored}
-        offered = about.table.other_columns([*used[about], *left_out, splits[about]])
+        offered = about.table.other_columns([*used[about], *left_out])
         matrix, schema = read_features(about, offered, nodes, schema, classes, label_names)
         used[about] |= set(offered)
     elif schema or ignored or options.categorical_columns or options.keep_columns:

@@ -21,9 +21,11 @@ from runners.graphs.readers.names import (
 )
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes
+from runners.graphs.readers.splits import split_columns
 from runners.graphs.readers.table import Table, among, factorize, is_list, matches, one_hot
 from runners.wording import counted, examples, quoted
 
+_NO_LABEL = r"(?i)unk(nown)?|un(labell?ed|classified|assigned)|-1|-100|-9+"
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
 
 
@@ -43,12 +45,13 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
         return [named]
     if not required:
         return []
+    others = sorted(set(others) - set(split_columns(table, others))) or others
     distinct = {i: pc.utf8_lower(pc.unique(table.text(i))) for i in others}
     indicators = [i for i in others if among(distinct[i], _YES + _NO).all()]
     if len(others) == 1 or (others and indicators == others):
         return others
     # Many columns of 0 and 1 beside another are a bag of words, as in Cora's own files.
-    ruled_out = {table.find("split"), *(indicators if len(indicators) >= 5 else [])}
+    ruled_out = indicators if len(indicators) >= 5 else []
     possible = [i for i in others if i not in ruled_out and _could_be_classes(table, i)]
     if len(possible) != 1:
         raise table.question(
@@ -129,11 +132,11 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
 
 
 def _marks_for_no_label(table: Table, names: set[str]) -> set[str]:
-    """`unknown` or -1 beside two or more classes. Beside one, it is the other class."""
-    marks = {name for name in names if re.fullmatch(r"(?i)unknown|unk|unlabell?ed|-1", name)}
+    """Marks like `unknown` or -1 beside two or more classes. Beside one, they are a class."""
+    marks = {name for name in names if re.fullmatch(_NO_LABEL, name)}
     others = names - marks
     if any(re.match(r"-\d", name) for name in others):  # a scale that runs below 0
-        marks.discard("-1")
+        marks = {mark for mark in marks if not mark.startswith("-")}
     elif "-1" in marks and others == {"0", "1"}:
         raise table.question(
             "-1 could be a class beside 0 and 1, or mark the unlabelled. Set "

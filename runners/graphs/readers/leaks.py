@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
@@ -12,6 +13,7 @@ from runners.graphs.readers.names import BETWEEN_ITEMS, is_gap, is_number, spell
 from runners.graphs.readers.table import Table, Vectors, among, factorize, fold
 
 REASON = "no feature may tell the label or split; dataset.keep_columns keeps one all the same"
+STALE_SHARE = 0.01  # of a class, whose labels may have been corrected after they were coded
 CHANCE = 1e-6  # that features which know nothing of the labels are taken for a leak
 
 
@@ -75,14 +77,17 @@ def leaking_items(
 
 
 def codes_classes(values: Array, classes: Array, chance: float = CHANCE) -> bool:
-    """Whether the values vary between the classes but within none of them.
+    """Whether the values vary between the classes but, a stale few aside, within none of them.
 
     That covers a code, a flag for one class and each column of a one-hot group.
     """
-    typical = np.zeros(classes.max(initial=0) + 1, values.dtype)
-    typical[classes] = values
-    agree = np.array_equal(values, typical[classes])
-    return agree and _beyond_chance(typical, np.bincount(classes, minlength=1), chance)
+    if not len(values) or values.min() == values.max():
+        return False
+    codes = factorize(pa.array(values))[1]
+    counts, sizes = csr_array((np.ones(len(codes)), (classes, codes))), np.bincount(classes)
+    if (counts.max(axis=1).toarray() < (1 - STALE_SHARE) * sizes).any():
+        return False
+    return _beyond_chance(counts.argmax(axis=1), sizes, chance)
 
 
 def _beyond_chance(values: Array, sizes: Array, chance: float) -> bool:

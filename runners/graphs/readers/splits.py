@@ -1,6 +1,8 @@
 """The user's own split of nodes, edges or graphs into training, validation and test."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +26,9 @@ PARTS = {
     **dict.fromkeys(["train", "training"], TRAIN),
     **dict.fromkeys(["val", "valid", "validation", "dev"], VAL),
     **dict.fromkeys(["test", "testing"], TEST),
-    "": UNLISTED,
+    **dict.fromkeys(["", "unused"], UNLISTED),
 }
+_MASK = re.compile(r"is(train|val|valid|test)|(train|val|valid|test)mask")
 
 
 def read_node_split(path: str | Path, network: Network) -> Array:
@@ -64,19 +67,26 @@ def read_graph_split(path: str | Path, graph_ids: Array) -> Array:
     return _assign(about.table, column, found, len(graphs))
 
 
+def split_columns(table: Table, columns: Iterable[int]) -> list[int]:
+    """Those of the `columns` that divide the rows into train and test, by their names or words."""
+
+    def divides(column: int) -> bool:
+        name, kind = fold(table.names[column]), table.columns[column].type
+        if name == "split" or _MASK.fullmatch(name):
+            return len(pc.unique(table.text(column))) > 1
+        if pa.types.is_nested(kind) or pa.types.is_primitive(kind):
+            return False
+        if not among(pc.utf8_lower(table.text(column, 200)), list(PARTS)).all():
+            return False
+        parts = {PARTS.get(word.lower()) for word in pc.unique(table.text(column)).to_pylist()}
+        return None not in parts and {TRAIN, TEST} <= parts
+
+    return list(filter(divides, columns))
+
+
 def split_column(table: Table, columns: Iterable[int]) -> int | None:
-    """Which of the `columns` marks rows as train or test, whatever it is called."""
-    for column in columns if table.unit != "node" else ():  # task.split_file takes only tables
-        cells = table.columns[column]
-        if pa.types.is_nested(cells.type) or pa.types.is_primitive(cells.type):
-            continue
-        if among(pc.utf8_lower(table.text(column, 200)), list(PARTS)).all():
-            words = pc.utf8_lower(pc.unique(table.text(column))).to_pylist()
-            parts = {PARTS.get(word) for word in words}
-            named = fold(table.names[column]) == "split"
-            if None not in parts and TEST in parts and (named or TRAIN in parts):
-                return column
-    return None
+    """The first of them, if task.split_file could read it: a graph's own file is no table."""
+    return next(iter(split_columns(table, columns if table.unit != "node" else ())), None)
 
 
 def unanswered(table: Table, column: int | None, items: str) -> dict[str, tuple[Path, str]]:
@@ -99,11 +109,31 @@ def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, No
             f"{table.path}: the first row, {examples(table.names)}, is neither a header nor about "
             f"a {noun} of the data. The header is node,split, source,target,split or graph,split."
         )
+    table = _masks_as_words(table)
     if (column := table.find("split")) is None:
         words = (pc.utf8_lower(table.text(i)) for i in range(len(table.names)))
         counts = [among(cells, list(filter(None, PARTS))).sum() for cells in words]
         column = len(counts) - 1 - int(np.argmax(counts[::-1]))
     return table, nodes, column
+
+
+def _masks_as_words(table: Table) -> Table:
+    """Columns like PyG's `train_mask` become one column `split`."""
+    masks = {
+        i: m[m.lastindex or 0] for i, n in enumerate(table.names) if (m := _MASK.fullmatch(fold(n)))
+    }
+    if not masks or table.find("split") is not None:
+        return table
+    words = np.full(len(table), "", object)
+    for column, part in masks.items():
+        marked = among(pc.utf8_lower(table.text(column)), ["1", "1.0", "true", "yes"])
+        table.refuse(marked & (words != ""), column, "marks a row that is in another part too.")
+        words[marked] = part
+    if "test" not in masks.values():  # beside `is_train` alone, the other rows test
+        words[words == ""] = "test"
+    kept = [i for i in range(len(table.names)) if i not in masks]
+    columns = [*(table.columns[i] for i in kept), pa.chunked_array([words], pa.string())]
+    return replace(table, names=[*(table.names[i] for i in kept), "split"], columns=columns)
 
 
 def _find(

@@ -152,6 +152,17 @@ def test_a_one_hot_label_inside_a_matrix_is_set_aside_also_for_new_data(tmp_path
     )
 
 
+def test_a_code_is_a_leak_although_a_few_labels_were_corrected(tmp_path):
+    codes = np.arange(900) % 3
+    table = pd.DataFrame(
+        {"node": range(900), "label": np.array(list("abc"))[codes], "y": codes + 5}
+    )
+    table.loc[[0, 1], "label"] = "c"
+    text = table.assign(age=np.arange(900) % 41).to_csv(index=False)
+    chain = "".join(f"{i} {i + 1}\n" for i in range(899))
+    assert columns_used(read(tmp_path, chain, text, text)) == ["age"]
+
+
 def test_a_rare_word_that_matches_a_tiny_class_by_chance_stays(tmp_path, people):
     people.loc[7, "label"] = "rare"
     text = people.assign(word=1 * (people.index == 7)).to_csv(index=False)
