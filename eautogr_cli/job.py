@@ -59,7 +59,7 @@ class Job:
         observe: Observer = lambda progress: None,
         in_sweep: bool = False,
     ) -> Result:
-        """`announce` is told the study, its folder its recorded trials, and any notes."""
+        """`announce` is told the study, its folder, its recorded trials, and any notes."""
         data = components.load_dataset(self.config)
         config = components.settle_task(self.config, data)
         task = components.build_task(config)

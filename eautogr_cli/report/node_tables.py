@@ -25,7 +25,7 @@ DIGITS = 3
 def table_one(cases: Sequence[Case]) -> Table:
     tuners = tuners_of(cases)
     rows = []
-    for case, mark in zip(cases, variant_marks(cases), strict=True):
+    for case, mark in zip(cases, _task_marks(cases), strict=True):
         rows.append(_measured_row(case, mark, tuners))
         published = [paper_scores(case.summary).get(tuner.name) for tuner in tuners]
         if any(published):
@@ -60,7 +60,7 @@ def table_one(cases: Sequence[Case]) -> Table:
 def baselines_table(cases: Sequence[Case]) -> Table:
     """A row for each data set and task: algorithms that met the same splits share it."""
     rows: dict[tuple[str, ...], str] = {}
-    for case, mark in zip(cases, variant_marks(cases), strict=True):
+    for case, mark in zip(cases, _task_marks(cases), strict=True):
         for name, scores in case.baselines.items():
             names = display(case.dataset), display(case.task), spaced(name)
             rows.setdefault((*names, str(len(scores)), mean_and_spread(scores, DIGITS)), mark)
@@ -71,6 +71,15 @@ def baselines_table(cases: Sequence[Case]) -> Table:
         [cells(dataset, task + mark, *rest) for (dataset, task, *rest), mark in rows.items()],
         notes=["Mean ± standard deviation over the tuners' splits.", *variant_notes(cases)],
     )
+
+
+def _task_marks(cases: Sequence[Case]) -> list[str]:
+    """What follows a row's task: its metric, if the task's rows differ in that, and a footnote."""
+    metrics = Counter(task for task, _ in {(c.task, c.summary["metric"]) for c in cases})
+    return [
+        f" ({display(case.summary['metric'])})" * (metrics[case.task] > 1) + mark
+        for case, mark in zip(cases, variant_marks(cases), strict=True)
+    ]
 
 
 def variant_marks(cases: Sequence[Case]) -> list[str]:

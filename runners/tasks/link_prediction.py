@@ -110,16 +110,12 @@ def _require_scored_edges(hidden: HiddenEdges, split: Split) -> None:
     parts = {"validation": (hidden.val, split.val), "test": (hidden.test, split.test)}
     for name, (part, held_out) in parts.items():
         if len(part.edges) < min(FEWEST_SCORED_EDGES, len(held_out) / 2):
+            advice = " Try it without task.time_column." if "newest" in split.origin else ""
             raise InputError(
                 f"Too few held-out edges can be scored: {len(part.edges):,} of the "
                 f"{counted(len(held_out), f'{name} edge')} join two nodes that have a training "
                 "edge. Of the other nodes nothing is known but that they are listed, which gives "
-                "their edges away. Link prediction needs nodes that gain several edges"
-                + (
-                    " over time; try it without task.time_column."
-                    if "newest" in split.origin
-                    else "."
-                )
+                f"their edges away. Link prediction needs nodes with several edges.{advice}"
             )
 
 

@@ -130,6 +130,14 @@ def test_a_baseline_within_the_error_is_marked_as_a_tie(tmp_path, tests, mark):
     assert table_one(cases_in(tmp_path)).rows[0][-1].text.startswith(f"{mark}0.4")
 
 
+def test_rows_name_their_metric_where_it_differs(tmp_path):
+    store_run(tmp_path, dataset={"name": "a"})
+    path = store_run(tmp_path, dataset={"name": "b"}) / "summary.json"
+    path.write_text(path.read_text().replace("micro_f1", "macro_f1"))
+    tasks = [row[2].text for row in table_one(cases_in(tmp_path)).rows]
+    assert tasks == ["classification (micro-F1)", "classification (macro-F1)"]
+
+
 def test_ranks_and_paired_tests_agree_with_scipy(tmp_path):
     rng = np.random.default_rng(0)
     tuners, gains = ["eautogr", "autone", "random"], [[0.02, 0, 0], [-0.02, 0.02, 0]]
