@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
 from runners.algos.lanczos import leading_eigenpairs, needed
@@ -71,7 +70,7 @@ def _eigenpairs_for(graph: Graph, dimension: int) -> tuple[Array, Array]:
 
 def _clear_other_components(graph: Graph, vectors: Array) -> None:
     """An eigenvector is 0 outside the components with its eigenvalue, but for solver noise."""
-    count, components = connected_components(graph.adjacency, connection="strong")
+    count, components = graph.components()
     for vector in vectors if count > 1 else ():
         mass = np.bincount(components, np.square(vector))
         vector[(mass < NOISE_MASS * mass.max())[components]] = 0
@@ -87,10 +86,8 @@ def _caveats(graph: Graph, vectors: Array) -> Iterator[str]:
     if graph.weighted:
         squares = np.square(graph.adjacency.data, dtype=np.float64)
         rest = len(squares) - max(len(squares) // 100, 2)
-        if (
-            rest >= 100
-            and (share := np.partition(squares, rest)[rest:].sum() / squares.sum()) > 0.5
-        ):
+        share = np.partition(squares, rest)[rest:].sum() / squares.sum() if rest >= 100 else 0
+        if share > 0.5:
             yield (
                 f"A few weights dominate AROPE: the heaviest 1% of the edges hold {share:.0%} of "
                 "the squared weight. Try dataset.weight_column=none, their logarithms, or "

@@ -69,7 +69,7 @@ class GraphCollection:
 def _class_facts(classes: Categories | None) -> str:
     if classes is None:
         return "No graph labels"
-    rest = f"; {counted(count, 'unlabelled graph')}" if (count := sum(classes.codes < 0)) else ""
+    rest = f"; {counted(count, 'unlabelled graph')}" if (count := (classes.codes < 0).sum()) else ""
     return class_sizes(classes.names, classes.sizes.tolist()) + rest
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.graphs.graph_set import GraphSet
+from runners.graphs.hashing import mix, segment_sums
 
 ROUNDS = (1, 16)  # a quick pass over all graphs, then a thorough one over those still alike
 MAX_SPECTRUM_NODES = 1000
@@ -42,28 +43,15 @@ def _numbered(keys: "zip[tuple[int, object]]") -> Array:
 
 def _colour_hashes(graphs: GraphSet, rounds: int) -> Array:
     """Each round hashes a node's colour with the sum of its neighbours', in which order is lost."""
-    colours = _mixed(graphs.degrees)
+    colours = mix(graphs.degrees)
     if graphs.node_labels is not None:
-        colours = _mixed(colours ^ _mixed(graphs.node_labels.codes))
+        colours = mix(colours ^ mix(graphs.node_labels.codes))
     for column in () if graphs.attributes is None else graphs.attributes.T:
         values = np.nan_to_num(column.astype(np.float64), nan=np.inf) + 0.0  # one NaN, one zero
-        colours = _mixed(colours ^ values.view(np.uint64))
-    bonds = None if graphs.edge_labels is None else _mixed(graphs.edge_labels.codes)
+        colours = mix(colours ^ values.view(np.uint64))
+    bonds = None if graphs.edge_labels is None else mix(graphs.edge_labels.codes)
     for _ in range(rounds):
         sent = colours[graphs.neighbours]
-        colours = _mixed(
-            _mixed(colours) ^ _sums(sent if bonds is None else _mixed(sent ^ bonds), graphs.indptr)
-        )
-    return _sums(colours, graphs.starts)
-
-
-def _sums(values: Array, bounds: Array) -> Array:
-    return np.diff(np.append(np.uint64(0), np.cumsum(values))[bounds])
-
-
-def _mixed(values: Array) -> Array:
-    """SplitMix64's step."""
-    bits = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(bits ^ (bits >> 31))
+        received = segment_sums(sent if bonds is None else mix(sent ^ bonds), graphs.indptr)
+        colours = mix(mix(colours) ^ received)
+    return segment_sums(colours, graphs.starts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 
@@ -43,6 +44,12 @@ class Graph:
     @property
     def weighted(self) -> bool:
         return bool((self.adjacency.data != 1).any())
+
+    def components(self) -> tuple[int, Array]:
+        """Their number, and each node's."""
+        # In a symmetric matrix the strong components are the components, and need no transpose.
+        count, component = connected_components(self.adjacency, connection="strong")
+        return int(count), component
 
     def edge_list(self) -> tuple[Array, Array]:
         """Each edge once, as E × 2 pairs (u < v) in sorted order, and the E weights."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
@@ -96,8 +95,7 @@ def _graph_facts(network: Network) -> Iterator[str]:
     if graph.sides is not None:
         first, second = map(quoted, network.side_names)
         yield f"Two sides: {(~graph.sides).sum():,} in {first}, {graph.sides.sum():,} in {second}"
-    # In a symmetric matrix the strong components are the components, and need no transpose.
-    count, component = connected_components(graph.adjacency, connection="strong")
+    count, component = graph.components()
     largest = f" (the largest has {counted(np.bincount(component).max(), 'node')})"
     isolated = counted(int((graph.degrees == 0).sum()), "isolated node")
     yield f"{counted(count, 'component')}{largest if count > 1 else ''}, {isolated}"

@@ -2,7 +2,6 @@
 
 import numba
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
@@ -14,7 +13,7 @@ def graph_statistics(graph: Graph) -> Array:
     triangles = _count_triangles(graph.adjacency.indptr, graph.adjacency.indices)
     triplets = (degrees * (degrees - 1)).sum() / 2
     clustering = 3 * triangles / triplets if triplets else 0.0
-    components, _ = connected_components(graph.adjacency, directed=False)
+    components, _ = graph.components()
     return np.array([graph.nodes, graph.edges, triangles, clustering, degrees.max(), components])
 
 

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from scipy.special import log_expit
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
@@ -137,7 +136,7 @@ class LabelledGraph(NodeProblem):
 
     @cached_property
     def _components(self) -> Array:
-        return connected_components(self.graph.adjacency, connection="strong")[1]
+        return self.graph.components()[1]
 
     def decide(self, logits: Array, blank: Array, export: bool = False) -> Decision:
         """From the validation nodes' logits and blanks."""
@@ -173,7 +172,7 @@ class NetworkClassification(LabelledGraph):
         self, network: Network, labels: Labels, split: Split, scoring: Scoring, refit: bool
     ) -> None:
         super().__init__(network.graph, labels.matrix, split, scoring)
-        self.network, self.class_names = network, labels.names
+        self.network, self.class_names, self.refit = network, labels.names, refit
         self.known = np.union1d(split.train, split.val) if refit else split.train
         self.test_items = len(split.test), "nodes"
 
@@ -182,12 +181,14 @@ class NetworkClassification(LabelledGraph):
         return [self.split.describe("nodes"), *self.scoring.describe(self.class_names, test_sizes)]
 
     def score(self, embedding: Embedding, positional: bool) -> Scores:
-        split = self.split
-        decision, scores = self.validate(
-            *self.outputs(embedding, positional, split.train, split.val)
-        )
-        outputs = self.outputs(embedding, positional, self.known, split.test)
-        return replace(scores, test=self.measure(decision, *outputs, test=True))
+        split, count = self.split, len(self.split.val)
+        held_out = np.concatenate([split.val, split.test])
+        logits, blank = self.outputs(embedding, positional, split.train, held_out)
+        decision, scores = self.validate(logits[:count], blank[:count])
+        if self.refit:
+            logits, blank = self.outputs(embedding, positional, self.known, held_out)
+        test = self.measure(decision, logits[count:], blank[count:], test=True)
+        return replace(scores, test=test)
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LabelledGraph | None]:
         rows, classes = self.labels[self.split.train].nonzero()

@@ -84,10 +84,8 @@ def fit_decision(
         return decision
     calibrated = decision.calibrated(logits[rows])
     if multi_label:
-        options, expected = (
-            [replace(decision, threshold=t) for t in THRESHOLDS.tolist()],
-            truth[rows],
-        )
+        options = [replace(decision, threshold=t) for t in THRESHOLDS.tolist()]
+        expected = truth[rows]
     else:  # the score that the probabilities promise is steadier than that of a few rare labels
         rarity = np.where((shares > 0) & truth.any(axis=0), -decision.prior, 0)
         options = [replace(decision, bonuses=power * rarity) for power in POWERS]
@@ -101,7 +99,8 @@ def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> 
     centres, base = (logits.mean(axis=0), decision.prior) if shift else (0.0, 0.0)
     inputs = logits - centres
     targets = (count * truth + shares) / (count + 1)  # as Platt does, so that none is certain
-    counts = (shares > 0) & (shares < 1) | one_label
+    varied = (shares > 0) & (shares < 1)
+    fitted = varied | one_label
 
     def objective(variables: Array) -> tuple[float, Array]:
         log_slope, offsets = variables[0], variables[1:]
@@ -112,8 +111,8 @@ def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> 
         else:
             logs = log_expit(scaled)
             losses = (1 - targets) * scaled - logs
-        errors = (np.exp(logs) - targets) * counts
-        loss = (losses * counts).sum() + ((log_slope / SLOPE_SPREAD) ** 2 + offsets @ offsets) / 2
+        errors = (np.exp(logs) - targets) * fitted
+        loss = (losses * fitted).sum() + ((log_slope / SLOPE_SPREAD) ** 2 + offsets @ offsets) / 2
         by_slope = np.exp(log_slope) * (errors * inputs).sum() + log_slope / SLOPE_SPREAD**2
         return loss, np.append(by_slope, errors.sum(axis=0) + offsets)
 
@@ -123,7 +122,7 @@ def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> 
     slope = float(np.exp(best[0]))
     offsets = base + best[1:] - slope * centres
     # A class that no training item has, or that all have, may get real logits in a later fit.
-    if shift and (varied := (shares > 0) & (shares < 1)).any():
+    if shift and varied.any():
         offsets[shares == 0] = offsets[varied].min() - UNSEEN_MARGIN
         offsets[shares == 1] = offsets[varied].max() + UNSEEN_MARGIN
     return replace(decision, slope=slope, offsets=offsets)

@@ -15,7 +15,8 @@ def graph_baselines(data: GraphData, test: GraphSet) -> dict[str, list[Array]]:
     parts, largest = (data.train, data.val, test), int(data.train.degrees.max())
     shares = np.bincount(data.train_classes, minlength=data.class_count) / len(data.train)
     counts = [count_features(part, largest) for part in parts]
-    inputs = [each[:, np.unique(counts[0].indices)].toarray() for each in counts]
+    seen = np.unique(counts[0].indices)
+    inputs = [each[:, seen].toarray() for each in counts]
     logits = {
         "majority_class": [np.tile(shares, (len(part), 1)) for part in parts[1:]],
         "label_and_degree_counts": _forest(data, inputs),

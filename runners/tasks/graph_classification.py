@@ -138,7 +138,8 @@ class LabelledGraphs:
 
     def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores:
         classifier = self.fit(algorithm, params, seed, threads)
-        return replace(self.validate(self.logits(classifier, self.data.val)), note=classifier.note)
+        _, scores = self.validate(self.logits(classifier, self.data.val))
+        return replace(scores, note=classifier.note)
 
     def fit(self, algorithm: Any, params: Params, seed: int, threads: int) -> GraphClassifier:
         return for_graphs(algorithm).fit(self.data, dict(params), seed, threads)
@@ -156,13 +157,13 @@ class LabelledGraphs:
         shares = self.truth(self.train).mean(axis=0)
         return self.scoring.decide(val_logits, self.truth(self.val), shares, export)
 
-    def validate(self, logits: Array) -> Scores:
+    def validate(self, logits: Array) -> tuple[Decision, Scores]:
         decision, count = self.decide(logits), len(self.val)
         found = self.scoring.measure(decision, decision.calibrated(logits), self.truth(self.val))
         if self.metric != "accuracy":
-            return Scores(found.value, found.se)
+            return decision, Scores(found.value, found.se)
         smoothed = (found.value * count + 1) / (count + 2)  # 19 right of 19 is no certainty
-        return Scores(found.value, math.sqrt(smoothed * (1 - smoothed) / count))
+        return decision, Scores(found.value, math.sqrt(smoothed * (1 - smoothed) / count))
 
 
 class CollectionProblem(LabelledGraphs):
@@ -195,18 +196,16 @@ class CollectionProblem(LabelledGraphs):
 
     def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores:
         classifier = self.fit(algorithm, params, seed, threads)
-        logits = self.logits(classifier, self.data.val)
-        scores = self.validate(logits)
+        decision, scores = self.validate(self.logits(classifier, self.data.val))
         if scores.val > self._best_val:
             self._best_val, self._best = scores.val, {}
         if scores.val == self._best_val:
             self._best[_fit_key(algorithm, params, seed)] = classifier
-        test = self._test_score(logits, self.logits(classifier, self.test_graphs))
+        test = self._test_score(decision, self.logits(classifier, self.test_graphs))
         return replace(scores, test=test, note=classifier.note)
 
-    def _test_score(self, val_logits: Array, logits: Array) -> Estimate:
-        decision, test = self.decide(val_logits), self.split.test
-        calibrated = decision.calibrated(logits)
+    def _test_score(self, decision: Decision, logits: Array) -> Estimate:
+        calibrated, test = decision.calibrated(logits), self.split.test
         return self.scoring.measure(decision, calibrated, self.truth(test), True, self.groups[test])
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LabelledGraphs | None]:
@@ -237,7 +236,9 @@ class CollectionProblem(LabelledGraphs):
 
     def baselines(self) -> dict[str, Estimate]:
         found = graph_baselines(self.data, self.test_graphs)
-        return {name: self._test_score(*logits) for name, logits in found.items()}
+        return {
+            name: self._test_score(self.decide(val), test) for name, (val, test) in found.items()
+        }
 
     def export(
         self,

@@ -18,7 +18,7 @@ from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.export import node_columns, write_embeddings, write_table
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
 from runners.tasks.link_baselines import LONG_WALKS, link_baselines
-from runners.tasks.link_scores import FORMULAS, decoders_of, score_factors
+from runners.tasks.link_scores import FORMULAS, decoders_of, nearest_decoder, score_factors
 from runners.tasks.metrics import BINARY_METRICS, Estimate, metric_name
 from runners.tasks.model_file import save_model
 from runners.tasks.new_links import EXHAUSTIVE_NODES, Candidates, best_new_links
@@ -84,7 +84,7 @@ class LinkPrediction:
                 f"{data.name} is too dense for link prediction: there are too few pairs without "
                 f"an edge to rank its {len(split.val) + len(split.test):,} held-out edges against."
             )
-        _require_scored_edges(hidden, split)
+        _require_scored_edges(hidden, split, by_time=self.time_column is not None)
         return NetworkLinks(data, hidden, self, split)
 
     def _split(self, network: Network, rng: np.random.Generator) -> Split:
@@ -105,12 +105,12 @@ class LinkPrediction:
         return newest_split(network.first_seen.times, self.shares)
 
 
-def _require_scored_edges(hidden: HiddenEdges, split: Split) -> None:
+def _require_scored_edges(hidden: HiddenEdges, split: Split, by_time: bool) -> None:
     """A small graph may have few held-out edges, but not because most had to be left out."""
     parts = {"validation": (hidden.val, split.val), "test": (hidden.test, split.test)}
     for name, (part, held_out) in parts.items():
         if len(part.edges) < min(FEWEST_SCORED_EDGES, len(held_out) / 2):
-            advice = " Try it without task.time_column." if "newest" in split.origin else ""
+            advice = " Try it without task.time_column." if by_time else ""
             raise InputError(
                 f"Too few held-out edges can be scored: {len(part.edges):,} of the "
                 f"{counted(len(held_out), f'{name} edge')} join two nodes that have a training "
@@ -133,12 +133,11 @@ class HeldOutLinks(NodeProblem):
             replace(val, queries=val.queries[:2]).score(ones, ones)
 
     def decoders(self, embedding: Embedding) -> list[str]:
-        """Those to choose from. One that the model lacks gives way to the nearest that it has."""
-        offered = decoders_of(embedding)
+        """Those to choose from."""
         if self.task.decoder != "auto":
-            return [self.task.decoder] if self.task.decoder in offered else offered[-1:]
+            return [nearest_decoder(embedding, self.task.decoder)]
         # Against drawn non-edges, a bias would only reward the degrees.
-        return [name for name in offered if self.ranked or name != "biased"]
+        return [name for name in decoders_of(embedding) if self.ranked or name != "biased"]
 
     def validate(self, embedding: Embedding) -> tuple[str, Scores]:
         """The decoder to use, and its validation score."""
@@ -160,9 +159,10 @@ class NetworkLinks(HeldOutLinks):
     ) -> None:
         super().__init__(hidden, task)
         self.network, self._lines = network, _split_facts(hidden, task, split)
-        test = hidden.test
-        ranked = isinstance(test, RankedEdges) and (len(test.queries), "nodes")
-        self.test_items = ranked or (len(test.edges), "edges")
+        if isinstance(hidden.test, RankedEdges):
+            self.test_items = len(hidden.test.queries), "nodes"
+        else:
+            self.test_items = len(hidden.test.edges), "edges"
 
     def describe(self) -> list[str]:
         return self._lines
@@ -208,7 +208,7 @@ class NetworkLinks(HeldOutLinks):
             decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
         self._best = None  # on a large graph, the next fit needs its memory
         embedding = checked_fit(algorithm, NodeData(self.network.graph), params, seed, threads)
-        decoder = decoder if decoder in decoders_of(embedding) else decoders_of(embedding)[-1]
+        decoder = nearest_decoder(embedding, decoder)
         ids, notes = node_columns(self.network), list(embedding.notes)
         write_embeddings(folder, ids, embedding.vectors, options.formats)
         if decoder != "dot" and embedding.context is not None:

@@ -20,6 +20,12 @@ def decoders_of(embedding: Embedding) -> list[str]:
     return list(FORMULAS)[: 1 if embedding.context is None else 2 if embedding.bias is None else 3]
 
 
+def nearest_decoder(embedding: Embedding, wanted: str) -> str:
+    """One that the model lacks gives way to the nearest that it has."""
+    offered = decoders_of(embedding)
+    return wanted if wanted in offered else offered[-1]
+
+
 def score_factors(embedding: Embedding, decoder: str) -> tuple[Array, Array]:
     """Matrices L and R for which the score of the pair (u, v) is L[u]·R[v]."""
     vectors, context, bias = embedding.vectors, embedding.context, embedding.bias

@@ -55,12 +55,8 @@ def checked_fit(
             continue
         if not isinstance(values, np.ndarray) or values.shape[:-1] != (data.graph.nodes,):
             raise ValueError(f"Embedding.{name} must be a numpy matrix with a row for each node")
-        if (
-            not -MAX_MAGNITUDE
-            < float(values.min(initial=0))
-            <= float(values.max(initial=0))
-            < MAX_MAGNITUDE
-        ):
+        low, high = float(values.min(initial=0)), float(values.max(initial=0))
+        if not -MAX_MAGNITUDE < low <= high < MAX_MAGNITUDE:
             raise ValueError(f"Embedding.{name} holds NaN or infinite values, or some over 1e15")
         shape = {"context": embedding.vectors.shape, "bias": (len(values), 1)}.get(name)
         if shape not in (None, values.shape):

@@ -6,22 +6,13 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.graphs.graph_set import GraphSet
+from runners.graphs.hashing import mix, segment_sums
 
 
 def recolour(graphs: GraphSet, colours: Array) -> Array:
     """One Weisfeiler-Lehman round: a 64-bit hash of a node's colour and its neighbours' colours."""
-    mixed = _mix(colours.astype(np.uint64))
-    totals = np.zeros(len(graphs.neighbours) + 1, np.uint64)
-    np.cumsum(mixed[graphs.neighbours], out=totals[1:])
-    return _mix(_mix(mixed) + np.diff(totals[graphs.indptr]))
-
-
-def _mix(values: Array) -> Array:
-    """The SplitMix64 step, in which sums and products wrap around."""
-    values = values + np.uint64(0x9E3779B97F4A7C15)
-    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
-    return values ^ (values >> 31)
+    mixed = mix(colours)
+    return mix(mix(mixed) + segment_sums(mixed[graphs.neighbours], graphs.indptr))
 
 
 def rank_rows(columns: Sequence[Array]) -> Array:

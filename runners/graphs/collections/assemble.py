@@ -65,9 +65,9 @@ def set_aside_class_codes(
         return codes_classes(own[~np.isnan(own)], classes.codes[~np.isnan(own)], chance=1e-3)
 
     found = []
-    for part, owners in (("node", listing.owners), ("edge", listing.owners[listing.sources])):
+    for part, nodes in (("node", slice(None)), ("edge", listing.sources)):
         labels = getattr(listing, f"{part}_labels")
-        if labels and leaks(f"{part}_label", labels.codes, owners):
+        if labels and leaks(f"{part}_label", labels.codes, listing.owners[nodes]):
             setattr(listing, f"{part}_labels", None)
             found.append(f"the {part} labels")
     if (values := listing.attributes) is not None:

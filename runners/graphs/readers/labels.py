@@ -14,6 +14,8 @@ from runners.graphs.readers.names import (
     BRACKETS,
     FRACTION,
     LABEL_NAMES,
+    NO,
+    YES,
     gap_mask,
     is_gap,
     spellings,
@@ -26,7 +28,6 @@ from runners.graphs.readers.table import Table, among, factorize, is_list, match
 from runners.wording import counted, examples, quoted
 
 _NO_LABEL = r"(?i)unk(nown)?|un(labell?ed|classified|assigned)|-1|-100|-9+"
-_YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
 
 
 def label_columns(about: NodeTable, required: bool) -> list[int]:
@@ -47,7 +48,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
         return []
     others = sorted(set(others) - set(split_columns(table, others))) or others
     distinct = {i: pc.utf8_lower(pc.unique(table.text(i))) for i in others}
-    indicators = [i for i in others if among(distinct[i], _YES + _NO).all()]
+    indicators = [i for i in others if among(distinct[i], YES + NO).all()]
     if len(others) == 1 or (others and indicators == others):
         return others
     # Many columns of 0 and 1 beside another are a bag of words, as in Cora's own files.
@@ -78,7 +79,7 @@ def read_labels(about: NodeTable, columns: list[int], nodes: Nodes) -> Labels:
     table, owners = about.table, about.rows_to_nodes(nodes)
     if len(columns) > 1:
         table.note(f"labels from {len(columns)} columns of 0 and 1.")
-        marks = [among(pc.utf8_lower(table.text(column)), _YES) for column in columns]
+        marks = [among(pc.utf8_lower(table.text(column)), YES) for column in columns]
         by_row, names = csr_array(np.column_stack(marks)), [table.names[i] for i in columns]
     else:
         table.note(f"labels from column {table.title(columns[0])}.")
@@ -108,8 +109,8 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
         separator = _label_separator(table, cells, codes)
     parts = [split_list(cell, separator) for cell in cells]
     widths, marks = {len(row) for row in parts if any(row)}, {p for row in parts for p in row}
-    if len(widths) == 1 < min(widths) and marks <= {*_YES, *_NO, "True", "False"}:  # as [0, 1, 0]
-        parts = [[str(i) for i, mark in enumerate(row) if mark.lower() in _YES] for row in parts]
+    if len(widths) == 1 < min(widths) and marks <= {*YES, *NO, "True", "False"}:  # as [0, 1, 0]
+        parts = [[str(i) for i, mark in enumerate(row) if mark.lower() in YES] for row in parts]
     written = sorted({part for row in parts for part in row})
     gaps = gap_mask(written, table.options.missing)
     spelled = spellings([part for part, gap in zip(written, gaps, strict=True) if not gap])

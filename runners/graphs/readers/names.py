@@ -23,6 +23,7 @@ _KINDS = {name: kind for kind in _THINGS.split() for name in kind.split("/")}
 _KINDS |= dict.fromkeys(_PEOPLE.split(), "person")
 LABEL_NAMES = ("label", "labels", "class", "classes", "category", "community", "group")
 GRAPH_NAMES = ("graph", "graph_id", "molecule", "molecule_id", "mol", "mol_id")
+YES, NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no", ""]
 _OTHER_NAMES = "weight split time timestamp date graph rating sign neighbors neighbours members"
 _VOCABULARY = {*LABEL_NAMES, *_OTHER_NAMES.split(), *(name for pair in END_NAMES for name in pair)}
 _ID_WORDS = {"id", "ids", "node", "nodes", "nodeid", "vertex", "name", "index", "idx"}

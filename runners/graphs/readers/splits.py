@@ -15,7 +15,7 @@ from runners.graphs.graph import pair_keys
 from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
-from runners.graphs.readers.names import GRAPH_NAMES, named_ends
+from runners.graphs.readers.names import GRAPH_NAMES, YES, named_ends
 from runners.graphs.readers.node_table import key_by_node, respell
 from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
@@ -33,7 +33,8 @@ _MASK = re.compile(r"is(train|val|valid|test)|(train|val|valid|test)mask")
 
 def read_node_split(path: str | Path, network: Network) -> Array:
     """For each node: TRAIN, VAL, TEST or UNLISTED."""
-    table, nodes, column = _read(path, _nodes(network))
+    nodes = _nodes(network)
+    table, column = _read(path, nodes)
     if len(table.names) > 2 and named_ends(table.names):
         raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
     about = key_by_node(table, nodes, exclude=column)
@@ -43,7 +44,8 @@ def read_node_split(path: str | Path, network: Network) -> Array:
 
 def read_edge_split(path: str | Path, network: Network) -> Array:
     """The same for each edge of `Graph.edge_list`. The direction of a row does not matter."""
-    table, nodes, column = _read(path, _nodes(network))
+    nodes = _nodes(network)
+    table, column = _read(path, nodes)
     named = [i for i in map(table.find, nodes.side_names) if i is not None]
     ends = named if len(named) == 2 else end_columns(table, [column])
     for end in ends:
@@ -61,7 +63,8 @@ def read_edge_split(path: str | Path, network: Network) -> Array:
 
 def read_graph_split(path: str | Path, graph_ids: Array) -> Array:
     """The same for each graph of a collection. A table of edges may repeat a graph's part."""
-    table, graphs, column = _read(path, Nodes(pa.array(graph_ids, pa.string())), "graph")
+    graphs = Nodes(pa.array(graph_ids, pa.string()))
+    table, column = _read(path, graphs, "graph")
     about = key_by_node(table, graphs, table.find(*GRAPH_NAMES), exclude=column)
     found = _find(about.table, about.keys[0], graphs, None, "a graph of the collection")
     return _assign(about.table, column, found, len(graphs))
@@ -100,8 +103,8 @@ def _nodes(network: Network) -> Nodes:
     return Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
 
 
-def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, Nodes, int]:
-    """The table, the `nodes`, and the column that names the parts."""
+def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, int]:
+    """The table, and the column that names the parts."""
     # A first row that the file leaves in doubt is a header: a row would name a part.
     table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, sheet_key="")
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
@@ -114,7 +117,7 @@ def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, No
         words = (pc.utf8_lower(table.text(i)) for i in range(len(table.names)))
         counts = [among(cells, list(filter(None, PARTS))).sum() for cells in words]
         column = len(counts) - 1 - int(np.argmax(counts[::-1]))
-    return table, nodes, column
+    return table, column
 
 
 def _masks_as_words(table: Table) -> Table:
@@ -126,7 +129,7 @@ def _masks_as_words(table: Table) -> Table:
         return table
     words = np.full(len(table), "", object)
     for column, part in masks.items():
-        marked = among(pc.utf8_lower(table.text(column)), ["1", "1.0", "true", "yes"])
+        marked = among(pc.utf8_lower(table.text(column)), YES)
         table.refuse(marked & (words != ""), column, "marks a row that is in another part too.")
         words[marked] = part
     if "test" not in masks.values():  # beside `is_train` alone, the other rows test
