@@ -55,7 +55,7 @@ def measure(command: Sequence[str], watch: Callable[[Cost], bool | None] = lambd
 
 
 def check_out(commit: str, folder: Path) -> Path:
-    """Put a commit's source in `folder`, laid out so that Python can import it from there."""
+    """Put the source of release 0.1.0, or of a commit with its layout, in `folder`."""
     archive = subprocess.check_output(["git", "archive", commit, *SOURCE], cwd=ROOT)
     folder.mkdir(exist_ok=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)

@@ -1,12 +1,18 @@
-"""Paired intervals and Markdown tables."""
+"""Timings, paired intervals and Markdown tables."""
 
-from collections.abc import Iterable, Sequence
+import timeit
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
 from scipy.stats import t as student
 
 from runners.arrays import Array
+
+
+def fastest(call: Callable[[], object], repeats: int = 3) -> float:
+    """In seconds."""
+    return min(timeit.repeat(call, number=1, repeat=repeats))
 
 
 def paired_interval(differences: Array) -> tuple[float, float]:

@@ -1,1 +1,1 @@
-"""The Hydra configs, shipped as `eautogr_cli.conf`."""
+"""The Hydra configs, shipped as `eautogr.conf`."""

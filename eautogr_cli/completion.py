@@ -2,11 +2,11 @@
 
 import shlex
 
-from eautogr_cli.config import LINKS, job_config, options
+from eautogr.config import LINKS, job_config, options
+from eautogr.overrides import GROUPS, parse_arguments
 from eautogr_cli.main import COMMANDS
-from eautogr_cli.overrides import GROUPS, parse_arguments
 from runners.errors import InputError
-from runners.identity import flatten
+from runners.study.identity import flatten
 
 USAGE = """\
 Usage: eautogr completion bash|zsh

@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _list(words: list[str]) -> None:
-    from eautogr_cli.config import CONF, compose_job, options
+    from eautogr.config import CONF, compose_job, options
 
     data_dir = Path(compose_job(words)["data_dir"])
     rows = []
@@ -70,8 +70,8 @@ def _kind(row: tuple[str, str, str]) -> tuple[bool, str]:
 
 
 def _get(words: list[str]) -> None:
-    from eautogr_cli.components import load_dataset
-    from eautogr_cli.config import compose_job
+    from eautogr.components import load_dataset
+    from eautogr.config import compose_job
 
     names = [
         word.removeprefix("dataset=") for word in words if "=" not in word.removeprefix("dataset=")
@@ -93,8 +93,8 @@ def _size(data: Any) -> str:
 
 
 def _inspect(words: list[str]) -> None:
-    from eautogr_cli.components import load_dataset
-    from eautogr_cli.config import compose_job
+    from eautogr.components import load_dataset
+    from eautogr.config import compose_job
 
     if not words or (len(words) == 1 and "=" not in words[0] and not words[0].endswith(".yaml")):
         raise InputError(
@@ -107,6 +107,6 @@ def _inspect(words: list[str]) -> None:
 
 
 def _show(*lines: str) -> None:
-    from eautogr_cli.terminal import console, printable
+    from eautogr.terminal import console, printable
 
     console().print("\n".join(map(printable, lines)))

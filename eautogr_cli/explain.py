@@ -9,15 +9,15 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from eautogr_cli.report import run_tables
-from eautogr_cli.report.names import display, interval, percent, score
-from eautogr_cli.report.runs import Run, read_run
-from eautogr_cli.report.standing import score_text
-from eautogr_cli.report.table import to_terminal
-from eautogr_cli.terminal import console, params_text, printable
+from eautogr.report import run_tables
+from eautogr.report.names import display, interval, percent, score
+from eautogr.report.runs import Run, read_run
+from eautogr.report.standing import score_text
+from eautogr.report.table import to_terminal
+from eautogr.terminal import console, params_text, printable
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance
-from runners.store import STUDY_FILE, SUMMARY_FILE
+from runners.study.store import STUDY_FILE, SUMMARY_FILE
 from runners.wording import counted
 
 BAR_WIDTH = 20

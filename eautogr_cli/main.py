@@ -13,7 +13,7 @@ from runners.errors import InputError, unknown
 COMMANDS = {
     "run": "eautogr_cli.run",
     "explain": "eautogr_cli.explain",
-    "report": "eautogr_cli.report.command",
+    "report": "eautogr_cli.report",
     "predict": "eautogr_cli.predict",
     "data": "eautogr_cli.data",
     "completion": "eautogr_cli.completion",
@@ -70,6 +70,6 @@ def _show_downloads() -> None:
 
 
 def _complain(message: str, error: BaseException) -> None:
-    from eautogr_cli.terminal import printable
+    from eautogr.terminal import printable
 
     print(printable(" ".join([message, *getattr(error, "__notes__", [])])), file=sys.stderr)

@@ -9,7 +9,7 @@ from eautogr_cli.main import HELP
 from runners.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    from eautogr_cli.config import Config
+    from eautogr.config import Config
     from runners.algos.base import TrainedModel
 
 USAGE = """\
@@ -41,9 +41,9 @@ def main(arguments: list[str]) -> int:
     if not arguments or HELP.intersection(arguments):
         print(USAGE, end="")
         return 0
-    from eautogr_cli.components import build_budget
-    from eautogr_cli.config import compose_job
-    from eautogr_cli.terminal import console, printable, short_path
+    from eautogr.components import build_budget
+    from eautogr.config import compose_job
+    from eautogr.terminal import console, printable, short_path
     from runners.tasks.prediction import predict_graphs, predict_nodes
 
     run, words, critical = _parse(arguments)
@@ -100,8 +100,8 @@ def _classifies_graphs(model: "TrainedModel") -> bool:
 
 def _load_data(config: "Config", model: "TrainedModel") -> Any:
     """Tables are read into the inputs that the model was trained on."""
-    from eautogr_cli.components import load_dataset
-    from runners.graphs.collection import GraphCollection
+    from eautogr.components import load_dataset
+    from runners.graphs.dataset import GraphCollection
 
     keys, settings, extra = config["dataset"], model.settings, {}
     if keys.get("attribute_columns") == [] and keys.get("nodes") and _classifies_graphs(model):
@@ -129,9 +129,9 @@ def _load_data(config: "Config", model: "TrainedModel") -> Any:
 
 
 def _check_network(data: Any, schema: Any) -> None:
-    from runners.graphs.network import Network
+    from runners.graphs.dataset import NodeDataset
 
-    if not isinstance(data, Network):
+    if not isinstance(data, NodeDataset):
         raise InputError(
             f"The model is for the nodes of one graph, but {data.name} is a collection of graphs."
         )

@@ -2,11 +2,11 @@
 
 import time
 
-from eautogr_cli.job import Job
-from eautogr_cli.overrides import parse_arguments
-from eautogr_cli.presets import compose_jobs, is_sweep
-from eautogr_cli.run_view import RunView
-from eautogr_cli.terminal import console, short_path
+from eautogr.job import Job
+from eautogr.overrides import parse_arguments
+from eautogr.presets import compose_jobs, is_sweep
+from eautogr.progress import RunView
+from eautogr.terminal import console, short_path
 from runners.errors import InputError
 from runners.workers.crew import Crew
 

@@ -10,16 +10,16 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from eautogr_cli.config import Config
-from eautogr_cli.job import Job
+from eautogr.config import Config
+from eautogr.job import Job
+from eautogr.naming import RESULTS
+from eautogr.report.page import require_room_for_page, write_sweep_page
+from eautogr.report.runs import PAGE
+from eautogr.terminal import console, printable, short_path
 from eautogr_cli.launchers import Launcher
-from eautogr_cli.naming import RESULTS
-from eautogr_cli.report.page import require_room_for_page, write_sweep_page
-from eautogr_cli.report.runs import PAGE
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
-from eautogr_cli.terminal import console, printable, short_path
 from runners.files import ForeignFileError, write_atomically
-from runners.identity import flatten
+from runners.study.identity import flatten
 
 
 def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> int:

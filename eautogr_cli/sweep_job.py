@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 from loky import BrokenProcessPool
 
+from eautogr.terminal import duration, printable
 from eautogr_cli.main import describe
-from eautogr_cli.terminal import duration, printable
 from runners.errors import InputError
 from runners.workers.process import ChildProcess, cause_of_death, die_with_parent
 
 # The launcher's own process only passes jobs on, and need not wait for the engine to load.
 if TYPE_CHECKING:
-    from eautogr_cli.config import Config
+    from eautogr.config import Config
     from runners.workers.crew import Crew
 
 
@@ -58,8 +58,8 @@ def job_process() -> ChildProcess:
 
 
 def _run(config: "Config") -> JobEnd:
-    from eautogr_cli.job import Job
-    from eautogr_cli.report.standing import score_text
+    from eautogr.job import Job
+    from eautogr.report.standing import score_text
 
     try:
         result = Job(config).run(_crew(), time.monotonic(), in_sweep=True)

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-LONGEST_REASON = 500
+MAX_REASON = 500
 
 
 class InputError(Exception):
@@ -38,14 +38,14 @@ def true_or_false(key: str, value: Any) -> None:
 def one_line(error: BaseException) -> str:
     """What went wrong, and where."""
     if isinstance(error, InputError):
-        return str(error)[:LONGEST_REASON]
+        return str(error)[:MAX_REASON]
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return f"{type(error).__name__}: {str(error)[:LONGEST_REASON]} ({place})"
+    return f"{type(error).__name__}: {str(error)[:MAX_REASON]} ({place})"
 
 
 @contextmanager
-def blaming(component: object, method: str) -> Iterator[None]:
+def reporting_errors(component: object, method: str) -> Iterator[None]:
     """Report a fault in a method that may be the user's own."""
     try:
         yield

@@ -4,6 +4,7 @@ A folder's receipt holds the hash of each file that was published there. A file 
 was written or changed by someone else, and is neither replaced nor deleted.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -13,7 +14,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from runners.errors import InputError
-from runners.identity import file_hash
 
 RECEIPT, STAGING = ".eautogr-files.json", ".eautogr-staging"
 
@@ -109,3 +109,11 @@ def _hash(path: Path) -> str | None:
 
 def _write_receipt(folder: Path, receipt: dict[str, list[str]]) -> None:
     write_atomically(folder / RECEIPT, json.dumps(receipt, indent=1, sort_keys=True) + "\n")
+
+
+def file_hash(path: Path) -> str:
+    if path.is_dir():  # of Parquet files, whose paths may hold a column's values
+        files = sorted(file for file in path.rglob("[!._]*") if file.is_file())
+        return json.dumps({file.relative_to(path).as_posix(): file_hash(file) for file in files})
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -5,10 +5,9 @@ import numpy as np
 import pandas as pd
 
 from runners.algos.graph_base import GraphData
-from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble
+from runners.graphs.dataset import GraphCollection, numbered
 from runners.graphs.graph_set import Categories
-from runners.graphs.network import numbered
 
 SMALL = {
     "neighbours": 3,

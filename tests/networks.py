@@ -5,8 +5,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.algos.base import Embedding, NodeAlgorithm
+from runners.graphs.dataset import Labels, NodeDataset
 from runners.graphs.graph import Graph, symmetric_adjacency
-from runners.graphs.network import Labels, Network
 
 
 def graph_of(source, **parts):
@@ -15,14 +15,14 @@ def graph_of(source, **parts):
     return Graph(symmetric_adjacency(len(source), pairs, weights), **parts)
 
 
-def network_of(graph, classes=None, **parts):
+def dataset_of(graph, classes=None, **parts):
     """`classes` is a class number per node (-1 for none), or a boolean matrix."""
     labels = None
     if classes is not None:
         matrix = classes if classes.ndim == 2 else classes[:, None] == np.arange(classes.max() + 1)
         labels = Labels(csr_array(matrix), [f"c{index}" for index in range(matrix.shape[1])])
     ids = np.array([f"n{node}" for node in range(graph.nodes)], object)
-    return Network("test", graph, ids, labels, **parts)
+    return NodeDataset("test", graph, ids, labels, **parts)
 
 
 def planted(blocks=3, size=400, seed=0):

@@ -9,12 +9,12 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-SHIPPED = {"runners": "runners", "eautogr_cli": "eautogr_cli", "conf": "eautogr_cli/conf"}
+SHIPPED = {name: name for name in ("runners", "eautogr", "eautogr_cli")} | {"conf": "eautogr/conf"}
 FORBIDDEN = {
     "runners": ("eautogr_cli", "hydra", "omegaconf", "rich"),
     "runners/graphs": ("runners.algos", "runners.tasks", "runners.tuners", "runners.explain"),
     "runners/algos": ("runners.tuners", "runners.tasks", "runners.study"),
-    "runners/tuners": ("runners.algos", "runners.tasks", "runners.study", "runners.store"),
+    "runners/tuners": ("runners.algos", "runners.tasks", "runners.study", "runners.study.store"),
 }
 
 
@@ -35,7 +35,7 @@ def test_the_wheel_holds_every_file_and_runs_from_another_folder(tmp_path):
         assert expected - set(wheel.namelist()) == set()
         wheel.extractall(tmp_path / "site")
     program = (
-        "import eautogr_cli.conf as conf; from eautogr_cli.main import main; print(conf.__file__);"
+        "import eautogr.conf as conf; from eautogr_cli.main import main; print(conf.__file__);"
         "raise SystemExit(main('run algo=arope tuner=random trials=1 isolate=false'.split()))"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

@@ -5,13 +5,13 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from eautogr_cli.overrides import parse_arguments
-from eautogr_cli.presets import compose_jobs
-from eautogr_cli.report.cases import group
-from eautogr_cli.report.page import result_tables
-from eautogr_cli.report.record import read_record
-from eautogr_cli.report.table import to_markdown
-from runners.trials_file import read_trials
+from eautogr.overrides import parse_arguments
+from eautogr.presets import compose_jobs
+from eautogr.report.cases import group
+from eautogr.report.page import result_tables
+from eautogr.report.record import read_record
+from eautogr.report.table import to_markdown
+from runners.study.trials_file import read_trials
 from tests.cli.command import run
 from tests.docs.pages import ROOT
 

@@ -13,7 +13,7 @@ from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tuners.cases import BY_NAME, NODES, Case
-from eautogr_cli.components import build_algorithm, build_space, load_dataset
+from eautogr.components import build_algorithm, build_space, load_dataset
 from runners.arrays import Params, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
 from runners.tasks.classification import Classification
@@ -37,13 +37,13 @@ def pool(case: Case, space: Space) -> list[Params]:
     return [*list(distinct.values())[: case.shared], *map(space.decode, uniform)]
 
 
-def build(case: Case, network: Any, algorithm: Any, space: Space) -> None:
+def build(case: Case, dataset: Any, algorithm: Any, space: Space) -> None:
     task = (
         Classification(known_label_count=True)
         if case.task == NODES
         else LinkPrediction(negatives="uniform")
     )
-    problem = task.prepare(network, algorithm, SEED)
+    problem = task.prepare(dataset, algorithm, SEED)
     problem.cut(REQUESTS, SEED)  # loads compiled code, which no tuner should be charged for
     start = time.process_time()
     parts = problem.cut(REQUESTS, SEED)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from eautogr_cli.config import compose_job
+from eautogr.config import compose_job
 
 TABLES = Path(__file__).parent / "tables"
 NODES, LINKS = "classification", "link_prediction"

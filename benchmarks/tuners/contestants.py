@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from eautogr_cli.components import build_tuner
-from eautogr_cli.config import compose_job
+from eautogr.components import build_tuner
+from eautogr.config import compose_job
 from runners.tuners.base import Tuner
 from runners.tuners.tpe import TPE
 

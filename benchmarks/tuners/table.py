@@ -10,14 +10,14 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.tuners.cases import Case
-from eautogr_cli.components import build_algorithm, build_space
+from eautogr.components import build_algorithm, build_space
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
 from runners.tuners.gaussian_process import squared_distances
 from runners.tuners.space import Range, Space
 
-LEAST_AGREEMENT = 0.5
+MIN_AGREEMENT = 0.5
 HIGHEST_FLOOR = 0.5
 
 
@@ -98,7 +98,7 @@ class Table:
     @property
     def is_noise(self) -> bool:
         """Validation says little of test, or even running the whole table leaves much regret."""
-        return self.agreement < LEAST_AGREEMENT or self.floor >= HIGHEST_FLOOR
+        return self.agreement < MIN_AGREEMENT or self.floor >= HIGHEST_FLOOR
 
     def regret(self, rows: list[int]) -> float:
         """Of the row with the best validation score: 0 is the best test score, 1 the median.

@@ -10,7 +10,7 @@ from statistics import geometric_mean
 from benchmarks.tabulate import print_table
 from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, Row, best, run_race
-from eautogr_cli.report.names import display
+from eautogr.report.names import display
 
 GAINS = ("Gain", "Kernel", "Tuner", "Gain to its own best")
 

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.whole_job.race import Race
-from eautogr_cli.report.charts import GREY, RED
-from eautogr_cli.report.figures import DPI, STYLE, log_x_axis
-from eautogr_cli.report.names import display
+from eautogr.report.charts import GREY, RED
+from eautogr.report.figures import DPI, STYLE, log_x_axis
+from eautogr.report.names import display
 
 SIDES = {"ours": ("eautogr", RED), "script": ("Optuna's TPE, gensim and scikit-learn", GREY)}
 DASHES = ("-", "--", ":", "-.")

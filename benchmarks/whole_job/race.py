@@ -15,13 +15,13 @@ from scipy.sparse import save_npz
 from threadpoolctl import threadpool_limits
 
 from benchmarks.command import DATA_DIR, EAUTOGR, Cost, measure
-from eautogr_cli.components import build_space
-from eautogr_cli.config import compose_job
+from eautogr.components import build_space
+from eautogr.config import compose_job
 from runners.algos.deepwalk import DeepWalk
 from runners.graphs.named import load
 from runners.graphs.profile import FULL
-from runners.tasks.classification import Classification, NetworkClassification
-from runners.trials_file import TRIALS_FILE, read_trials
+from runners.study.trials_file import TRIALS_FILE, read_trials
+from runners.tasks.classification import Classification, NodeClassificationProblem
 from runners.workers.process import ONE_THREAD
 
 Row = dict[str, Any]
@@ -64,7 +64,7 @@ def run_race(dataset: str, seed: int, trials: int) -> Race:
     return Race(dataset, seed, script, replay, _ours(dataset, seed, script))
 
 
-def _script(problem: NetworkClassification, seed: int, trials: int) -> list[Row]:
+def _script(problem: NodeClassificationProblem, seed: int, trials: int) -> list[Row]:
     with TemporaryDirectory() as folder:
         parts = {name: getattr(problem.split, name) for name in ("train", "val", "test")}
         save_npz(Path(folder, "adjacency.npz"), problem.graph.adjacency)
@@ -74,7 +74,7 @@ def _script(problem: NetworkClassification, seed: int, trials: int) -> list[Row]
         return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
 
 
-def _replay(problem: NetworkClassification, script: list[Row], seed: int) -> float:
+def _replay(problem: NodeClassificationProblem, script: list[Row], seed: int) -> float:
     algorithm, fixed = DeepWalk(), build_space(compose_job(["algo=deepwalk"])).fixed
     algorithm.warm_up()
     with threadpool_limits(1):

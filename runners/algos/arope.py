@@ -11,10 +11,9 @@ import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
 from runners.algos.lanczos import leading_eigenpairs, needed
-from runners.algos.weights import unit_mean_adjacency
 from runners.arrays import Array, Params
 from runners.errors import InputError
-from runners.graphs.graph import Graph
+from runners.graphs.graph import Graph, unit_mean_adjacency
 from runners.wording import counted
 
 ORDERS = ("w1", "w2", "w3")

@@ -58,7 +58,7 @@ class Algorithm:
     """Instances are sent to worker processes, so they hold settings only."""
 
     needs_features: ClassVar[bool] = False
-    method_version: ClassVar[int] = 1  # see runners/identity.py
+    method_version: ClassVar[int] = 1  # see runners/study/identity.py
 
     def check(self, params: Params) -> None:
         """Raise `InputError` for impossible values. Called on the ends of every range."""

@@ -3,9 +3,8 @@
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
-from runners.algos.weights import unit_mean_adjacency
 from runners.arrays import Params
-from runners.graphs.graph import Graph, symmetric_adjacency
+from runners.graphs.graph import Graph, symmetric_adjacency, unit_mean_adjacency
 
 
 class DeepWalk(NodeAlgorithm):

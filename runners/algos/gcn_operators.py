@@ -11,9 +11,8 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from runners.algos.kernels import convolution
-from runners.algos.weights import unit_mean_adjacency
 from runners.arrays import Array
-from runners.graphs.graph import Graph
+from runners.graphs.graph import Graph, unit_mean_adjacency
 
 
 def normalised_adjacency(graph: Graph) -> csr_array:

@@ -13,7 +13,7 @@ BLOCK = 8
 PAIRS_PER_POSITIVE = 3  # a bipartite graph needs two; a clique has one positive in all
 TOLERANCE = 1e-4  # of a residual, relative to its eigenvalue
 ROUNDING = 2e-6  # what float32 cannot resolve, relative to the largest eigenvalue
-MOST_RESTARTS = 40
+MAX_RESTARTS = 40
 
 
 def needed(values: Array, positives: int) -> int:
@@ -50,7 +50,7 @@ def _lanczos(matrix: csr_array, positives: int, capacity: int) -> tuple[Array, A
     basis = np.empty((capacity, matrix.shape[0]), np.float32)
     projected = np.zeros((capacity, capacity))
     remainder, kept = np.zeros((BLOCK, matrix.shape[0]), np.float32), 0
-    for _ in range(MOST_RESTARTS):
+    for _ in range(MAX_RESTARTS):
         for start in range(kept, capacity, BLOCK):
             stop = start + BLOCK
             basis[start:stop] = _next_block(remainder, basis[:start], projected, random)

@@ -16,10 +16,10 @@ from runners.arrays import Array
 from runners.tuners.space import Choice, Range, Space
 
 GRID = 240
-HIGHEST_DEGREE = 8
+MAX_DEGREE = 8
 DECAY = 2.2  # a term's prior variance falls with its degree to this power
 TERM_BUDGET = 12  # a product of degrees k₁, k₂, … is kept if ∏ (k + 1) is at most this
-MOST_GROUPS, MOST_CONTRASTS = 60, 100
+MAX_GROUPS, MAX_CONTRASTS = 60, 100
 
 
 class Axis:
@@ -32,7 +32,7 @@ class Axis:
         points = int(dimension.count) if even else GRID
         grid = dimension.snap((np.arange(points) + 0.5) / points)
         levels = len(np.unique(grid))
-        self._size = levels - 1 if self.unordered else min(levels - 1, HIGHEST_DEGREE)
+        self._size = levels - 1 if self.unordered else min(levels - 1, MAX_DEGREE)
         self.degrees = np.ones(self._size, int) if self.unordered else np.arange(self._size) + 1
         triangle = np.linalg.qr(self._raw(grid) / np.sqrt(points), mode="r")
         self._orthonormalise = np.linalg.inv(triangle)[:, 1:]
@@ -112,7 +112,7 @@ def _groups(axes: list[Axis]) -> Iterator[tuple[int, ...]]:
     yield from combinations(range(len(axes)), 1)
     contrasts = [len(axis.degrees) if axis.unordered else 1 for axis in axes]
     for order in (2, 3):
-        if math.comb(len(axes), order) <= MOST_GROUPS:
+        if math.comb(len(axes), order) <= MAX_GROUPS:
             for group in combinations(range(len(axes)), order):
-                if math.prod(contrasts[axis] for axis in group) <= MOST_CONTRASTS:
+                if math.prod(contrasts[axis] for axis in group) <= MAX_CONTRASTS:
                     yield group

@@ -8,12 +8,12 @@ import numpy as np
 from runners.arrays import Array, random_stream
 from runners.explain.basis import Basis
 from runners.explain.effects import edge_remark, effect
-from runners.explain.evidence import Evidence
 from runners.explain.findings import INTERVAL, Effect, Explanation, Importance, Verdict
+from runners.explain.scored_trials import ScoredTrials
 from runners.explain.surface import fit_surface
 from runners.explain.transfer import transfer
 from runners.explain.verdict import (
-    FEWEST_FOR_NOISE,
+    MIN_FOR_NOISE,
     can_judge,
     explores,
     judge,
@@ -32,19 +32,19 @@ def explain(
 ) -> Explanation:
     if not space.dimensions:
         return Explanation("untuned", "Every hyperparameter was fixed, so nothing is ranked.")
-    evidence = Evidence.of(space, trials)
+    scored = ScoredTrials.of(space, trials)
     paper = hyperdeco_importance(space, graphs, [trial.observation for trial in trials], seed)
     importance = [Importance(name, _round(x)) for name, x in zip(space.names, paper, strict=True)]
-    full, cheap = evidence[evidence.on_full], evidence[~evidence.on_full]
-    foretold = transfer(space, evidence)
+    full, cheap = scored[scored.on_full], scored[~scored.on_full]
+    foretold = transfer(space, scored)
     effects: list[Effect] = []
     remarks = []
     verdict: Verdict = "too_few"
-    if can_judge(space, evidence):
-        surface = fit_surface(Basis(space), evidence, random_stream(seed, "explanation"))
+    if can_judge(space, scored):
+        surface = fit_surface(Basis(space), scored, random_stream(seed, "explanation"))
         explored = explores(space, full, foretold, cheap)
-        verdict = judge(space, evidence, surface, explored)
-        if not explored and (len(cheap) or len(full) >= FEWEST_FOR_NOISE):
+        verdict = judge(space, scored, surface, explored)
+        if not explored and (len(cheap) or len(full) >= MIN_FOR_NOISE):
             remarks.append(_coverage_remark(verdict, cheap))
     if verdict == "ranked":
         shares = surface.basis.shares(surface.coefficients)
@@ -77,7 +77,7 @@ def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) 
     return [remark for remark in remarks if remark]
 
 
-def _coverage_remark(verdict: Verdict, cheap: Evidence) -> str:
+def _coverage_remark(verdict: Verdict, cheap: ScoredTrials) -> str:
     start = "The full-graph trials keep to one part of the search space"
     if len(cheap) and verdict != "too_few":
         return f"{start}, so this rests mostly on the subgraph trials."

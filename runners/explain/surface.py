@@ -5,7 +5,7 @@
 
 h and g are sums of the terms of a `Basis` with normal coefficients, and have variance 1 a priori.
 Subgraph trials so tell of h only as far as ρ allows, and ρ is learned with all else. A few dozen
-trials settle none of these unknowns, so they are sampled, not optimised, to keep intervals honest.
+trials settle none of these latents, so they are sampled, not optimised, to keep intervals honest.
 """
 
 from dataclasses import dataclass
@@ -14,14 +14,13 @@ import numpy as np
 from scipy.linalg import solve
 
 from runners.arrays import Array
-from runners.explain.annealing import sample_posterior
 from runners.explain.basis import Basis
-from runners.explain.evidence import Evidence
-from runners.explain.unknowns import Unknowns
+from runners.explain.posterior import Latents, sample_posterior
+from runners.explain.scored_trials import ScoredTrials
 
 PARTICLES = 128
 KEPT, DRAWS = 32, 32  # particles that functions are drawn for, and functions for each
-MOST_FOR_SAMPLING, MOST_FOR_DRAWS = 50, 400
+MAX_FOR_SAMPLING, MAX_FOR_DRAWS = 50, 400
 MEAN_VARIANCE = 100.0  # in effect a flat prior on each graph's mean
 CLIFF, CLIFF_RUN = 1.5, 0.25  # a typical fall, in spreads, and the part of the range that it takes
 TRIED = 0.7  # of a range; trials that span less leave room for a cliff
@@ -42,18 +41,18 @@ class Surface:
     noise: Array
 
 
-def fit_surface(basis: Basis, evidence: Evidence, rng: np.random.Generator) -> Surface:
-    full = evidence[evidence.on_full]
+def fit_surface(basis: Basis, scored: ScoredTrials, rng: np.random.Generator) -> Surface:
+    full = scored[scored.on_full]
     error = np.median(full.errors)
-    unit = max(evidence.centred.std(), error)
-    likelihood = Likelihood(basis, evidence.thinned(MOST_FOR_SAMPLING), unit)
-    states = sample_posterior(likelihood, Unknowns.count(basis), PARTICLES, rng)
-    unknowns = Unknowns(states[:: PARTICLES // KEPT], basis)
-    coefficients = _draw(unknowns, basis, evidence.thinned(MOST_FOR_DRAWS), unit, rng)
-    noise = unit * np.sqrt(unknowns.noise(np.array([True]), error / unit)).repeat(DRAWS)
+    unit = max(scored.centred.std(), error)
+    likelihood = Likelihood(basis, scored.thinned(MAX_FOR_SAMPLING), unit)
+    states = sample_posterior(likelihood, Latents.count(basis), PARTICLES, rng)
+    latents = Latents(states[:: PARTICLES // KEPT], basis)
+    coefficients = _draw(latents, basis, scored.thinned(MAX_FOR_DRAWS), unit, rng)
+    noise = unit * np.sqrt(latents.noise(np.array([True]), error / unit)).repeat(DRAWS)
     level = rng.normal(full.scores.mean(), noise / np.sqrt(len(full)))
     spread = np.linalg.norm(coefficients, axis=1)
-    coefficients += spread[:, None] * _beyond_the_trials(basis, evidence.points, len(spread), rng)
+    coefficients += spread[:, None] * _beyond_the_trials(basis, scored.points, len(spread), rng)
     means = level - coefficients @ basis(full.points).mean(axis=0)
     return Surface(basis, means, coefficients, spread, noise)
 
@@ -80,20 +79,20 @@ class Likelihood:
     stand in a last row and column, so that the Cholesky factor also solves for them.
     """
 
-    def __init__(self, basis: Basis, evidence: Evidence, unit: float) -> None:
-        self._basis, self._on_full, self._errors = basis, evidence.on_full, evidence.errors / unit
-        terms = basis(evidence.points) * np.sqrt(basis.spectrum)
+    def __init__(self, basis: Basis, scored: ScoredTrials, unit: float) -> None:
+        self._basis, self._on_full, self._errors = basis, scored.on_full, scored.errors / unit
+        terms = basis(scored.points) * np.sqrt(basis.spectrum)
         blocks = [terms[:, basis.band_of == band] for band in range(len(basis.members))]
         grams = np.array([block @ block.T for block in blocks])
         on_full = np.add.outer(self._on_full, self._on_full, dtype=int)
         parts = [grams * (on_full == count) for count in (2, 1, 0)]
-        stack = np.pad(np.vstack([*parts, [evidence.same_graph]]), ((0, 0), (0, 1), (0, 1)))
+        stack = np.pad(np.vstack([*parts, [scored.same_graph]]), ((0, 0), (0, 1), (0, 1)))
         stack[-1] *= MEAN_VARIANCE
-        stack[-1, -1] = stack[-1, :, -1] = np.append(evidence.centred / unit, 1e12)
+        stack[-1, -1] = stack[-1, :, -1] = np.append(scored.centred / unit, 1e12)
         self._stack = stack.reshape(len(stack), -1)
 
     def __call__(self, states: Array) -> Array:
-        u, size = Unknowns(states, self._basis), len(self._errors)
+        u, size = Latents(states, self._basis), len(self._errors)
         between_subgraphs = u.shared**2 * u.of_h + u.own**2 * u.of_g
         weights = [u.a**2 * u.of_h, u.a * u.shared * u.of_h, between_subgraphs, np.ones_like(u.a)]
         bordered = (np.hstack(weights) @ self._stack).reshape(-1, size + 1, size + 1)
@@ -104,20 +103,20 @@ class Likelihood:
 
 
 def _draw(
-    unknowns: Unknowns, basis: Basis, evidence: Evidence, unit: float, rng: np.random.Generator
+    latents: Latents, basis: Basis, scored: ScoredTrials, unit: float, rng: np.random.Generator
 ) -> Array:
     """Functions × terms: coefficients of a·h. Draws from the prior are corrected to the scores."""
-    terms, on_full = basis(evidence.points), evidence.on_full[:, None]
-    means = np.sqrt(MEAN_VARIANCE) * (evidence.graphs[:, None] == np.unique(evidence.graphs))
-    scores = evidence.centred / unit
+    terms, on_full = basis(scored.points), scored.on_full[:, None]
+    means = np.sqrt(MEAN_VARIANCE) * (scored.graphs[:, None] == np.unique(scored.graphs))
+    scores = scored.centred / unit
     drawn = []
-    for row, noise in enumerate(unknowns.noise(evidence.on_full, evidence.errors / unit)):
-        h = np.sqrt(unknowns.of_h[row, basis.band_of] * basis.spectrum)
-        g = np.sqrt(unknowns.of_g[row, basis.band_of] * basis.spectrum)
-        on_h = np.where(on_full, unknowns.a[row], unknowns.shared[row])
-        design = np.hstack([on_h * terms * h, ~on_full * unknowns.own[row] * terms * g, means])
+    for row, noise in enumerate(latents.noise(scored.on_full, scored.errors / unit)):
+        h = np.sqrt(latents.of_h[row, basis.band_of] * basis.spectrum)
+        g = np.sqrt(latents.of_g[row, basis.band_of] * basis.spectrum)
+        on_h = np.where(on_full, latents.a[row], latents.shared[row])
+        design = np.hstack([on_h * terms * h, ~on_full * latents.own[row] * terms * g, means])
         prior = rng.standard_normal((DRAWS, design.shape[1]))
-        imagined = prior @ design.T + rng.normal(0, np.sqrt(noise), (DRAWS, len(noise)))
-        weights = solve(design @ design.T + np.diag(noise), (scores - imagined).T, assume_a="pos")
-        drawn.append((prior + weights.T @ design)[:, : len(h)] * h * unknowns.a[row])
+        simulated = prior @ design.T + rng.normal(0, np.sqrt(noise), (DRAWS, len(noise)))
+        weights = solve(design @ design.T + np.diag(noise), (scores - simulated).T, assume_a="pos")
+        drawn.append((prior + weights.T @ design)[:, : len(h)] * h * latents.a[row])
     return unit * np.vstack(drawn)

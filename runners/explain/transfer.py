@@ -3,27 +3,27 @@
 import numpy as np
 
 from runners.arrays import Array
-from runners.explain.evidence import Evidence
 from runners.explain.findings import DIGITS, Transfer
+from runners.explain.scored_trials import ScoredTrials
 from runners.tuners.gaussian_process import GaussianProcess
 from runners.tuners.space import Space
 
-FEWEST_TRIALS, MOST_TRIALS = 4, 150
+MIN_TRIALS, MAX_TRIALS = 4, 150
 GRADES = ((0.7, "well"), (0.4, "in part"), (-1.0, "poorly"))
 
 
-def transfer(space: Space, evidence: Evidence) -> Transfer | None:
+def transfer(space: Space, scored: ScoredTrials) -> Transfer | None:
     """None without subgraph trials. No full-graph score enters a forecast."""
-    cheap, full = evidence[~evidence.on_full], evidence[evidence.on_full]
+    cheap, full = scored[~scored.on_full], scored[scored.on_full]
     if not len(cheap):
         return None
-    cheap = cheap.thinned(MOST_TRIALS)
+    cheap = cheap.thinned(MAX_TRIALS)
     if np.abs(cheap.centred).max() < 1e-12:
         return Transfer([], [], None, "The subgraph trials scored alike, and so foretold nothing.")
     model = GaussianProcess(space.model_inputs(cheap.points), cheap.centred, space.input_owners)
     forecast = model.mean(space.model_inputs(full.points)).round(DIGITS)
     correlation = None
-    if len(full) >= FEWEST_TRIALS and np.ptp(forecast) > 0 and np.ptp(full.scores) > 0:
+    if len(full) >= MIN_TRIALS and np.ptp(forecast) > 0 and np.ptp(full.scores) > 0:
         correlation = round(float(np.corrcoef(_ranks(forecast), _ranks(full.scores))[0, 1]), 3)
     sentence = _describe(correlation, len(cheap), full)
     return Transfer(full.numbers.tolist(), forecast.tolist(), correlation, sentence)
@@ -35,9 +35,9 @@ def _ranks(values: Array) -> Array:
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
 
 
-def _describe(correlation: float | None, cheap: int, full: Evidence) -> str:
-    if len(full) < FEWEST_TRIALS:
-        return f"Judging the subgraphs' forecasts takes {FEWEST_TRIALS} trials on the full graph."
+def _describe(correlation: float | None, cheap: int, full: ScoredTrials) -> str:
+    if len(full) < MIN_TRIALS:
+        return f"Judging the subgraphs' forecasts takes {MIN_TRIALS} trials on the full graph."
     if correlation is None:
         return (
             "The full-graph trials, or their forecasts, are all equal: there is no order to judge."

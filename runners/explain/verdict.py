@@ -3,12 +3,12 @@
 import numpy as np
 
 from runners.arrays import Array
-from runners.explain.evidence import Evidence
 from runners.explain.findings import Transfer, Verdict
+from runners.explain.scored_trials import ScoredTrials
 from runners.explain.surface import Surface
 from runners.tuners.space import Space
 
-FEWEST_TO_RANK, FEWEST_FOR_NOISE = 3, 5  # trials on the full graph
+MIN_TO_RANK, MIN_FOR_NOISE = 3, 5  # trials on the full graph
 SURE, LIKELY = 0.85, 0.6
 # The score's standard deviation over the space, in units of the noise.
 MEASURABLE = 0.5  # good and bad configurations are then about two errors apart
@@ -21,11 +21,13 @@ WIDE = 0.75  # of the width of uniform draws
 FAVOURED, NARROW = 0.25, 0.5
 
 
-def can_judge(space: Space, evidence: Evidence) -> bool:
-    return evidence.on_full.sum() >= min(FEWEST_TO_RANK, space.count)
+def can_judge(space: Space, scored: ScoredTrials) -> bool:
+    return scored.on_full.sum() >= min(MIN_TO_RANK, space.count)
 
 
-def explores(space: Space, full: Evidence, transfer: Transfer | None, cheap: Evidence) -> bool:
+def explores(
+    space: Space, full: ScoredTrials, transfer: Transfer | None, cheap: ScoredTrials
+) -> bool:
     """Whether the full trials sample the space, or keep to one spot or one plateau of it.
 
     A tuner that follows the subgraphs well picks only configurations that are equally good.
@@ -38,30 +40,30 @@ def explores(space: Space, full: Evidence, transfer: Transfer | None, cheap: Evi
     return _in_many_spots(space, full) and full.width >= WIDE
 
 
-def judge(space: Space, evidence: Evidence, surface: Surface, explored: bool) -> Verdict:
+def judge(space: Space, scored: ScoredTrials, surface: Surface, explored: bool) -> Verdict:
     """Noise is a finding too: it takes trials that would have shown a clear effect."""
-    full, cheap = evidence[evidence.on_full], evidence[~evidence.on_full]
+    full, cheap = scored[scored.on_full], scored[~scored.on_full]
     spread = surface.spread / np.maximum(surface.noise, np.median(full.errors))
     measurable = np.mean(spread > MEASURABLE) >= (LIKELY if _differ(full) else SURE)
     if measurable or (_differ(cheap) and not explored):
-        enough = len(evidence) >= min(len(space.dimensions) + FEWEST_TO_RANK, space.count)
+        enough = len(scored) >= min(len(space.dimensions) + MIN_TO_RANK, space.count)
         return "ranked" if enough else "too_few"
     if explored:
         ruled_out = full.scatter < QUIET or np.mean(spread < CLEAR) >= SURE
     else:
-        ruled_out = _in_many_spots(space, cheap) and evidence.scatter < QUIET
+        ruled_out = _in_many_spots(space, cheap) and scored.scatter < QUIET
     flat = not _differ(full) or np.median(spread) < MEASURABLE
-    enough = len(full) >= min(FEWEST_FOR_NOISE, space.count)
+    enough = len(full) >= min(MIN_FOR_NOISE, space.count)
     return "noise" if enough and flat and ruled_out else "too_few"
 
 
-def _differ(evidence: Evidence) -> bool:
-    return evidence.scatter >= BY_CHANCE
+def _differ(scored: ScoredTrials) -> bool:
+    return scored.scatter >= BY_CHANCE
 
 
-def _in_many_spots(space: Space, evidence: Evidence) -> bool:
+def _in_many_spots(space: Space, scored: ScoredTrials) -> bool:
     """Enough to show a slope in every direction."""
-    return len(evidence) > 0 and evidence.spots > len(space.dimensions)
+    return len(scored) > 0 and scored.spots > len(space.dimensions)
 
 
 def ranked_sentence(names: list[str], shares: Array) -> str:
@@ -86,14 +88,14 @@ def typical(shares: Array) -> Array:
     return medians / medians.sum()
 
 
-def unranked_sentence(verdict: Verdict, space: Space, full: Evidence) -> str:
+def unranked_sentence(verdict: Verdict, space: Space, full: ScoredTrials) -> str:
     if verdict == "noise":
         return f"Tuning makes no measurable difference here, so nothing is ranked. {_scatter(full)}"
     advice = " More trials would tell more." * (len(full) < space.count)
     return f"Too few trials to tell what matters, so nothing is ranked. {_scatter(full)}{advice}"
 
 
-def _scatter(full: Evidence) -> str:
+def _scatter(full: ScoredTrials) -> str:
     if len(full) < 2:
         return f"{'One' if len(full) else 'No'} trial has a score on the full graph."
     low, high = f"{full.scores.min():.4f}", f"{full.scores.max():.4f}"

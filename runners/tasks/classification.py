@@ -13,8 +13,8 @@ from scipy.special import log_expit
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.arrays import Array, Params, random_stream
 from runners.errors import InputError, true_or_false
+from runners.graphs.dataset import UNLISTED, Labels, NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.network import UNLISTED, Labels, Network
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import ExportOptions, Scores
@@ -38,7 +38,7 @@ from runners.tasks.splits import (
 from runners.wording import counted
 
 SUBGRAPH_VAL_SHARE = 0.4  # a tenth of a subgraph would give scores that are mostly noise
-FEWEST_SUBGRAPH_LABELS = 40
+MIN_SUBGRAPH_LABELS = 40
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Classification:
         rare = labels is not None and dominated(labels.sizes)
         return self.metric or ("macro_f1" if rare else "micro_f1")
 
-    def prepare(self, data: Any, algorithm: Any, seed: int) -> "NetworkClassification":
+    def prepare(self, data: Any, algorithm: Any, seed: int) -> "NodeClassificationProblem":
         require_node_inputs("classification", data, algorithm)
         labels = data.labels
         if labels is None:
@@ -78,19 +78,19 @@ class Classification:
         classes = {name: labels.matrix[nodes].indices for name, nodes in split.parts.items()}
         scoring.require_two_classes(classes, labels.names)
         # The user's own split means their own protocol: its validation nodes train nothing.
-        return NetworkClassification(data, labels, split, scoring, self.split_file is None)
+        return NodeClassificationProblem(data, labels, split, scoring, self.split_file is None)
 
     def _split(
-        self, network: Network, labels: Labels, scoring: Scoring, rng: np.random.Generator
+        self, dataset: NodeDataset, labels: Labels, scoring: Scoring, rng: np.random.Generator
     ) -> Split:
         labelled, strata = labels.labelled, _strata(labels.matrix, scoring)
         if self.split_file is None:
             require_enough(len(labelled), "labelled nodes")
-            require_no_split_column(network, "nodes")
+            require_no_split_column(dataset, "nodes")
             return random_split(labelled, self.val_share, self.test_share, rng, strata)
         from runners.graphs.readers.splits import read_node_split
 
-        parts = read_node_split(Path(self.split_file), network)
+        parts = read_node_split(Path(self.split_file), dataset)
         split = given_split(labelled, parts[labelled], self.shares, rng, strata)
         unlabelled = np.count_nonzero(np.delete(parts, labelled) != UNLISTED)
         if unlabelled:
@@ -165,14 +165,14 @@ class LabelledGraph(NodeProblem):
         return self.validate(*self.outputs(embedding, positional, split.train, split.val))[1]
 
 
-class NetworkClassification(LabelledGraph):
+class NodeClassificationProblem(LabelledGraph):
     """The full graph. With `refit`, a test score's classifier learns from validation too."""
 
     def __init__(
-        self, network: Network, labels: Labels, split: Split, scoring: Scoring, refit: bool
+        self, dataset: NodeDataset, labels: Labels, split: Split, scoring: Scoring, refit: bool
     ) -> None:
-        super().__init__(network.graph, labels.matrix, split, scoring)
-        self.network, self.class_names, self.refit = network, labels.names, refit
+        super().__init__(dataset.graph, labels.matrix, split, scoring)
+        self.dataset, self.class_names, self.refit = dataset, labels.names, refit
         self.known = np.union1d(split.train, split.val) if refit else split.train
         self.test_items = len(split.test), "nodes"
 
@@ -202,7 +202,7 @@ class NetworkClassification(LabelledGraph):
         in_training = np.isin(nodes, self.split.train)
         labels = csr_array(self.labels[nodes].multiply(in_training[:, None]))
         labels.eliminate_zeros()
-        if in_training.sum() < FEWEST_SUBGRAPH_LABELS:
+        if in_training.sum() < MIN_SUBGRAPH_LABELS:
             return None
         strata = _strata(labels, self.scoring)
         split = random_split(np.flatnonzero(in_training), SUBGRAPH_VAL_SHARE, 0, rng, strata)
@@ -242,15 +242,15 @@ class NetworkClassification(LabelledGraph):
             data = replace(self.data, train_nodes=labelled, train_labels=self.truth(labelled))
             embedding = checked_fit(algorithm, data, params, seed, threads)
 
-        write_embeddings(folder, node_columns(self.network), embedding.vectors, options.formats)
+        write_embeddings(folder, node_columns(self.dataset), embedding.vectors, options.formats)
         side, names = labelled_side(self.graph, labelled), self.class_names
         nodes = np.flatnonzero(~has_label & on_side(self.graph, side))
         logits, blank = self.outputs(embedding, positional, labelled, nodes)
         calibrated = decision.calibrated(logits, blank)
-        write_label_predictions(folder, self.network, nodes, calibrated, names, decision)
+        write_label_predictions(folder, self.dataset, nodes, calibrated, names, decision)
         if embedding.model is not None:
             model = embedding.model.adding(class_names=names, decision=decision.stored(), side=side)
-            save_model(folder, model.adding(feature_schema=self.network.feature_schema))
+            save_model(folder, model.adding(feature_schema=self.dataset.feature_schema))
 
         notes = list(embedding.notes)
         if blank.any():
@@ -260,7 +260,7 @@ class NetworkClassification(LabelledGraph):
             )
         if side is not None:
             notes.append(
-                f"Labels are predicted for the side '{self.network.side_names[side]}' alone."
+                f"Labels are predicted for the side '{self.dataset.side_names[side]}' alone."
             )
         return (
             notes if len(nodes) else [*notes, "No node lacks a label: predictions.csv has no rows."]

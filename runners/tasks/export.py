@@ -12,18 +12,18 @@ import pyarrow.csv
 from runners.arrays import Array
 from runners.errors import InputError, unknown
 from runners.files import replacing
-from runners.graphs.network import Network
+from runners.graphs.dataset import NodeDataset
 from runners.spreadsheet import escape
 
 SUFFIXES = {"csv": "csv", "word2vec": "word2vec.txt", "npz": "npz"}
 
 
-def node_columns(network: Network, nodes: Array | slice = slice(None)) -> dict[str, Array]:
+def node_columns(dataset: NodeDataset, nodes: Array | slice = slice(None)) -> dict[str, Array]:
     """The columns that identify nodes: the id, and in a two-sided graph its side."""
-    columns = {"node": network.node_ids[nodes]}
-    if network.graph.sides is not None:
-        sides = network.graph.sides[nodes].astype(int)
-        columns["side"] = np.array(network.side_names, object)[sides]
+    columns = {"node": dataset.node_ids[nodes]}
+    if dataset.graph.sides is not None:
+        sides = dataset.graph.sides[nodes].astype(int)
+        columns["side"] = np.array(dataset.side_names, object)[sides]
     return columns
 
 

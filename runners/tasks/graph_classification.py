@@ -12,10 +12,10 @@ import numpy as np
 from runners.algos.graph_base import GraphAlgorithm, GraphClassifier, GraphData
 from runners.arrays import Array, Params, random_stream
 from runners.errors import InputError, true_or_false, whole_number
-from runners.graphs.collection import GraphCollection
-from runners.graphs.collection_profile import CollectionProfile
-from runners.graphs.copies import copy_groups
+from runners.graphs.dataset import GraphCollection
+from runners.graphs.graph_features import CollectionProfile
 from runners.graphs.graph_set import Categories, GraphSet
+from runners.graphs.hashing import copy_groups
 from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
@@ -24,11 +24,11 @@ from runners.tasks.graph_baselines import graph_baselines
 from runners.tasks.graph_export import export_run
 from runners.tasks.graph_folds import FOLDS, by_class, copy_facts, file_split, fold_split
 from runners.tasks.metrics import Estimate
-from runners.tasks.splits import FEWEST_ITEMS, Split, require_no_split_column
+from runners.tasks.splits import MIN_ITEMS, Split, require_no_split_column
 from runners.wording import counted, examples
 
-FEWEST_SAMPLED = 20
-FEWEST_SAMPLE_VAL = 40  # scores on fewer graphs would be mostly noise
+MIN_SAMPLED = 20
+MIN_SAMPLE_VAL = 40  # scores on fewer graphs would be mostly noise
 
 
 @dataclass
@@ -96,10 +96,10 @@ def _checked_classes(data: Any) -> Categories:
             "a NAME_graph_labels.txt in a TU set; eautogr predict classifies unlabelled graphs."
         )
     labelled, names = int((data.classes.codes >= 0).sum()), data.classes.names
-    if labelled < FEWEST_ITEMS:
+    if labelled < MIN_ITEMS:
         raise InputError(
             f"{data.name} has {counted(labelled, 'labelled graph')}; training, validation and test "
-            f"need {FEWEST_ITEMS} between them."
+            f"need {MIN_ITEMS} between them."
         )
     if len(names) < 2:
         raise InputError(
@@ -216,14 +216,14 @@ class CollectionProblem(LabelledGraphs):
 
     def _sample(self, fraction: float, rng: np.random.Generator) -> LabelledGraphs | None:
         """A stratified sample of the training graphs, validated on other training graphs."""
-        size = max(round(fraction * len(self.train)), FEWEST_SAMPLED)
-        val_size = max(size // 2, FEWEST_SAMPLE_VAL)
+        size = max(round(fraction * len(self.train)), MIN_SAMPLED)
+        val_size = max(size // 2, MIN_SAMPLE_VAL)
         if 2 * size > len(self.train) or size + val_size > len(self.train):
             return None
         dealt = self.train[by_class(self.classes.codes[self.train], rng)]
         train = dealt[_evenly(len(dealt), size)]
         rest = dealt[~np.isin(self.groups[dealt], self.groups[train])]
-        if len(rest) < FEWEST_SAMPLE_VAL:
+        if len(rest) < MIN_SAMPLE_VAL:
             return None
         val = rest[_evenly(len(rest), min(val_size, len(rest)))]
         checked = (train, val) if self.scoring.needs_two_classes else (train,)

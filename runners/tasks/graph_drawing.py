@@ -9,17 +9,17 @@ import numpy as np
 
 from runners.arrays import Array, random_stream
 from runners.files import replacing
-from runners.graphs.collection import GraphCollection
-from runners.graphs.copies import copy_groups
+from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet
+from runners.graphs.hashing import copy_groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.colors import Colormap
 
 DRAWING_FILE = "critical.png"
-COLUMNS, MOST_CLASSES = 4, 6
-LEGIBLE_NODES, MOST_NODES, MOST_EDGES = 60, 400, 5000
+COLUMNS, MAX_CLASSES = 4, 6
+LEGIBLE_NODES, MAX_NODES, MAX_EDGES = 60, 400, 5000
 PANEL_INCHES, POINTS_PER_UNIT = 3.2, 85
 MARK, PLAIN = "#b30000", "#b5b5b5"
 WEAK_TO_STRONG = ("#fdbb54", "#ef6548", "#990000")
@@ -78,11 +78,11 @@ def _samples(explained: Explained) -> list[Array]:
     excess = np.maximum(graphs.sizes, LEGIBLE_NODES)
     chance = random_stream(0, "drawn graphs").random(len(graphs))  # files are often sorted by class
     order = np.lexsort((chance, parts != "test", parts == "train", excess))
-    order = order[(graphs.sizes[order] <= MOST_NODES) & (edges[order] <= MOST_EDGES)]
+    order = order[(graphs.sizes[order] <= MAX_NODES) & (edges[order] <= MAX_EDGES)]
     if len(order):  # copies share a fold, so they would fill a row
         order = order[np.sort(np.unique(copy_groups(graphs)[order], return_index=True)[1])]
     names, counts = np.unique(explained.labels[order], return_counts=True)
-    shown = sorted(names[np.argsort(-counts, kind="stable")[:MOST_CLASSES]])
+    shown = sorted(names[np.argsort(-counts, kind="stable")[:MAX_CLASSES]])
     return [order[explained.labels[order] == name][:COLUMNS] for name in shown]
 
 

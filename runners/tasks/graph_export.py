@@ -7,7 +7,7 @@ import numpy as np
 
 from runners.algos.graph_base import GraphClassifier
 from runners.arrays import Array
-from runners.graphs.collection import GraphCollection
+from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet, runs
 from runners.tasks.decision import Decision
 from runners.tasks.export import write_embeddings, write_table
@@ -15,8 +15,8 @@ from runners.tasks.graph_drawing import DRAWING_FILE, Explained, draw_critical
 from runners.tasks.model_file import save_model
 from runners.tasks.splits import Split
 
-LEAST_SCORE, NEAR_TOP = 0.1, 0.9
-MOST_EDGES = 100  # listed for each graph: a critical clique would otherwise fill the file
+MIN_SCORE, NEAR_TOP = 0.1, 0.9
+MAX_EDGES = 100  # listed for each graph: a critical clique would otherwise fill the file
 
 
 def export_run(
@@ -89,7 +89,7 @@ def standing_out(graphs: GraphSet, scores: Array) -> Array:
     """
     ascending = scores[np.lexsort((scores, graphs.owners))]
     medians = ascending[graphs.starts[:-1] + (graphs.sizes - 1) // 2][graphs.owners]
-    return (scores > medians) & (scores >= np.clip(2 * medians, LEAST_SCORE, NEAR_TOP))
+    return (scores > medians) & (scores >= np.clip(2 * medians, MIN_SCORE, NEAR_TOP))
 
 
 def _node_rows(collection: GraphCollection, scores: Array, critical: Array) -> dict[str, Array]:
@@ -123,4 +123,4 @@ def _strongest_edges(graphs: GraphSet, run: Array, scores: Array, critical: Arra
     ends = ends[:, (ends[0] < ends[1]) & critical[ends].all(axis=0)]
     owners = piece.owners[ends[0] - first]
     ends = ends[:, np.lexsort((-scores[ends].sum(axis=0), owners))]
-    return ends[:, np.arange(len(owners)) - np.searchsorted(owners, owners) < MOST_EDGES]
+    return ends[:, np.arange(len(owners)) - np.searchsorted(owners, owners) < MAX_EDGES]

@@ -6,7 +6,7 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.network import TRAIN, UNLISTED, VAL
+from runners.graphs.dataset import TRAIN, UNLISTED, VAL
 from runners.tasks.splits import Shares, Split, given_split
 from runners.wording import counted
 

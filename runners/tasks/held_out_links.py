@@ -6,16 +6,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array, random_stream
-from runners.graphs.graph import Graph, symmetric_adjacency
+from runners.graphs.graph import Graph, pair_keys, symmetric_adjacency
 from runners.tasks.link_baselines import Rows
-from runners.tasks.link_ranking import ranking_score
+from runners.tasks.link_ranking import Candidates, ranking_score
 from runners.tasks.link_scores import pair_scores
 from runners.tasks.metrics import BINARY_METRICS, Estimate, jackknife
-from runners.tasks.negatives import draw_negatives
-from runners.tasks.new_links import Candidates
 from runners.tasks.splits import Split
 
 MAX_QUERIES = 2000  # which leaves a recall an error of about 0.01
+FIRST_WINDOW = 4
+MAX_ROUNDS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,3 +118,46 @@ def hide_edges(
     return HiddenEdges(
         training, ranked(val, candidates), ranked(test, Candidates(training, known, eligible, seed))
     )
+
+
+def draw_negatives(
+    graph: Graph, positives: Array, rng: np.random.Generator, degrees: Array | None = None
+) -> Array | None:
+    """One non-edge of `graph` for each of `positives`, all distinct. None if too few exist.
+
+    Each end is drawn from the side of the positive's end: uniformly, or with `degrees` from
+    the nodes of most similar degree above 0, in a window that widens until a non-edge is found.
+    """
+    nodes = graph.nodes
+    sides = np.zeros(nodes, bool) if graph.sides is None else graph.sides
+    boundary = nodes - int(sides.sum())
+    order = np.lexsort((rng.random(nodes), np.zeros(nodes) if degrees is None else degrees, sides))
+    ranks = np.argsort(order)[positives]
+    isolated = np.bincount(sides[:0] if degrees is None else sides[degrees == 0], minlength=2)
+    side_start = np.where(sides[positives], boundary + isolated[1], isolated[0])
+    side_stop = np.where(sides[positives], nodes, boundary)
+    window = nodes if degrees is None else FIRST_WINDOW
+    edges, _ = graph.edge_list()
+    edge_keys = pair_keys(edges[:, 0], edges[:, 1], nodes)
+
+    negatives = np.empty_like(positives)
+    drawn = np.empty(0, np.int64)
+    pending = np.arange(len(positives))
+    for _ in range(MAX_ROUNDS):
+        low = np.maximum(ranks[pending] - window, side_start[pending])
+        high = np.minimum(ranks[pending] + window + 1, side_stop[pending])
+        pairs = order[rng.integers(low, high)]
+        keys, first = np.unique(pair_keys(pairs[:, 0], pairs[:, 1], nodes), return_index=True)
+        fresh = pairs[first, 0] != pairs[first, 1]
+        fresh &= ~_among(keys, edge_keys) & ~_among(keys, drawn)
+        negatives[pending[first[fresh]]] = pairs[first[fresh]]
+        pending = np.delete(pending, first[fresh])
+        if not len(pending):
+            return negatives
+        drawn = np.sort(np.concatenate([drawn, keys[fresh]]), kind="stable")
+        window = min(window + window // 2, nodes)
+    return None
+
+
+def _among(keys: Array, sorted_keys: Array) -> Array:
+    return np.searchsorted(sorted_keys, keys, "right") > np.searchsorted(sorted_keys, keys)

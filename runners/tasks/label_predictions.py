@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from runners.arrays import Array
+from runners.graphs.dataset import NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.network import Network
 from runners.tasks.decision import Decision
 from runners.tasks.export import node_columns, write_table
 
@@ -27,7 +27,7 @@ def on_side(graph: Graph, side: bool | None) -> Array:
 
 def write_label_predictions(
     folder: Path,
-    network: Network,
+    dataset: NodeDataset,
     nodes: Array,
     calibrated: Array,
     class_names: Sequence[str],
@@ -38,7 +38,7 @@ def write_label_predictions(
     rows, classes = np.nonzero(decision.labels(calibrated))
     order = np.lexsort((-probabilities[rows, classes], rows))
     rows, classes = rows[order], classes[order]
-    columns = node_columns(network, nodes[rows]) | {
+    columns = node_columns(dataset, nodes[rows]) | {
         "label": np.array(class_names, object)[classes],
         "probability": probabilities[rows, classes].astype(np.float32),
     }

@@ -11,17 +11,17 @@ import numpy as np
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.arrays import Array, Params, random_stream
 from runners.errors import InputError, unknown
-from runners.graphs.network import Network
+from runners.graphs.dataset import NodeDataset
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import ExportOptions, Scores
 from runners.tasks.export import node_columns, write_embeddings, write_table
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
 from runners.tasks.link_baselines import LONG_WALKS, link_baselines
+from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
 from runners.tasks.link_scores import FORMULAS, decoders_of, nearest_decoder, score_factors
 from runners.tasks.metrics import BINARY_METRICS, Estimate, metric_name
 from runners.tasks.model_file import save_model
-from runners.tasks.new_links import EXHAUSTIVE_NODES, Candidates, best_new_links
 from runners.tasks.node_problem import NodeProblem, checked_fit, require_node_inputs, unseen_nodes
 from runners.tasks.splits import (
     Shares,
@@ -37,8 +37,8 @@ from runners.wording import counted
 DECODERS = ("auto", *FORMULAS)
 NEGATIVES = ("uniform", "degree_matched")
 SUBGRAPH_VAL_SHARE = 0.2
-FEWEST_SUBGRAPH_EDGES = 100
-FEWEST_SCORED_EDGES = 10
+MIN_SUBGRAPH_EDGES = 100
+MIN_SCORED_EDGES = 10
 
 
 @dataclass
@@ -71,7 +71,7 @@ class LinkPrediction:
     def metric_for(self, data: Any) -> str:
         return str(self.metric)
 
-    def prepare(self, data: Any, algorithm: Any, seed: int) -> "NetworkLinks":
+    def prepare(self, data: Any, algorithm: Any, seed: int) -> "LinkProblem":
         require_node_inputs("link_prediction", data, algorithm)
         rng = random_stream(seed, "edge split")
         split = self._split(data, rng)
@@ -85,31 +85,31 @@ class LinkPrediction:
                 f"an edge to rank its {len(split.val) + len(split.test):,} held-out edges against."
             )
         _require_scored_edges(hidden, split, by_time=self.time_column is not None)
-        return NetworkLinks(data, hidden, self, split)
+        return LinkProblem(data, hidden, self, split)
 
-    def _split(self, network: Network, rng: np.random.Generator) -> Split:
-        edges = np.arange(network.graph.edges)
+    def _split(self, dataset: NodeDataset, rng: np.random.Generator) -> Split:
+        edges = np.arange(dataset.graph.edges)
         if self.split_file is not None:
             from runners.graphs.readers.splits import read_edge_split
 
-            parts = read_edge_split(Path(self.split_file), network)
+            parts = read_edge_split(Path(self.split_file), dataset)
             return given_split(edges, parts, self.shares, rng)
         require_enough(len(edges), "edges")
         if self.time_column is None:
-            require_no_split_column(network, "edges")
+            require_no_split_column(dataset, "edges")
             return random_split(edges, self.val_share, self.test_share, rng)
-        if network.first_seen is None:
+        if dataset.first_seen is None:
             raise InputError(
-                f"task.time_column needs an edge table with times, and {network.name} has none."
+                f"task.time_column needs an edge table with times, and {dataset.name} has none."
             )
-        return newest_split(network.first_seen.times, self.shares)
+        return newest_split(dataset.first_seen.times, self.shares)
 
 
 def _require_scored_edges(hidden: HiddenEdges, split: Split, by_time: bool) -> None:
     """A small graph may have few held-out edges, but not because most had to be left out."""
     parts = {"validation": (hidden.val, split.val), "test": (hidden.test, split.test)}
     for name, (part, held_out) in parts.items():
-        if len(part.edges) < min(FEWEST_SCORED_EDGES, len(held_out) / 2):
+        if len(part.edges) < min(MIN_SCORED_EDGES, len(held_out) / 2):
             advice = " Try it without task.time_column." if by_time else ""
             raise InputError(
                 f"Too few held-out edges can be scored: {len(part.edges):,} of the "
@@ -151,14 +151,14 @@ class HeldOutLinks(NodeProblem):
         return self.validate(embedding)[1]
 
 
-class NetworkLinks(HeldOutLinks):
+class LinkProblem(HeldOutLinks):
     """The full graph."""
 
     def __init__(
-        self, network: Network, hidden: HiddenEdges, task: LinkPrediction, split: Split
+        self, dataset: NodeDataset, hidden: HiddenEdges, task: LinkPrediction, split: Split
     ) -> None:
         super().__init__(hidden, task)
-        self.network, self._lines = network, _split_facts(hidden, task, split)
+        self.dataset, self._lines = dataset, _split_facts(hidden, task, split)
         if isinstance(hidden.test, RankedEdges):
             self.test_items = len(hidden.test.queries), "nodes"
         else:
@@ -179,11 +179,11 @@ class NetworkLinks(HeldOutLinks):
 
     def _within(self, nodes: Array, seed: int, number: int) -> HeldOutLinks | None:
         graph, rng = self.graph.subgraph(nodes), random_stream(seed, "subgraph split", number)
-        if graph.edges < FEWEST_SUBGRAPH_EDGES:
+        if graph.edges < MIN_SUBGRAPH_EDGES:
             return None
         split = random_split(np.arange(graph.edges), SUBGRAPH_VAL_SHARE, 0, rng)
         hidden = hide_edges(graph, split, self.metric, self.task.negatives, seed, rng)
-        if hidden is None or len(hidden.val.edges) < FEWEST_SCORED_EDGES:
+        if hidden is None or len(hidden.val.edges) < MIN_SCORED_EDGES:
             return None
         return HeldOutLinks(hidden, self.task)
 
@@ -207,9 +207,9 @@ class NetworkLinks(HeldOutLinks):
         if decoder == "auto":
             decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
         self._best = None  # on a large graph, the next fit needs its memory
-        embedding = checked_fit(algorithm, NodeData(self.network.graph), params, seed, threads)
+        embedding = checked_fit(algorithm, NodeData(self.dataset.graph), params, seed, threads)
         decoder = nearest_decoder(embedding, decoder)
-        ids, notes = node_columns(self.network), list(embedding.notes)
+        ids, notes = node_columns(self.dataset), list(embedding.notes)
         write_embeddings(folder, ids, embedding.vectors, options.formats)
         if decoder != "dot" and embedding.context is not None:
             write_embeddings(folder, ids, embedding.context, options.formats, "context")
@@ -217,10 +217,10 @@ class NetworkLinks(HeldOutLinks):
         if decoder == "biased" and embedding.bias is not None:
             write_table(folder / "bias.csv", ids | {"bias": embedding.bias[:, 0].astype("f")})
         if embedding.model is not None:
-            save_model(folder, embedding.model.adding(feature_schema=self.network.feature_schema))
+            save_model(folder, embedding.model.adding(feature_schema=self.dataset.feature_schema))
         factors, count = score_factors(embedding, decoder), options.top_links
         return notes + write_link_predictions(
-            folder, self.network, factors, algorithm.positional, count, seed
+            folder, self.dataset, factors, algorithm.positional, count, seed
         )
 
 
@@ -246,19 +246,19 @@ def _split_facts(hidden: HiddenEdges, task: LinkPrediction, split: Split) -> lis
 
 def write_link_predictions(
     folder: Path,
-    network: Network,
+    dataset: NodeDataset,
     factors: tuple[Array, Array],
     positional: bool,
     count: int,
     seed: int,
 ) -> list[str]:
     """A link that scores exactly 0 is a blind guess among many, and is not listed."""
-    graph = network.graph
+    graph = dataset.graph
     candidates = Candidates(graph, graph, ~unseen_nodes(graph, positional), seed)
     targets, scores = best_new_links(candidates, *factors, count)
     nodes, places = np.nonzero(listed := (targets >= 0) & (scores != 0))
-    columns = node_columns(network, nodes) | {
-        "target": network.node_ids[targets[nodes, places]],
+    columns = node_columns(dataset, nodes) | {
+        "target": dataset.node_ids[targets[nodes, places]],
         "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
         "score": scores[nodes, places],
     }

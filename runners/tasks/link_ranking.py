@@ -1,14 +1,182 @@
-"""Recall@K and the mean reciprocal rank of held-out edges, among all candidates."""
+"""Rank each node's possible new links, without an n × n matrix, and score the ranking.
 
-from collections.abc import Iterable
+Scoring and `predictions.csv` both draw on `Candidates`, so a score describes that file.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-from runners.arrays import Array
+from runners.algos.kernels.draws import below, random_bits
+from runners.arrays import Array, random_stream
+from runners.graphs.graph import Graph
 from runners.tasks.metrics import Estimate, standard_error
-from runners.tasks.new_links import Block
+
+# Up to this size every pair is scored. That takes quadratic time, so a larger graph scores
+# the nodes on short random walks from each node, and the graph's hubs.
+EXHAUSTIVE_NODES = 20_000
+WALKS, STEPS, HUBS = 200, 3, 64
+BLOCK_ROWS, BLOCK_CELLS = 256, 4_000_000
+
+
+class Block(NamedTuple):
+    """`scores[i, j]` is for the link from `queries[i]` to `targets[i, j]`; −inf if it is closed."""
+
+    queries: Array
+    targets: Array
+    scores: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """
+    graph: what the model was trained on.
+    known: the edges that are not new. For a test score, the validation edges are among them.
+    eligible: a mask of the nodes that may be a target.
+    """
+
+    graph: Graph
+    known: Graph
+    eligible: Array
+    seed: int
+
+    def scored(self, queries: Array, left: Array, right: Array) -> Iterator[Block]:
+        """The link (u, v) scores left[u]·right[v]."""
+        if self.graph.nodes <= EXHAUSTIVE_NODES:
+            yield from (self.closed(rows, left[rows] @ right.T) for rows in self.batches(queries))
+            return
+        adjacency, hubs = self.graph.adjacency, self._hubs()
+        rules, seen = self._rules(), np.full(self.graph.nodes, -1, np.int32)
+        for rows in np.split(queries, range(BLOCK_ROWS, len(queries), BLOCK_ROWS)):
+            targets = _nearby(adjacency.indptr, adjacency.indices, rows, hubs, self.seed)
+            yield Block(rows, targets, _score_targets(rules, rows, targets, left, right, seen))
+
+    def batches(self, queries: Array) -> list[Array]:
+        """As many at a time as can have a score for every node."""
+        size = int(np.clip(BLOCK_CELLS // self.graph.nodes, 1, BLOCK_ROWS))
+        return np.split(queries, range(size, len(queries), size))
+
+    def closed(self, queries: Array, scores: Array) -> Block:
+        """From queries × nodes `scores`, which it changes."""
+        _close(self._rules(), queries, scores)
+        return Block(queries, np.broadcast_to(np.arange(self.graph.nodes), scores.shape), scores)
+
+    def _rules(self) -> tuple[Array, Array, Array, Array]:
+        """The known edges, each node's side, and a mask of the targets for each side."""
+        sides, adjacency = self.graph.sides, self.known.adjacency
+        if sides is None:
+            sides, targets = np.zeros(self.graph.nodes, bool), self.eligible[None]
+        else:
+            targets = self.eligible & np.stack([sides, ~sides])
+        return adjacency.indptr, adjacency.indices, sides.view(np.uint8), targets
+
+    def _hubs(self) -> Array:
+        order, sides = np.argsort(-self.graph.degrees, kind="stable"), self.graph.sides
+        if sides is None:
+            return order[:HUBS]
+        return np.concatenate([order[sides[order] == side][:HUBS] for side in (False, True)])
+
+
+def best_new_links(
+    candidates: Candidates, left: Array, right: Array, count: int
+) -> tuple[Array, Array]:
+    """Targets and scores, nodes × `count`, best first. A target of −1 fills a row that ran out.
+
+    Equal scores are in a random order, as a score assumes, and not in the order of the ids.
+    """
+    nodes = candidates.graph.nodes
+    targets = np.full((nodes, min(count, nodes)), -1, np.int32)
+    scores = np.full(targets.shape, -np.inf, np.float32)
+    lots = random_stream(candidates.seed, "tied links").permutation(nodes)
+    for block in candidates.scored(np.flatnonzero(candidates.eligible), left, right):
+        _keep_best(*block, lots, targets, scores)
+    return targets, scores
+
+
+@numba.njit(cache=True, nogil=True)
+def _keep_best(
+    queries: Array, targets: Array, scores: Array, lots: Array, best: Array, best_scores: Array
+) -> None:
+    for row, node in enumerate(queries):
+        kept, values = best[node], best_scores[node]
+        for column, score in enumerate(scores[row]):
+            if score < values[-1] or score == -np.inf:
+                continue
+            target, place = targets[row, column], len(kept)
+            while place and (score, lots[target]) > (values[place - 1], lots[kept[place - 1]]):
+                if place < len(kept):
+                    kept[place], values[place] = kept[place - 1], values[place - 1]
+                place -= 1
+            if place < len(kept):
+                kept[place], values[place] = target, score
+
+
+@numba.njit(cache=True, nogil=True)
+def _close(rules: tuple[Array, Array, Array, Array], queries: Array, scores: Array) -> None:
+    indptr, indices, sides, allowed = rules
+    for row, node in enumerate(queries):
+        own, open_targets = scores[row], allowed[sides[node]]
+        for target in range(len(own)):
+            own[target] = own[target] if open_targets[target] else -np.inf
+        own[node] = -np.inf
+        for arc in range(indptr[node], indptr[node + 1]):
+            own[indices[arc]] = -np.inf
+
+
+@numba.njit(cache=True, nogil=True)
+def _nearby(indptr: Array, indices: Array, queries: Array, hubs: Array, seed: int) -> Array:
+    """The hubs, and the walks' nodes from their second step on. They depend on no other query."""
+    found = np.empty((len(queries), len(hubs) + (STEPS - 1) * WALKS), np.int64)
+    for row, node in enumerate(queries):
+        found[row, : len(hubs)], found[row, len(hubs) :] = hubs, node
+        if indptr[node] == indptr[node + 1]:
+            continue
+        walkers, stream = np.full(WALKS, node), random_bits(seed, node)
+        # All walks take each step together, so that their cache misses overlap.
+        for step in range(STEPS):
+            for walk in range(WALKS):
+                first, stop = indptr[walkers[walk]], indptr[walkers[walk] + 1]
+                choice = below(random_bits(stream, step * WALKS + walk), stop - first)
+                walkers[walk] = indices[first + np.int64(choice)]
+                if step:
+                    found[row, len(hubs) + (step - 1) * WALKS + walk] = walkers[walk]
+    return found
+
+
+@numba.njit(cache=True, nogil=True)
+def _score_targets(
+    rules: tuple[Array, Array, Array, Array],
+    queries: Array,
+    targets: Array,
+    left: Array,
+    right: Array,
+    seen: Array,
+) -> Array:
+    """`seen` holds, for each node, the last query for which it was closed or scored."""
+    indptr, indices, sides, allowed = rules
+    scores = np.full(targets.shape, -np.inf, np.float32)
+    for row, node in enumerate(queries):
+        seen[node] = node
+        for arc in range(indptr[node], indptr[node + 1]):
+            seen[indices[arc]] = node
+        for column, target in enumerate(targets[row]):
+            if seen[target] != node and allowed[sides[node], target]:
+                seen[target] = node
+                # A score of 0 is not exported, and a tie among near nodes would beat chance.
+                scores[row, column] = inner(left[node], right[target]) or -np.inf
+    return scores
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def inner(left: Array, right: Array) -> float:
+    total = np.float32(0)
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return float(total)
 
 
 def ranking_score(metric: str, hidden: csr_array, blocks: Iterable[Block]) -> Estimate:

@@ -5,7 +5,7 @@ import numpy as np
 
 from runners.algos.base import Embedding
 from runners.arrays import Array
-from runners.tasks.new_links import inner
+from runners.tasks.link_ranking import inner
 
 CONTEXT = "(embeddings[u]·context[v] + context[u]·embeddings[v]) / 2"
 FORMULAS = {

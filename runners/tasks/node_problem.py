@@ -12,9 +12,9 @@ import numpy as np
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.arrays import Array, Params
 from runners.errors import InputError
+from runners.graphs.dataset import NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.graph_profile import GraphProfile
-from runners.graphs.network import Network
+from runners.graphs.graph_features import GraphProfile
 from runners.tasks.base import Scores
 
 MAX_MAGNITUDE = 1e15  # of a vector's entries, so that their products fit in float32
@@ -22,7 +22,7 @@ MAX_MAGNITUDE = 1e15  # of a vector's entries, so that their products fit in flo
 
 def require_node_inputs(task: str, data: Any, algorithm: Any) -> None:
     name = type(algorithm).__name__
-    if not isinstance(data, Network):
+    if not isinstance(data, NodeDataset):
         raise InputError(
             f"task={task} needs one graph, but {data.name} is a collection of graphs. "
             "Use task=graph_classification."

@@ -7,12 +7,11 @@ import numpy as np
 
 from runners.algos.base import TrainedModel
 from runners.algos.device import pick_device
-from runners.algos.egocnn.encoder import MOST_LABELS
+from runners.algos.egocnn.encoder import MAX_LABELS
 from runners.algos.gcn import GCN
 from runners.errors import InputError
-from runners.graphs.collection import GraphCollection
+from runners.graphs.dataset import GraphCollection, NodeDataset
 from runners.graphs.graph_set import Categories
-from runners.graphs.network import Network
 from runners.tasks.base import ExportOptions
 from runners.tasks.decision import Decision
 from runners.tasks.export import node_columns, write_embeddings
@@ -79,7 +78,7 @@ def _check_labels(noun: str, labels: Categories | None, trained: list[str]) -> l
         )
     new = [name for name in labels.names if name not in trained]
     share = np.mean(np.array([*(name in new for name in labels.names), False])[labels.codes])
-    if share > 0.5 and len(trained) < MOST_LABELS[noun]:
+    if share > 0.5 and len(trained) < MAX_LABELS[noun]:
         raise InputError(
             f"{share:.0%} of the {noun}s have labels that the model does not know "
             f"({examples(new)}). It was trained on {examples(trained)}."
@@ -89,7 +88,7 @@ def _check_labels(noun: str, labels: Categories | None, trained: list[str]) -> l
 
 
 def predict_nodes(
-    model: TrainedModel, data: Network, folder: Path, options: ExportOptions, device: str
+    model: TrainedModel, data: NodeDataset, folder: Path, options: ExportOptions, device: str
 ) -> list[str]:
     """A GCN's classes for every node, or its best new links."""
     embedding = GCN(device).apply(model, data.graph)

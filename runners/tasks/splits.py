@@ -7,9 +7,9 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL
+from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL
 
-FEWEST_ITEMS = 20
+MIN_ITEMS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +50,10 @@ class Shares:
 
 
 def require_enough(count: int, items: str) -> None:
-    if count < FEWEST_ITEMS:
+    if count < MIN_ITEMS:
         raise InputError(
             f"The graph is too small to split: it has {count} {items}, and training, validation "
-            f"and test need {FEWEST_ITEMS} between them."
+            f"and test need {MIN_ITEMS} between them."
         )
 
 

@@ -10,7 +10,7 @@ from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search
 from runners.tuners.bayesopt import highest_bound
 from runners.tuners.gaussian_process import GaussianProcess
-from runners.tuners.history import Samples, manageable
+from runners.tuners.history import Samples, capped_history
 from runners.tuners.random_search import startup_trial
 from runners.tuners.walk_transfer import WalkTransfer, enough_to_learn, min_max
 
@@ -34,7 +34,7 @@ class AutoNE(WalkTransfer):
 
     def full_trial(self, search: Search, history: Sequence[Observation]) -> Proposal:
         space = search.space
-        samples = Samples.of(space, manageable(history))
+        samples = Samples.of(space, capped_history(history))
         if not enough_to_learn(samples):
             return startup_trial(search, history)
         signatures = scaled_signatures(search)

@@ -57,7 +57,7 @@ class Proposal:
 class Tuner(ABC):
     """A tuner keeps no state: each answer follows from its arguments, so any study can resume."""
 
-    method_version: ClassVar[int] = 1  # see runners/identity.py
+    method_version: ClassVar[int] = 1  # see runners/study/identity.py
 
     def subgraph_requests(self, seed: int) -> list[SubgraphRequest]:
         """The subgraphs to cut for cheap trials."""

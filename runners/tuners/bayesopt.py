@@ -9,7 +9,7 @@ from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import first_untried, ranked_points
 from runners.tuners.gaussian_process import GaussianProcess
-from runners.tuners.history import Samples, full_trials, manageable
+from runners.tuners.history import Samples, capped_history, full_trials
 from runners.tuners.random_search import startup_trial
 
 
@@ -22,7 +22,7 @@ class BayesOpt(Tuner):
 
     def full_trial(self, search: Search, history: Sequence[Observation]) -> Proposal:
         space = search.space
-        samples = Samples.of(space, manageable(full_trials(history)))
+        samples = Samples.of(space, capped_history(full_trials(history)))
         if len(samples.scores) < self.startup_trials or not samples.varied:
             return startup_trial(search, history)
         inputs = space.model_inputs(samples.points)

@@ -11,10 +11,10 @@ from runners.tuners.history import full_trials, identity
 from runners.tuners.space import Space
 
 CANDIDATES = 1000
-OVERHANG = 0.15  # draws reach this far past the box and are clipped, which fills its faces
+OVERHANG = 0.15  # draws overshoot each range by this and are clipped, to try its ends too
 REFINEMENT_STEPS = (0.15, 0.05)
 REFINED, NEIGHBOURS = 8, 32
-MOST_DRAWS = 100_000
+MAX_DRAWS = 100_000
 
 
 def first_untried(
@@ -24,7 +24,7 @@ def first_untried(
     space, earlier = search.space, full_trials(history)
     tried = {identity(space, trial.params) for trial in earlier}
     random = random_stream(search.seed, "random trial", len(earlier))
-    draws = (random.random(len(space.dimensions)) for _ in range(MOST_DRAWS))
+    draws = (random.random(len(space.dimensions)) for _ in range(MAX_DRAWS))
     for point in chain(points, draws):
         params = space.decode(point)
         if identity(space, params) not in tried:
@@ -33,19 +33,24 @@ def first_untried(
 
 
 def box_points(space: Space, count: int, random: np.random.Generator) -> Array:
-    """Random points, many of them on the faces of the box, where the best often lies."""
+    """Random points, many with a hyperparameter at an end of its range, where the best often is."""
     points = random.uniform(-OVERHANG, 1 + OVERHANG, (count, len(space.dimensions)))
     return space.snap(points.clip(0, 1))
 
 
 def ranked_points(
-    space: Space, merit: Callable[[Array], Array], known: Array, random: np.random.Generator
+    space: Space, acquisition: Callable[[Array], Array], known: Array, random: np.random.Generator
 ) -> Array:
-    """Points by falling merit: `known` and random ones, then ever closer ones around the best."""
+    """Maximise the acquisition by random and then local search. The best point comes first."""
     points = np.vstack([box_points(space, CANDIDATES, random), known])
-    merits = merit(points)
+    acquisitions = acquisition(points)
     for step in REFINEMENT_STEPS:
-        leaders = np.repeat(points[np.argsort(-merits, kind="stable")[:REFINED]], NEIGHBOURS, 0)
+        leaders = np.repeat(
+            points[np.argsort(-acquisitions, kind="stable")[:REFINED]], NEIGHBOURS, 0
+        )
         nearby = space.snap((leaders + random.normal(0, step, leaders.shape)).clip(0, 1))
-        points, merits = np.vstack([points, nearby]), np.append(merits, merit(nearby))
-    return points[np.argsort(-merits, kind="stable")]
+        points, acquisitions = (
+            np.vstack([points, nearby]),
+            np.append(acquisitions, acquisition(nearby)),
+        )
+    return points[np.argsort(-acquisitions, kind="stable")]

@@ -12,7 +12,7 @@ from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import box_points, first_untried, ranked_points
 from runners.tuners.forecast import Forecast
 from runners.tuners.gaussian_process import matern, squared_distances
-from runners.tuners.history import Samples, full_trials, manageable, not_yet_run
+from runners.tuners.history import Samples, capped_history, full_trials, not_yet_run
 from runners.tuners.space import Space
 from runners.tuners.work_model import WorkModel
 
@@ -22,19 +22,19 @@ REQUESTS = (
     SubgraphRequest("core", 0.125),
     SubgraphRequest("walk", 0.125),
 )
-DEAREST_SHARE = 0.25  # of a full trial's work; above it, full trials teach more for the time
-SCREENING_PER_DIMENSION, MOST_SCREENING = 3, 40
-FEWEST_REFINING, MOST_REFINING = 3, 12
+MAX_SHARE = 0.25  # of a full trial's work; above it, full trials teach more for the time
+SCREENING_PER_DIMENSION, MAX_SCREENING = 3, 40
+MIN_REFINING, MAX_REFINING = 3, 12
 CANDIDATES = 400
 DESIGNS, OVERHANG = 20, 0.1
 REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
-ROOM, ROOMY_TRIALS, CROWDING_PRICE = 0.12, 5, 8
+RADIUS, FULL_RADIUS_TRIALS, PROXIMITY_PENALTY = 0.12, 5, 8
 
 
 class EAutoGRPlus(Tuner):
     """
     subgraph_budget: the work to aim for on subgraphs, in average full trials.
-    work_price: how much merit is taken off for each factor of e in a configuration's work.
+    work_price: the penalty in the acquisition function for each factor of e in a trial's cost.
     """
 
     def __init__(self, subgraph_budget: float = 1.2, work_price: float = 0.2) -> None:
@@ -48,7 +48,7 @@ class EAutoGRPlus(Tuner):
         if not (search.subgraphs and search.space.dimensions):
             return []
         work = WorkModel(search)
-        graphs = [name for name in search.subgraphs if work.share(name) <= DEAREST_SHARE]
+        graphs = [name for name in search.subgraphs if work.share(name) <= MAX_SHARE]
         for graph, plan in zip(graphs, [self._screen, self._refine], strict=False):
             earlier = [trial for trial in history if trial.graph in graphs[: graphs.index(graph)]]
             if remaining := not_yet_run(search.space, plan(search, work, graph, earlier), history):
@@ -61,15 +61,17 @@ class EAutoGRPlus(Tuner):
         """Of several Latin hypercubes, the one whose points lie farthest apart for its work."""
         space, random = search.space, random_stream(search.seed, "screening")
         fewest = SCREENING_PER_DIMENSION * len(space.dimensions)
-        count = min(max(self._affordable(work, graph), fewest), MOST_SCREENING)
+        count = min(max(self._affordable(work, graph), fewest), MAX_SCREENING)
         cells = np.argsort(random.random((DESIGNS, count, len(space.dimensions))), axis=1)
         designs = (cells / (count - 1) * (1 + 2 * OVERHANG) - OVERHANG).clip(0, 1)
 
-        def merit(points: Array) -> float:
+        def acquisition(points: Array) -> float:
             return pdist(points).min() / np.exp(work.log_work(points)).mean()
 
         reason = f"Screening: one of {count} trials spread over every range."
-        return [Proposal(space.decode(point), reason, graph) for point in max(designs, key=merit)]
+        return [
+            Proposal(space.decode(point), reason, graph) for point in max(designs, key=acquisition)
+        ]
 
     def _refine(
         self, search: Search, work: WorkModel, graph: str, earlier: Sequence[Observation]
@@ -79,13 +81,13 @@ class EAutoGRPlus(Tuner):
         if not len(samples.scores):
             return self._screen(search, work, graph, earlier)
         points = box_points(space, CANDIDATES, random_stream(search.seed, "refining"))
-        merits = Forecast(space, samples, work).bound(points, REFINING_DEVIATIONS)
-        merits -= self.work_price * work.log_work(points)
+        acquisitions = Forecast(space, samples, work).bound(points, REFINING_DEVIATIONS)
+        acquisitions -= self.work_price * work.log_work(points)
         inputs = space.model_inputs(points) / (REFINING_REACH * np.sqrt(len(space.dimensions)))
         chosen = []
-        for _ in range(min(max(self._affordable(work, graph), FEWEST_REFINING), MOST_REFINING)):
-            chosen.append(merits.argmax())
-            merits -= matern(squared_distances(inputs, inputs[chosen[-1:]]))[:, 0]
+        for _ in range(min(max(self._affordable(work, graph), MIN_REFINING), MAX_REFINING)):
+            chosen.append(acquisitions.argmax())
+            acquisitions -= matern(squared_distances(inputs, inputs[chosen[-1:]]))[:, 0]
         reason = "Promising in the screening, so checked on a larger subgraph."
         return [Proposal(space.decode(point), reason, graph) for point in points[chosen]]
 
@@ -100,27 +102,29 @@ class EAutoGRPlus(Tuner):
         work = WorkModel(search)
         forecast, started = Forecast(space, samples, work), FULL in samples.graphs
 
-        def merit(points: Array) -> Array:
+        def acquisition(points: Array) -> Array:
             price = self.work_price * work.log_work(points)
             if not started:
                 return forecast.bound(points, 0) - price
-            return forecast.log_improvement(points) - price - crowding(space, points, samples)
+            return (
+                forecast.log_improvement(points) - price - proximity_penalty(space, points, samples)
+            )
 
-        ranked = ranked_points(space, merit, samples.points, random)
+        ranked = ranked_points(space, acquisition, samples.points, random)
         params = first_untried(search, history, ranked)
         predicted, uncertainty = forecast.score(space.encode(params))
         return Proposal(params, _reason(started, forecast.trust), FULL, predicted, uncertainty)
 
 
-def crowding(space: Space, points: Array, samples: Samples) -> Array:
-    """A price on coming near an earlier full trial, within a radius that shrinks as they mount up.
+def proximity_penalty(space: Space, points: Array, samples: Samples) -> Array:
+    """A penalty for lying near an earlier full trial. Its radius shrinks as trials are added.
 
-    A few close trials with equal scores would convince the model that the whole box is flat.
+    A few close trials with equal scores would convince the model that the whole space is flat.
     """
     tried = space.model_inputs(samples.points[samples.graphs == FULL])
     nearest = squared_distances(space.model_inputs(points), tried).min(axis=1)
-    squared_radius = ROOM**2 * len(space.dimensions) * min(1, ROOMY_TRIALS / len(tried))
-    return -CROWDING_PRICE * np.log(np.clip(nearest / squared_radius, 1e-9, 1))
+    squared_radius = RADIUS**2 * len(space.dimensions) * min(1, FULL_RADIUS_TRIALS / len(tried))
+    return -PROXIMITY_PENALTY * np.log(np.clip(nearest / squared_radius, 1e-9, 1))
 
 
 def informative(space: Space, history: Sequence[Observation]) -> Samples:
@@ -129,7 +133,7 @@ def informative(space: Space, history: Sequence[Observation]) -> Samples:
     for trial in history:
         scores.setdefault(trial.graph, set()).add(trial.val)
     useful = {FULL} | {graph for graph, values in scores.items() if len(values - {None}) > 1}
-    return Samples.of(space, [trial for trial in manageable(history) if trial.graph in useful])
+    return Samples.of(space, [trial for trial in capped_history(history) if trial.graph in useful])
 
 
 def _first_guess(

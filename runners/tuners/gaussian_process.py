@@ -102,12 +102,12 @@ class GaussianProcess:
         covariance = signal * matern(squared).prod(axis=1).reshape(size, size)
         inverse, log_determinant = invert(self._with_noise(covariance, noise))
         weights = inverse @ self.targets
-        pull = 0.5 * (np.outer(weights, weights) - inverse)
-        pulled = (pull * covariance).reshape(-1, 1)
-        by_factor = self._gaps.T @ (pulled * matern_log_slope(squared))
+        gradient = 0.5 * (np.outer(weights, weights) - inverse)
+        weighted = (gradient * covariance).reshape(-1, 1)
+        by_factor = self._gaps.T @ (weighted * matern_log_slope(squared))
         by_length = (by_factor * self._members).sum(axis=1) * curvature
         value = -0.5 * (self.targets @ weights + log_determinant + size * np.log(2 * np.pi))
-        return float(value), np.append(by_length, [pulled.sum(), noise * pull.trace()])
+        return float(value), np.append(by_length, [weighted.sum(), noise * gradient.trace()])
 
     def _with_noise(self, covariance: Array, noise: float) -> Array:
         noisy = covariance.copy()

@@ -11,7 +11,7 @@ from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Proposal
 from runners.tuners.space import Space
 
-MOST_MODELLED = 120
+MAX_GP_TRIALS = 120
 
 
 @dataclass(frozen=True)
@@ -54,11 +54,11 @@ def full_trials(history: Sequence[Observation]) -> list[Observation]:
     return [trial for trial in history if trial.graph == FULL]
 
 
-def manageable(history: Sequence[Observation]) -> list[Observation]:
+def capped_history(history: Sequence[Observation]) -> list[Observation]:
     """A Gaussian process takes cubic time, so of many full trials it gets the latest and best."""
     full = [index for index, trial in enumerate(history) if trial.graph == FULL]
-    older = sorted(full[: -MOST_MODELLED // 2], key=lambda index: -(history[index].val or 0))
-    dropped = set(older[MOST_MODELLED // 2 :])
+    older = sorted(full[: -MAX_GP_TRIALS // 2], key=lambda index: -(history[index].val or 0))
+    dropped = set(older[MAX_GP_TRIALS // 2 :])
     return [trial for index, trial in enumerate(history) if index not in dropped]
 
 

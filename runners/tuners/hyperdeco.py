@@ -163,11 +163,11 @@ def _regress(
 ) -> tuple[Array, float]:
     def loss(theta: Array) -> tuple[float, Array]:
         hidden, outputs = _forward(theta, inputs)
-        pull = 2 * weights * (outputs - targets) / len(targets)
-        back = pull[:, None] * _layers(theta)[2] * (1 - hidden**2)
-        parts = [(inputs.T @ back).ravel(), back.sum(axis=0), pull @ hidden, [pull.sum()]]
+        gradient = 2 * weights * (outputs - targets) / len(targets)
+        back = gradient[:, None] * _layers(theta)[2] * (1 - hidden**2)
+        parts = [(inputs.T @ back).ravel(), back.sum(axis=0), gradient @ hidden, [gradient.sum()]]
         sizes = np.sqrt(theta**2 + SMOOTHING)
-        value = pull @ (outputs - targets) / 2 + penalties.sparsity * sizes.sum()
+        value = gradient @ (outputs - targets) / 2 + penalties.sparsity * sizes.sum()
         return value, np.concatenate(parts) + penalties.sparsity * theta / sizes
 
     return _descend(loss, start, NETWORK_STEPS)

@@ -12,7 +12,7 @@ from runners.tuners.candidates import first_untried
 from runners.tuners.history import full_trials
 from runners.tuners.space import Choice, Range, Space
 
-MOST_ASKS = 5
+MAX_ASKS = 5
 
 
 class TPE(Tuner):
@@ -36,7 +36,7 @@ class TPE(Tuner):
             return Proposal(first_untried(search, history), "Drawn at random, to start TPE off.")
         seed = int(random_stream(search.seed, "optuna", len(earlier)).integers(2**32))
         study = _rebuild_study(space, earlier, self.sampler(seed))
-        asked = (_ask(space, study) for _ in range(MOST_ASKS))
+        asked = (_ask(space, study) for _ in range(MAX_ASKS))
         return Proposal(
             first_untried(search, history, map(space.encode, asked)),
             f"TPE: more like the best of {scored} trials than like the others.",

@@ -12,7 +12,7 @@ from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.history import Samples, not_yet_run
 
-FEWEST_SAMPLES = 5  # without subgraphs, this many full trials are random, as in BayesOpt
+MIN_SAMPLES = 5  # without subgraphs, this many full trials are random, as in BayesOpt
 
 
 class WalkTransfer(Tuner):
@@ -60,7 +60,7 @@ def apportion(total: int, weights: Array) -> Array:
 
 
 def enough_to_learn(samples: Samples) -> bool:
-    return len(samples.scores) >= FEWEST_SAMPLES and samples.varied
+    return len(samples.scores) >= MIN_SAMPLES and samples.varied
 
 
 def min_max(vectors: Mapping[str, Array]) -> dict[str, Array]:

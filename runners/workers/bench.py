@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from runners.algos.base import Algorithm
 from runners.arrays import Params
-from runners.errors import blaming, one_line
+from runners.errors import one_line, reporting_errors
 from runners.tasks.base import ExportOptions, Problem, Scores
 from runners.trial import FAILED, OK, OUT_OF_MEMORY
 
@@ -40,7 +40,7 @@ class Outcome:
 
 class Bench:
     def __init__(self, algorithm: Algorithm) -> None:
-        with blaming(algorithm, "warm_up"):
+        with reporting_errors(algorithm, "warm_up"):
             algorithm.warm_up()
         self.algorithm = algorithm
         self.problems: dict[str, Problem] = {}

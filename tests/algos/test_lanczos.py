@@ -47,7 +47,7 @@ def test_eigenpairs_match_a_dense_solver(name):
 
 
 def test_eigenvalues_too_close_to_part_end_as_near_estimates(monkeypatch):
-    monkeypatch.setattr(lanczos, "MOST_RESTARTS", 3)
+    monkeypatch.setattr(lanczos, "MAX_RESTARTS", 3)
     matrix = graph_of(nx.cycle_graph(5000)).adjacency
     values, vectors = lanczos.leading_eigenpairs(matrix, 16)
     np.testing.assert_allclose(np.abs(values), 2, atol=0.05)

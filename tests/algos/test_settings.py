@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from eautogr_cli.components import build_algorithm, build_space
-from eautogr_cli.config import compose_job
+from eautogr.components import build_algorithm, build_space
+from eautogr.config import compose_job
 from runners.algos.device import pick_device
 from runners.errors import InputError
 

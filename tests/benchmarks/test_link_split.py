@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 
-from benchmarks.link_split import keeping_an_edge
+from benchmarks.paper.link_split import keeping_an_edge
 from tests.networks import graph_of
 
 

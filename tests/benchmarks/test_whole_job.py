@@ -6,10 +6,10 @@ from benchmarks.whole_job import usual_script
 from benchmarks.whole_job.__main__ import at_equal_trials, on_average, to_the_score
 from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, run_race
-from eautogr_cli.components import build_space
-from eautogr_cli.config import compose_job
+from eautogr.components import build_space
+from eautogr.config import compose_job
 from runners.tasks.classification import Classification
-from tests.networks import Smoothing, graph_of, network_of, planted
+from tests.networks import Smoothing, dataset_of, graph_of, planted
 
 
 def rows(*pairs):
@@ -39,7 +39,7 @@ def test_the_script_searches_our_ranges_and_walks_along_edges():
 
 
 def test_the_script_scores_as_we_do():
-    problem = Classification().prepare(network_of(*planted()), Smoothing(), 0)
+    problem = Classification().prepare(dataset_of(*planted()), Smoothing(), 0)
     embedding = Smoothing().fit(problem.data, {"steps": 2}, 0, 1)
     vectors, split = embedding.vectors / embedding.vectors.std(), problem.split
     theirs = usual_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)

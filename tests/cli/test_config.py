@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from eautogr_cli import components
+from eautogr import components
+from eautogr.config import compose_job, options
+from eautogr.job import Job
+from eautogr.overrides import GROUPS, parse_arguments
+from eautogr.presets import compose_jobs
 from eautogr_cli.completion import complete
-from eautogr_cli.config import compose_job, options
-from eautogr_cli.job import Job
-from eautogr_cli.overrides import GROUPS, parse_arguments
-from eautogr_cli.presets import compose_jobs
 from runners.tuners.space import Choice, Range
 
 EVERY_OPTION = [(group, name) for group in GROUPS for name in options(group)]

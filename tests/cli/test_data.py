@@ -3,8 +3,8 @@ import re
 import pytest
 import yaml
 
+from eautogr.config import CONF, options
 from eautogr_cli import data
-from eautogr_cli.config import CONF, options
 from eautogr_cli.main import main
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from eautogr.report.collect import collect
 from eautogr_cli.main import main
-from eautogr_cli.report.collect import collect
 from runners.algos.arope import Arope
 from tests.cli.command import refusal, run, summary, trials
 
@@ -20,7 +20,7 @@ def stored(tmp_path, monkeypatch):
     for path in tmp_path.glob("runs/*/*.yaml"):
         path.write_text(path.read_text().replace("/tmp/study", str(tmp_path)))
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("eautogr_cli.report.outputs.write_figures", lambda cases, out: None)
+    monkeypatch.setattr("eautogr.report.outputs.write_figures", lambda cases, out: None)
     before = {path: path.read_bytes() for path in tmp_path.glob("runs/*/*")}
     yield
     assert {path: path.read_bytes() for path in before} == before

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from eautogr_cli.components import build_space
-from eautogr_cli.overrides import parse_arguments
-from eautogr_cli.presets import compose_jobs, is_sweep
-from eautogr_cli.report.published import PAPER_TABLE, TALK_TABLE
+from eautogr.components import build_space
+from eautogr.overrides import parse_arguments
+from eautogr.presets import compose_jobs, is_sweep
+from eautogr.report.published import PAPER_TABLE, TALK_TABLE
 
 
 def jobs_of(line):

@@ -9,9 +9,9 @@ import time
 import psutil
 import pytest
 
+from eautogr.report.runs import read_run
 from eautogr_cli.main import main
-from eautogr_cli.report.runs import read_run
-from runners.trials_file import read_trials
+from runners.study.trials_file import read_trials
 from tests.cli.command import (
     TOY,
     TUNERS,
@@ -114,7 +114,7 @@ def test_an_ended_study_stays_readable_while_it_is_extended(tmp_path, unbroken, 
 
     run(*STUDY, "trials=2", f"out={tmp_path}")
     with monkeypatch.context() as patch:
-        patch.setattr("eautogr_cli.job.conclude", interrupt)
+        patch.setattr("eautogr.job.conclude", interrupt)
         assert main(["run", *STUDY, "isolate=false", f"out={tmp_path}"]) == 130
     assert len(read_run(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
     run(*STUDY, "trials=2", f"out={tmp_path}")

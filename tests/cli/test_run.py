@@ -9,7 +9,7 @@ import yaml
 from eautogr_cli.main import main
 from runners.tasks.classification import Classification
 from tests.cli.command import OWN, TOY, TUNERS, refusal, results, run, summary, trials
-from tests.networks import Smoothing, network_of, planted
+from tests.networks import Smoothing, dataset_of, planted
 
 QUICK = {
     "deepwalk": ["algo.space.num_walks.high=3", "algo.space.walk_length.high=8"],
@@ -72,7 +72,7 @@ def test_scrambled_test_labels_change_no_choice(tmp_path, tuner):
     run(*TOY, *files, f"tuner={tuner}", "trials=7", "out=a")
     graph, classes = planted()
     order = pd.read_csv(tmp_path / "a/embeddings.csv").node.to_numpy()
-    test = order[Classification().prepare(network_of(graph, classes), Smoothing(), 0).split.test]
+    test = order[Classification().prepare(dataset_of(graph, classes), Smoothing(), 0).split.test]
     classes[test] = np.random.default_rng(0).permutation(classes[test])
     run(*TOY, *write_graph(tmp_path / "scrambled", classes), f"tuner={tuner}", "trials=7", "out=b")
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from eautogr.report.standing import verdict
 from eautogr_cli.main import main
-from eautogr_cli.report.standing import verdict
 from tests.cli.command import refusal, run, summary, trials
 from tests.networks import planted
 

@@ -38,7 +38,7 @@ BRIEF = {
 @pytest.fixture(autouse=True)
 def users_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("eautogr_cli.report.outputs.write_figures", lambda cases, out: [])
+    monkeypatch.setattr("eautogr.report.outputs.write_figures", lambda cases, out: [])
     shutil.copytree(ROOT / "examples", "examples")
 
 

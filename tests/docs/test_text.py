@@ -4,9 +4,9 @@ from importlib import import_module
 
 import pytest
 
-from eautogr_cli.job import Job
-from eautogr_cli.overrides import parse_arguments
-from eautogr_cli.presets import compose_jobs
+from eautogr.job import Job
+from eautogr.overrides import parse_arguments
+from eautogr.presets import compose_jobs
 from tests.docs.pages import PAGES, blocks, inline_code, name_of
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)

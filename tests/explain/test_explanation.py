@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from runners.errors import InputError
-from runners.explain.files import read_explanation, write_explanation
+from runners.explain.findings import read_explanation, write_explanation
 from runners.trial import Trial
 from runners.tuners.space import Space
 from tests.explain.studies import CUBE, UNIT, explained, shares, trials_of

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from benchmarks.importance_functions import grid_shares
-from runners.explain.annealing import sample_posterior
+from benchmarks.explanations.functions import grid_shares
 from runners.explain.basis import Basis
-from runners.explain.evidence import Evidence
+from runners.explain.posterior import Latents, sample_posterior
+from runners.explain.scored_trials import ScoredTrials
 from runners.explain.surface import MEAN_VARIANCE, Likelihood
-from runners.explain.unknowns import Unknowns
 from runners.tuners.space import Space
 from tests.explain.studies import CUBE, UNIT, trials_of
 
@@ -56,9 +55,9 @@ def test_many_hyperparameters_keep_the_basis_small():
 
 def test_likelihood_is_the_normal_density_of_the_model_written_out():
     basis, unit = Basis(CUBE), 0.03
-    evidence = Evidence.of(CUBE, trials_of(CUBE, lambda p: p["a"] / 10, full=5, cheap=9))
-    states = np.random.default_rng(1).normal(size=(4, Unknowns.count(basis)))
-    u, terms = Unknowns(states, basis), basis(evidence.points)
+    evidence = ScoredTrials.of(CUBE, trials_of(CUBE, lambda p: p["a"] / 10, full=5, cheap=9))
+    states = np.random.default_rng(1).normal(size=(4, Latents.count(basis)))
+    u, terms = Latents(states, basis), basis(evidence.points)
     expected = []
     for i, noise in enumerate(u.noise(evidence.on_full, evidence.errors / unit)):
         h, g = (terms * np.sqrt(v[i, basis.band_of] * basis.spectrum) for v in (u.of_h, u.of_g))
@@ -84,5 +83,5 @@ def test_sampler_finds_a_normal_posterior():
 
 @pytest.mark.parametrize(("full", "cheap", "kept"), [(10, 200, 10), (200, 25, 40), (200, 0, 60)])
 def test_thinning_keeps_full_trials_first(full, cheap, kept):
-    thinned = Evidence.of(CUBE, trials_of(CUBE, lambda p: 0.5, full, cheap)).thinned(60)
+    thinned = ScoredTrials.of(CUBE, trials_of(CUBE, lambda p: 0.5, full, cheap)).thinned(60)
     assert (len(set(thinned.numbers)), thinned.on_full.sum()) == (60, kept)

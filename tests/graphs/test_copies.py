@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from runners.graphs.copies import copy_groups
+from runners.graphs.hashing import copy_groups
 from tests.collections import graph_set, renumbered, varied
 
 

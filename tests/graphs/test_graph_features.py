@@ -2,8 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from runners.graphs.signature import TIMES, heat_signature
-from runners.graphs.statistics import graph_statistics
+from runners.graphs.graph_features import TIMES, graph_statistics, heat_signature
 from tests.networks import graph_of
 
 GRAPHS = {

@@ -23,24 +23,24 @@ PUBLISHED = {  # nodes, edges, classes, features, components, isolated nodes
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_counts(real_data, name):
     nodes, edges, classes, features, components, isolated = PUBLISHED[name]
-    network = load(name, real_data)
-    assert network.size == {"nodes": nodes, "edges": edges} and not network.graph.weighted
-    assert network.labels.matrix.shape == (nodes, classes)
-    assert network.labels.multi_label == (features is None)
-    assert getattr(network.graph.features, "shape", (nodes, None)) == (nodes, features)
-    assert network.describe()[1].startswith(f"{components} component")
-    assert network.describe()[1].endswith(f" {isolated} isolated nodes")
+    dataset = load(name, real_data)
+    assert dataset.size == {"nodes": nodes, "edges": edges} and not dataset.graph.weighted
+    assert dataset.labels.matrix.shape == (nodes, classes)
+    assert dataset.labels.multi_label == (features is None)
+    assert getattr(dataset.graph.features, "shape", (nodes, None)) == (nodes, features)
+    assert dataset.describe()[1].startswith(f"{components} component")
+    assert dataset.describe()[1].endswith(f" {isolated} isolated nodes")
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["cora", "citeseer"])
 def test_rows_belong_to_the_nodes_that_test_index_names(real_data, name):
-    network = load(name, real_data)
-    nodes = np.loadtxt(network.files["test.index"], int)
-    tx, ty = (pickle.loads(network.files[p].read_bytes(), encoding="latin1") for p in ("tx", "ty"))
-    assert (network.graph.features[nodes].toarray() == tx.toarray()).all()
-    assert (network.labels.matrix[nodes].toarray() == ty).all()
-    assert network.graph.nodes - len(network.labels.labelled) == (15 if name == "citeseer" else 0)
+    dataset = load(name, real_data)
+    nodes = np.loadtxt(dataset.files["test.index"], int)
+    tx, ty = (pickle.loads(dataset.files[p].read_bytes(), encoding="latin1") for p in ("tx", "ty"))
+    assert (dataset.graph.features[nodes].toarray() == tx.toarray()).all()
+    assert (dataset.labels.matrix[nodes].toarray() == ty).all()
+    assert dataset.graph.nodes - len(dataset.labels.labelled) == (15 if name == "citeseer" else 0)
 
 
 def test_wikipedia_has_weights_on_request(real_data):
@@ -73,12 +73,12 @@ def test_a_damaged_file_in_data_dir_is_named(tmp_path):
 
 
 def test_the_demo_is_repeatable_and_neither_trivial_nor_hopeless():
-    network, again = load("demo"), load("demo")
-    assert (network.graph.adjacency != again.graph.adjacency).nnz == 0
-    labelled = network.labels.labelled
-    assert 0.7 < len(labelled) / network.graph.nodes < 0.9
-    for clue in (network.graph.adjacency, network.graph.features):
+    dataset, again = load("demo"), load("demo")
+    assert (dataset.graph.adjacency != again.graph.adjacency).nnz == 0
+    labelled = dataset.labels.labelled
+    assert 0.7 < len(labelled) / dataset.graph.nodes < 0.9
+    for clue in (dataset.graph.adjacency, dataset.graph.features):
         scores = cross_val_score(
-            LogisticRegression(), clue[labelled], network.labels.matrix.indices
+            LogisticRegression(), clue[labelled], dataset.labels.matrix.indices
         )
         assert 0.4 < scores.mean() < 0.85

@@ -11,7 +11,7 @@ from runners.algos.base import Embedding
 from runners.errors import InputError
 from runners.tasks.base import ExportOptions
 from runners.tasks.classification import Classification
-from tests.networks import Smoothing, graph_of, network_of
+from tests.networks import Smoothing, dataset_of, graph_of
 
 NODES = 6000
 RING = graph_of(nx.cycle_graph(NODES))
@@ -34,7 +34,7 @@ def drawn(*offsets):
 
 
 def prepare(classes, **keys):
-    return Classification(**keys).prepare(network_of(RING, classes), Smoothing(), 0)
+    return Classification(**keys).prepare(dataset_of(RING, classes), Smoothing(), 0)
 
 
 def exported(problem, logits, folder):

@@ -12,13 +12,13 @@ from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions
 from runners.tasks.classification import Classification
 from runners.tasks.node_baselines import SPREADING_RATES, spread_labels
-from tests.networks import Smoothing, graph_of, network_of, planted
+from tests.networks import Smoothing, dataset_of, graph_of, planted
 
 GRAPH, CLASSES = planted()
 
 
 def prepare(classes=CLASSES, seed=0, **settings):
-    return Classification(**settings).prepare(network_of(GRAPH, classes), Smoothing(), seed)
+    return Classification(**settings).prepare(dataset_of(GRAPH, classes), Smoothing(), seed)
 
 
 def test_labelled_nodes_are_split_70_10_20():
@@ -120,7 +120,7 @@ def test_several_labels_are_predicted_without_knowing_how_many(tmp_path):
 def test_labels_of_one_side_are_not_predicted_for_the_other(tmp_path):
     graph = graph_of(nx.bipartite.random_graph(60, 40, 0.2, seed=0), sides=np.arange(100) >= 60)
     classes = np.where(np.arange(100) < 50, np.arange(100) % 2, -1)
-    problem = Classification().prepare(network_of(graph, classes), Smoothing(), 0)
+    problem = Classification().prepare(dataset_of(graph, classes), Smoothing(), 0)
     problem.export(Smoothing(), {}, 0, 1, tmp_path, ExportOptions())
     predicted = pd.read_csv(tmp_path / "predictions.csv").node
     assert predicted.tolist() == [f"n{node}" for node in range(50, 60)]
@@ -160,4 +160,4 @@ def test_a_split_file_is_followed_and_its_validation_nodes_train_nothing(tmp_pat
 )
 def test_unusable_labels_are_refused(classes, message):
     with pytest.raises(InputError, match=message):
-        Classification().prepare(network_of(graph_of(nx.path_graph(40)), classes), Smoothing(), 0)
+        Classification().prepare(dataset_of(graph_of(nx.path_graph(40)), classes), Smoothing(), 0)

@@ -6,13 +6,13 @@ from sklearn.metrics import roc_auc_score
 
 from runners.algos.deepwalk import DeepWalk
 from runners.errors import InputError
-from runners.graphs.network import FirstSeen
+from runners.graphs.dataset import FirstSeen
 from runners.graphs.profile import SubgraphRequest
 from runners.tasks.base import ExportOptions
 from runners.tasks.link_baselines import link_baselines
 from runners.tasks.link_prediction import LinkPrediction
 from runners.tasks.link_scores import FORMULAS
-from tests.networks import Smoothing, graph_of, network_of
+from tests.networks import Smoothing, dataset_of, graph_of
 
 SOURCE = nx.powerlaw_cluster_graph(1200, 4, 0.4, seed=0)
 GRAPH = graph_of(SOURCE)
@@ -21,8 +21,8 @@ TWO_SIDED = graph_of(nx.bipartite.random_graph(60, 90, 0.1, seed=0), sides=np.ar
 
 
 def prepare(graph=GRAPH, first_seen=None, **settings):
-    network = network_of(graph, first_seen=first_seen)
-    return LinkPrediction(**settings).prepare(network, Smoothing(), 0)
+    dataset = dataset_of(graph, first_seen=first_seen)
+    return LinkPrediction(**settings).prepare(dataset, Smoothing(), 0)
 
 
 def unordered(pairs):

@@ -10,11 +10,10 @@ from torch_geometric.metrics import LinkPredMRR, LinkPredRecall
 
 from runners.algos.base import Embedding
 from runners.graphs.graph import symmetric_adjacency
-from runners.tasks import held_out_links, new_links
+from runners.tasks import held_out_links
 from runners.tasks.link_prediction import LinkPrediction
-from runners.tasks.link_ranking import ranking_score
-from runners.tasks.new_links import Block, Candidates, best_new_links
-from tests.networks import Smoothing, graph_of, network_of
+from runners.tasks.link_ranking import Block, Candidates, best_new_links, ranking_score
+from tests.networks import Smoothing, dataset_of, graph_of
 
 ONE_SIDED = graph_of(nx.powerlaw_cluster_graph(500, 2, 0.4, seed=0))
 TWO_SIDED = graph_of(nx.bipartite.random_graph(160, 90, 0.03, seed=0), sides=np.arange(250) >= 160)
@@ -22,7 +21,7 @@ every_graph = pytest.mark.parametrize("graph", [ONE_SIDED, TWO_SIDED], ids=["one
 
 
 def prepare(graph, metric="recall@10"):
-    return LinkPrediction(metric).prepare(network_of(graph), Smoothing(), 0)
+    return LinkPrediction(metric).prepare(dataset_of(graph), Smoothing(), 0)
 
 
 def vectors_for(graph):
@@ -93,7 +92,7 @@ def test_tied_links_are_exported_in_a_random_order():
 def test_the_score_is_that_of_the_links_that_would_be_exported(
     graph, exhaustive_nodes, monkeypatch
 ):
-    monkeypatch.setattr(new_links, "EXHAUSTIVE_NODES", exhaustive_nodes)
+    monkeypatch.setattr(link_ranking, "EXHAUSTIVE_NODES", exhaustive_nodes)
     monkeypatch.setattr(held_out_links, "MAX_QUERIES", 50)
     val, vectors = prepare(graph).hidden.val, vectors_for(graph)
     training = val.candidates.graph
@@ -123,5 +122,5 @@ def test_the_error_matches_the_spread_over_graphs():
 
 
 def test_the_search_earns_a_vector_of_zeros_nothing(monkeypatch):
-    monkeypatch.setattr(new_links, "EXHAUSTIVE_NODES", 10)
+    monkeypatch.setattr(link_ranking, "EXHAUSTIVE_NODES", 10)
     assert prepare(ONE_SIDED).score(Embedding(np.zeros((500, 4))), False).test.value == 0

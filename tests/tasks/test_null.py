@@ -13,13 +13,13 @@ from runners.algos.arope import Arope
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.egocnn.algorithms import GAT, EgoCNN
 from runners.algos.gcn import GCN
-from runners.graphs.network import FirstSeen
+from runners.graphs.dataset import FirstSeen
 from runners.tasks.classes import Scoring
 from runners.tasks.classification import Classification
 from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.link_prediction import LinkPrediction
 from tests.collections import SMALL, collection_of, renumbered
-from tests.networks import graph_of, network_of
+from tests.networks import dataset_of, graph_of
 
 SEEDS, NODES = range(8), 600
 NODE_MODELS = {
@@ -100,7 +100,7 @@ def link_results(model, kind, **keys):
             np.random.default_rng([seed, 2]).random(graph.edges), np.ones(graph.edges)
         )
         task = LinkPrediction(time_column="t" if kind == "by time" else None, **keys)
-        problem = task.prepare(network_of(graph, first_seen=times), algorithm, seed)
+        problem = task.prepare(dataset_of(graph, first_seen=times), algorithm, seed)
         chance = 0.5 if problem.metric == "auc" else chance_recall(problem.hidden)
         found = scores_of(problem, algorithm, params, seed)
         results.append({name: (score, chance) for name, score in found.items()})
@@ -146,7 +146,7 @@ def test_node_classes(model, labels, two_sided, with_chance):
     for seed in SEEDS:
         graph = noise_graph(seed, two_sided)
         classes = LABELS[labels](np.random.default_rng([seed, 3]), graph.nodes)
-        problem = Classification().prepare(network_of(graph, classes), algorithm, seed)
+        problem = Classification().prepare(dataset_of(graph, classes), algorithm, seed)
         assert problem.metric == labels.replace("several", "micro_f1")
         results.append(with_chance(scores_of(problem, algorithm, params, seed)))
     assert_chance(results)

@@ -7,11 +7,9 @@ from scipy.optimize import approx_fprime
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Search
 from runners.tuners.eautogr_plus import EAutoGRPlus
-from runners.tuners.forecast import GUIDE, Forecast
+from runners.tuners.forecast import TRANSFER, Forecast, ScoreScale, TransferProcess
 from runners.tuners.history import Samples
-from runners.tuners.score_scale import ScoreScale
 from runners.tuners.space import Space
-from runners.tuners.transfer_process import TransferProcess
 from runners.tuners.work_model import WorkModel
 from tests.tuners.harness import on_full, run, search_for
 
@@ -126,7 +124,9 @@ def test_the_score_scale_keeps_the_order_and_can_be_undone():
 def samples_and_process():
     search = search_for(TUNER, SPACE, work=epochs)
     samples = Samples.of(SPACE, run(TUNER, search, hill, 4)[1])
-    return samples, TransferProcess(SPACE, samples, ScoreScale(samples), WorkModel(search), GUIDE)
+    return samples, TransferProcess(
+        SPACE, samples, ScoreScale(samples), WorkModel(search), TRANSFER
+    )
 
 
 def test_the_process_reproduces_the_full_trials(samples_and_process):

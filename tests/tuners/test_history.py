@@ -1,6 +1,6 @@
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
-from runners.tuners.history import Samples, manageable
+from runners.tuners.history import Samples, capped_history
 from runners.tuners.space import Space
 
 
@@ -19,5 +19,5 @@ def test_a_failure_counts_as_the_worst_score_of_its_own_graph():
 
 def test_a_long_history_keeps_its_subgraph_best_and_latest_trials():
     cheap, full = trials("walk1", [0.1] * 25), trials(FULL, [1 - step / 500 for step in range(500)])
-    assert manageable(cheap + full) == cheap + full[:60] + full[-60:]
-    assert manageable(cheap + full[:120]) == cheap + full[:120]
+    assert capped_history(cheap + full) == cheap + full[:60] + full[-60:]
+    assert capped_history(cheap + full[:120]) == cheap + full[:120]

@@ -8,7 +8,6 @@ import numpy as np
 
 from runners.algos.base import require_between, require_whole
 from runners.algos.device import check_device, pick_device
-from runners.algos.egocnn.recipe import Recipe
 from runners.algos.graph_base import GraphAlgorithm, GraphData
 from runners.arrays import Params
 from runners.errors import InputError, unknown, whole_number
@@ -19,7 +18,31 @@ if TYPE_CHECKING:
 
 CRITICAL_METHODS = ("gradcam", "attention")
 READOUTS = ("mean_max", "sum_max")
-MOST = {"neighbours": 256, "layers": 64, "channels": 4096}
+MAX_SIZES = {"neighbours": 256, "layers": 64, "channels": 4096}
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    """
+    kind: egocnn, gat or gcn.
+    neighbours: K. With 0, a node's input is its own label, attributes and degree.
+    epochs: the most that are run.
+    patience: training stops after so many epochs without progress on the validation graphs.
+    critical: attention or gradcam.
+    """
+
+    kind: str
+    neighbours: int
+    layers: int
+    channels: int
+    tied: bool
+    readout: str
+    lr: float
+    dropout: float
+    weight_decay: float
+    epochs: int
+    patience: int
+    critical: str
 
 
 @dataclass
@@ -35,16 +58,16 @@ class _NetworkAlgorithm(GraphAlgorithm):
         whole_number("algo.patience", self.patience)
 
     @abstractmethod
-    def recipe(self, params: Params) -> Recipe: ...
+    def config(self, params: Params) -> NetworkConfig: ...
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "NetworkClassifier":
         from runners.algos.egocnn.classifier import NetworkClassifier
 
-        return NetworkClassifier.fit(data, self.recipe(params), seed, pick_device(self.device))
+        return NetworkClassifier.fit(data, self.config(params), seed, pick_device(self.device))
 
     def warm_up(self) -> None:
         pairs = GraphSet(np.array([0, 2, 4]), np.arange(5), np.array([1, 0, 3, 2], np.int32))
-        sizes = dict.fromkeys([*MOST, "hidden", "epochs"], 1)
+        sizes = dict.fromkeys([*MAX_SIZES, "hidden", "epochs"], 1)
         rates = dict.fromkeys(["lr", "dropout", "weight_decay"], 0.1)
         params = sizes | rates | {"tied": False, "readout": READOUTS[0]}
         self.fit(GraphData(pairs, np.arange(2), pairs, np.arange(2), 2), params, 0, 1)
@@ -58,7 +81,7 @@ class EgoCNN(_NetworkAlgorithm):
 
     def check(self, params: Params) -> None:
         require_whole(params, "epochs")
-        for name, most in MOST.items():
+        for name, most in MAX_SIZES.items():
             whole_number(f"algo.space.{name}", params[name], most=most)
         require_between(params, "lr", 1e-9, 10)
         require_between(params, "dropout", 0, 1)
@@ -74,9 +97,9 @@ class EgoCNN(_NetworkAlgorithm):
         layer = 3000 + slots * channels * (channels + 20)
         return float(nodes * (10_000 + params["layers"] * layer))
 
-    def recipe(self, params: Params) -> Recipe:
-        tuned = (*MOST, "tied", "readout", "lr", "dropout", "epochs")
-        return Recipe(
+    def config(self, params: Params) -> NetworkConfig:
+        tuned = (*MAX_SIZES, "tied", "readout", "lr", "dropout", "epochs")
+        return NetworkConfig(
             self.kind,
             weight_decay=0.0,
             patience=self.patience,
@@ -100,8 +123,8 @@ class GAT(EgoCNN):
 class GraphGCN(_NetworkAlgorithm):
     """Two graph convolutions on each node's own label, attributes and degree."""
 
-    def recipe(self, params: Params) -> Recipe:
-        return Recipe(
+    def config(self, params: Params) -> NetworkConfig:
+        return NetworkConfig(
             "gcn",
             neighbours=0,
             layers=2,

@@ -10,11 +10,11 @@ import torch
 from torch import nn
 
 from runners.algos.base import TrainedModel
+from runners.algos.egocnn.algorithms import NetworkConfig
 from runners.algos.egocnn.batches import Encoded
 from runners.algos.egocnn.critical import Explainer
 from runners.algos.egocnn.encoder import Encoder
 from runners.algos.egocnn.network import GraphNetwork, Shape
-from runners.algos.egocnn.recipe import Recipe
 from runners.algos.egocnn.training import prepare, train
 from runners.algos.graph_base import GraphData, GraphOutput
 from runners.arrays import Array
@@ -38,10 +38,10 @@ class NetworkClassifier:
 
     @classmethod
     def fit(
-        cls, data: GraphData, recipe: Recipe, seed: int, device: torch.device
+        cls, data: GraphData, config: NetworkConfig, seed: int, device: torch.device
     ) -> "NetworkClassifier":
-        network, epoch = train(data, recipe, seed, device)
-        prepared = prepare(data, recipe)
+        network, epoch = train(data, config, seed, device)
+        prepared = prepare(data, config)
 
         def fit_explainer() -> Explainer:
             explainer = Explainer(network)
@@ -50,7 +50,7 @@ class NetworkClassifier:
 
         note = f"epoch {epoch}"
         return cls(
-            network, prepared.encoder, recipe.critical, fit_explainer, note, prepared.encodings
+            network, prepared.encoder, config.critical, fit_explainer, note, prepared.encodings
         )
 
     @classmethod

@@ -8,17 +8,17 @@ from runners.algos.egocnn.batches import Encoded
 from runners.algos.egocnn.ordering import (
     arc_keys,
     first_arcs,
+    patch_adjacency,
     rank_bytes,
     rank_rows,
     recolour,
     refine,
 )
-from runners.algos.egocnn.patches import patch_adjacency
 from runners.arrays import Array
 from runners.graphs.graph_set import Categories, GraphSet
 
 PATCH_SLOTS = 10
-MOST_LABELS = {"node": 100, "edge": 16}
+MAX_LABELS = {"node": 100, "edge": 16}
 EXACT_DEGREES = 32
 
 
@@ -60,7 +60,7 @@ class Encoder:
 
     @classmethod
     def fit(cls, train: GraphSet, neighbours: int, depth: int) -> "Encoder":
-        node_names = _commonest(train.node_labels, MOST_LABELS["node"])
+        node_names = _commonest(train.node_labels, MAX_LABELS["node"])
         hashes = [
             recolour(piece, _codes(piece.node_labels, node_names, piece.nodes))
             for piece in train.pieces()
@@ -73,7 +73,7 @@ class Encoder:
             depth,
             int(_degree_bins(train.degrees).max()) + 1,
             node_names,
-            _commonest(train.edge_labels, MOST_LABELS["edge"]),
+            _commonest(train.edge_labels, MAX_LABELS["edge"]),
             list(train.attribute_names),
             known.mean(axis=0).filled(0),
             np.where(spread > 0, spread, 1),

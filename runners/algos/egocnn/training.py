@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -10,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.optim.adam import adam
 
+from runners.algos.egocnn.algorithms import NetworkConfig
 from runners.algos.egocnn.batches import Encoded
-from runners.algos.egocnn.descent import Adam, seeded
 from runners.algos.egocnn.encoder import Encoder
 from runners.algos.egocnn.layers import Batch
 from runners.algos.egocnn.network import GraphNetwork, Shape
-from runners.algos.egocnn.recipe import Recipe
 from runners.algos.graph_base import GraphData
 from runners.arrays import Array, random_stream
 from runners.graphs.graph_set import GraphSet
@@ -41,9 +42,9 @@ class Prepared:
 _prepared: WeakKeyDictionary[GraphData, dict[tuple[int, int], Prepared]] = WeakKeyDictionary()
 
 
-def prepare(data: GraphData, recipe: Recipe) -> Prepared:
+def prepare(data: GraphData, config: NetworkConfig) -> Prepared:
     """Slots beyond the largest training degree would stay empty, so they are left out."""
-    key = min(recipe.neighbours, int(data.train.degrees.max())), max(recipe.layers, SHARED_DEPTH)
+    key = min(config.neighbours, int(data.train.degrees.max())), max(config.layers, SHARED_DEPTH)
     known = _prepared.setdefault(data, {})
     if key not in known:
         encoder = Encoder.fit(data.train, *key)
@@ -59,55 +60,55 @@ def batch_count(graphs: Encoded) -> int:
 
 
 def train(
-    data: GraphData, recipe: Recipe, seed: int, device: torch.device
+    data: GraphData, config: NetworkConfig, seed: int, device: torch.device
 ) -> tuple[GraphNetwork, int]:
     """The network of the epoch with the best validation accuracy, then loss; and that epoch."""
-    prepared = prepare(data, recipe)
+    prepared = prepare(data, config)
     steps = batch_count(prepared.train)
-    first_chosen = min(math.ceil(FIRST_CHOSEN_STEP / steps), recipe.patience, recipe.epochs)
+    first_chosen = min(math.ceil(FIRST_CHOSEN_STEP / steps), config.patience, config.epochs)
     truth = torch.as_tensor(data.val_classes, dtype=torch.int64, device=device)
     with seeded(seed):
-        network = _new_network(data, prepared, recipe).to(device)
+        network = _new_network(data, prepared, config).to(device)
         val = list(network.batches(prepared.val))
         choice = _EpochChoice(copy.deepcopy(network).eval())
-        for epoch, average in _epochs(network, prepared.train, data.train_classes, recipe, seed):
+        for epoch, average in _epochs(network, prepared.train, data.train_classes, config, seed):
             if epoch >= first_chosen:
                 choice.offer(epoch, average, val, truth)
-                if epoch - choice.last_progress >= recipe.patience:
+                if epoch - choice.last_progress >= config.patience:
                     break
     return choice.network, choice.epoch
 
 
-def _new_network(data: GraphData, prepared: Prepared, recipe: Recipe) -> GraphNetwork:
+def _new_network(data: GraphData, prepared: Prepared, config: NetworkConfig) -> GraphNetwork:
     patches = prepared.train.patches
     shape = Shape(
-        recipe.kind,
+        config.kind,
         patches.shape[1],
         prepared.encoder.neighbours,
-        recipe.layers,
-        recipe.channels,
-        recipe.tied,
-        recipe.readout,
+        config.layers,
+        config.channels,
+        config.tied,
+        config.readout,
         data.class_count,
         data.train.nodes / len(data.train),
     )
-    network = GraphNetwork(shape, recipe.dropout, max(0.1, 1 / batch_count(prepared.train)))
+    network = GraphNetwork(shape, config.dropout, max(0.1, 1 / batch_count(prepared.train)))
     with torch.no_grad():  # inputs that training never sees would keep their random weights
         network.patch.weight.mul_(torch.from_numpy(patches.any(axis=0)))
     return network
 
 
 def _epochs(
-    network: GraphNetwork, graphs: Encoded, classes: Array, recipe: Recipe, seed: int
+    network: GraphNetwork, graphs: Encoded, classes: Array, config: NetworkConfig, seed: int
 ) -> Iterator[tuple[int, GraphNetwork]]:
     """After each epoch, a running average of the weights: it scores more steadily than they do."""
     device, steps = network.device, batch_count(graphs)
-    optimiser = Adam(network.parameters(), recipe.lr, recipe.weight_decay)
+    optimiser = Adam(network.parameters(), config.lr, config.weight_decay)
     average = copy.deepcopy(network).eval()
     pairs = list(zip(average.state_dict().values(), network.state_dict().values(), strict=True))
     targets = torch.as_tensor(classes, dtype=torch.int64, device=device)
     random = random_stream(seed, "graph batches")
-    for epoch in range(1, recipe.epochs + 1):
+    for epoch in range(1, config.epochs + 1):
         for chosen in np.array_split(random.permutation(len(graphs)), steps):
             batch = Batch(graphs.take(chosen, network.reads_arcs), device)
             optimiser.step(functional.cross_entropy(network(batch), targets[batch.tensor(chosen)]))
@@ -138,3 +139,40 @@ class _EpochChoice:
         if (right, -loss) > self._best:
             self._best, self.epoch = (right, -loss), epoch
             self.network.load_state_dict(network.state_dict())
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds torch, and gives the caller's random state back afterwards."""
+    with torch.random.fork_rng(range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
+
+
+class Adam:
+    """torch's fused step. `torch.optim.Adam` would spend seconds importing the compiler."""
+
+    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
+        self.weights, self.lr, self.weight_decay = list(weights), lr, weight_decay
+        self.means = [torch.zeros_like(weight) for weight in self.weights]
+        self.squares = [torch.zeros_like(weight) for weight in self.weights]
+        self.steps = [weight.new_zeros(()) for weight in self.weights]
+
+    def step(self, loss: Tensor) -> None:
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self.weights)]
+        adam(
+            self.weights,
+            gradients,
+            self.means,
+            self.squares,
+            [],
+            self.steps,
+            fused=True,
+            amsgrad=False,
+            beta1=0.9,
+            beta2=0.999,
+            lr=self.lr,
+            weight_decay=self.weight_decay,
+            eps=1e-8,
+            maximize=False,
+        )

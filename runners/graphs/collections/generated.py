@@ -8,10 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from runners.arrays import random_stream
-from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble
+from runners.graphs.dataset import GraphCollection, numbered
 from runners.graphs.graph_set import Categories, offsets
-from runners.graphs.network import numbered
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runners.errors import unknown
-from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.tu import read_tu
+from runners.graphs.dataset import GraphCollection
 from runners.graphs.download import Remote, fetch
 
 TU = "https://www.chrsmrrs.com/graphkerneldatasets"

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble, set_aside_class_codes
+from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import Categories
 from runners.graphs.readers import limits
 from runners.graphs.readers.delimited import read_table

@@ -11,10 +11,9 @@ from pyarrow import csv
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.collection import GraphCollection
 from runners.graphs.collections.assemble import Listing, assemble, set_aside_class_codes
+from runners.graphs.dataset import GraphCollection, numbered
 from runners.graphs.graph_set import Categories
-from runners.graphs.network import numbered
 from runners.graphs.readers.limits import check_unpacked, reading
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.table import factorize

@@ -6,11 +6,11 @@ from scipy.io import loadmat
 from scipy.sparse import coo_array, csr_array
 
 from runners.errors import unknown
+from runners.graphs.dataset import Labels, NodeDataset, numbered
 from runners.graphs.download import Remote, fetch
 from runners.graphs.graph import Graph
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.named.planetoid import SHA256, load_planetoid
-from runners.graphs.network import Labels, Network, numbered
 from runners.graphs.readers.limits import reading
 from runners.graphs.readers.merge import merge_rows
 
@@ -24,7 +24,7 @@ MATLAB = {
 }
 
 
-def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -> Network:
+def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -> NodeDataset:
     """Read a data set, downloading what is missing. Only Wikipedia has weights to ask for."""
     folder = Path(data_dir).expanduser() / name
     if name == "demo":
@@ -40,6 +40,6 @@ def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -
     merged = merge_rows(arcs.shape[0], arcs.row, arcs.col, arcs.data if weighted else None)
     labels = Labels(groups, list(numbered(groups.shape[1])))
     graph = Graph(merged.adjacency)
-    return Network(
+    return NodeDataset(
         name, graph, numbered(graph.nodes), labels, files={"edges": path}, notes=merged.notes
     )

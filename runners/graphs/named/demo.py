@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array, random_stream
+from runners.graphs.dataset import Labels, NodeDataset, numbered
 from runners.graphs.graph import Graph
-from runners.graphs.network import Labels, Network, numbered
 from runners.graphs.readers.merge import merge_rows
 
 NODES, LINKS, CIRCLES = 2000, 7000, 80
@@ -17,7 +17,7 @@ CLASSES = ["art", "music", "science", "sport", "travel"]
 WORDS, WORDS_PER_NODE = 250, 16
 
 
-def generate_demo() -> Network:
+def generate_demo() -> NodeDataset:
     random = random_stream(0, "demo")
     circles = random.integers(CIRCLES, size=NODES)
     strays = random.random(NODES) < 0.2
@@ -26,7 +26,7 @@ def generate_demo() -> Network:
     known = random.random(NODES) < 0.8
     labels = csr_array((classes[:, None] == np.arange(len(CLASSES))) & known[:, None])
     graph = Graph(adjacency, _words(random, classes))
-    return Network("demo", graph, numbered(NODES), Labels(labels, list(CLASSES)))
+    return NodeDataset("demo", graph, numbered(NODES), Labels(labels, list(CLASSES)))
 
 
 def _links(random: np.random.Generator, circles: Array, classes: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.graphs.readers.ends import Pair, end_columns
-from runners.graphs.readers.merge import HEAVIEST
+from runners.graphs.readers.merge import MAX_WEIGHT
 from runners.graphs.readers.names import GAPS, kind_of, named_ends
 from runners.graphs.readers.node_table import NodeTable
 from runners.graphs.readers.nodes import Nodes, number_ids
@@ -30,7 +30,7 @@ _YES_AND_NO = (
     {"pos", "neg"},
     {"positive", "negative"},
 )
-WEIGHT_ADVICE = f"Weights run from 0 to {HEAVIEST:g}; dataset.weight_column=none ignores them."
+WEIGHT_ADVICE = f"Weights run from 0 to {MAX_WEIGHT:g}; dataset.weight_column=none ignores them."
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,4 +195,4 @@ def edge_values(table: Table, used: tuple[int | None, ...]) -> tuple[Array | Non
 
 
 def bad_weights(weights: Array) -> Array:
-    return ~((weights >= 0) & (weights <= HEAVIEST))
+    return ~((weights >= 0) & (weights <= MAX_WEIGHT))

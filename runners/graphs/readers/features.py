@@ -16,7 +16,7 @@ from scipy import sparse
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.network import Labels
+from runners.graphs.dataset import Labels
 from runners.graphs.readers.leaks import REASON, leaking_columns, leaking_items
 from runners.graphs.readers.names import GAPS, gap_mask, is_date, spelling_key
 from runners.graphs.readers.node_table import NodeTable

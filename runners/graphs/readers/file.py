@@ -1,4 +1,4 @@
-"""`dataset=file`: a Network from the user's own edges, labels and features."""
+"""`dataset=file`: a NodeDataset from the user's own edges, labels and features."""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from runners.errors import InputError
+from runners.graphs.dataset import NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.network import Network
 from runners.graphs.readers import limits
 from runners.graphs.readers.edge_file import read_edge_file
 from runners.graphs.readers.edges import EdgeRows
@@ -29,10 +29,10 @@ def load(
     *,
     feature_schema: list[Encoding] | None = None,
     **keys: Any,
-) -> Network:
+) -> NodeDataset:
     """Read the files as docs/your-data.md describes; the keywords are the keys of `dataset`.
 
-    `feature_schema`, from an earlier Network, encodes the features exactly as that one's.
+    `feature_schema`, from an earlier NodeDataset, encodes the features exactly as that one's.
     """
     if not edges:
         raise InputError("dataset=file needs a file of edges: add dataset.edges=PATH.")
@@ -73,7 +73,7 @@ def load(
     merged = merge_rows(len(nodes), *ends, rows.weights, rows.times)
     if not merged.adjacency.nnz:
         raise InputError(f"{files['edges']} has no edge between two different nodes.")
-    return Network(
+    return NodeDataset(
         options.name or limits.file_stem(files["edges"]),
         Graph(merged.adjacency, matrix, nodes.sides),
         nodes.ids.to_numpy(zero_copy_only=False),

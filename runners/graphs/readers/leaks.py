@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from runners.arrays import Array
-from runners.graphs.network import Labels
+from runners.graphs.dataset import Labels
 from runners.graphs.readers.names import BETWEEN_ITEMS, is_gap, is_number, spelling_key
 from runners.graphs.readers.table import Table, Vectors, among, factorize, fold
 

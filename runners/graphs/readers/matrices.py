@@ -14,7 +14,7 @@ from scipy import io, sparse
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.network import numbered
+from runners.graphs.dataset import numbered
 from runners.graphs.readers import limits
 from runners.graphs.readers.edges import WEIGHT_ADVICE, EdgeRows, bad_weights
 from runners.graphs.readers.names import GAPS, is_number, named_ends

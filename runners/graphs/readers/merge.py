@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array
+from runners.graphs.dataset import FirstSeen
 from runners.graphs.graph import pair_keys, symmetric_adjacency
-from runners.graphs.network import FirstSeen
 from runners.wording import counted
 
 # Weights are held as float32. These bounds leave room for the sums and roots taken of them.
-LIGHTEST, HEAVIEST = 1e-30, 1e30
+MIN_WEIGHT, MAX_WEIGHT = 1e-30, 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def merge_rows(
         order = np.argsort(keys)
         keys, rows = keys[order], order if rows.all() else np.flatnonzero(rows)[order]
         del order
-        weights = None if weights is None else np.maximum(weights[rows], LIGHTEST)
+        weights = None if weights is None else np.maximum(weights[rows], MIN_WEIGHT)
         times = None if times is None else times[rows]
     arcs, edges = _run_starts(keys), _run_starts(keys >> 1)
     mirrored = len(arcs) == 2 * len(edges) > 0
@@ -67,8 +67,8 @@ def _usable_rows(sources: Array, targets: Array, weights: Array | None) -> tuple
         if zeros := int((usable & (weights == 0)).sum()):
             notes.append(f"Set aside {counted(zeros, 'edge')} of weight 0.")
         usable &= weights > 0
-        if light := int((usable & (weights < LIGHTEST)).sum()):
-            notes.append(f"Raised {counted(light, 'weight')} to {LIGHTEST:g}, the least allowed.")
+        if light := int((usable & (weights < MIN_WEIGHT)).sum()):
+            notes.append(f"Raised {counted(light, 'weight')} to {MIN_WEIGHT:g}, the least allowed.")
     return usable, notes
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runners.errors import InputError
-from runners.graphs.network import numbered
+from runners.graphs.dataset import numbered
 from runners.graphs.readers import limits, markup, matrices
 from runners.graphs.readers.delimited import read_delimited
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from runners.arrays import Array
 from runners.graphs.readers.table import Strings, factorize, positions
 
-_LEAST_OF_LENGTH = np.array([0, 0, *10 ** np.arange(1, 9)], np.int32)
+_MIN_OF_LENGTH = np.array([0, 0, *10 ** np.arange(1, 9)], np.int32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def number_ids(cells: pa.ChunkedArray) -> tuple[pa.Array, Array]:
         if lengths.max() > 9 or not pc.all(pc.ascii_is_decimal(chunk)).as_py():
             return factorize(cells)
         numbers[start : start + len(chunk)] = own = chunk.cast(pa.int32()).to_numpy()
-        if (own < _LEAST_OF_LENGTH[lengths]).any():  # 007 is not 7
+        if (own < _MIN_OF_LENGTH[lengths]).any():  # 007 is not 7
             return factorize(cells)
         start += len(chunk)
     if numbers.max() > 4 * len(numbers):

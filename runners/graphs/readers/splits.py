@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL, NodeDataset
 from runners.graphs.graph import pair_keys
-from runners.graphs.network import TEST, TRAIN, UNLISTED, VAL, Network
 from runners.graphs.readers.delimited import read_table
 from runners.graphs.readers.ends import end_columns
 from runners.graphs.readers.names import GRAPH_NAMES, YES, named_ends
@@ -31,9 +31,9 @@ PARTS = {
 _MASK = re.compile(r"is(train|val|valid|test)|(train|val|valid|test)mask")
 
 
-def read_node_split(path: str | Path, network: Network) -> Array:
+def read_node_split(path: str | Path, dataset: NodeDataset) -> Array:
     """For each node: TRAIN, VAL, TEST or UNLISTED."""
-    nodes = _nodes(network)
+    nodes = _nodes(dataset)
     table, column = _read(path, nodes)
     if len(table.names) > 2 and named_ends(table.names):
         raise InputError(f"{table.path} is a split of edges; this task needs a table node,split.")
@@ -42,16 +42,16 @@ def read_node_split(path: str | Path, network: Network) -> Array:
     return _assign(about.table, column, found, len(nodes))
 
 
-def read_edge_split(path: str | Path, network: Network) -> Array:
+def read_edge_split(path: str | Path, dataset: NodeDataset) -> Array:
     """The same for each edge of `Graph.edge_list`. The direction of a row does not matter."""
-    nodes = _nodes(network)
+    nodes = _nodes(dataset)
     table, column = _read(path, nodes)
     named = [i for i in map(table.find, nodes.side_names) if i is not None]
     ends = named if len(named) == 2 else end_columns(table, [column])
     for end in ends:
         respell(table, end, nodes)
     first, second = (_find(table, end, nodes, bool(side)) for side, end in enumerate(ends))
-    pairs, wanted = network.graph.edge_list()[0], pair_keys(first, second, len(nodes))
+    pairs, wanted = dataset.graph.edge_list()[0], pair_keys(first, second, len(nodes))
     edges = pair_keys(pairs[:, 0], pairs[:, 1], len(nodes))
     found = np.searchsorted(edges, wanted).clip(max=len(edges) - 1)
     links = first != second  # the graph has set its loops aside, so the split does too
@@ -99,8 +99,8 @@ def unanswered(table: Table, column: int | None, items: str) -> dict[str, tuple[
     return {items: (table.path, table.names[column])}
 
 
-def _nodes(network: Network) -> Nodes:
-    return Nodes(pa.array(network.node_ids, pa.string()), network.graph.sides, network.side_names)
+def _nodes(dataset: NodeDataset) -> Nodes:
+    return Nodes(pa.array(dataset.node_ids, pa.string()), dataset.graph.sides, dataset.side_names)
 
 
 def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, int]:

@@ -8,11 +8,10 @@ import torch
 from torch_geometric.nn import GCNConv
 
 from runners.algos.egocnn.algorithms import EgoCNN
-from runners.algos.egocnn.critical import deconvolve, slot_spreader
-from runners.algos.egocnn.descent import Adam
+from runners.algos.egocnn.critical import deconvolve, gradient_evidence, slot_spreader
 from runners.algos.egocnn.encoder import Encoder
-from runners.algos.egocnn.evidence import gradient_evidence
 from runners.algos.egocnn.layers import Batch, Convolution, EgoConvolution
+from runners.algos.egocnn.training import Adam
 from runners.errors import InputError
 from tests.collections import SMALL, graph_set, training_data, varied
 

@@ -3,11 +3,10 @@
 import copy
 import json
 
-from runners.explain.files import write_explanation
-from runners.explain.findings import Effect, Explanation, Importance, Transfer
-from runners.identity import study_hash
+from runners.explain.findings import Effect, Explanation, Importance, Transfer, write_explanation
+from runners.study.identity import study_hash
+from runners.study.trials_file import append_trial, open_trials
 from runners.trial import Trial
-from runners.trials_file import append_trial, open_trials
 
 SPACE = {name: {"low": 1e-4, "high": 0.1, "log": True} for name in ("w1", "w2", "w3")}
 METRICS = {"link_prediction": "auc", "graph_classification": "accuracy"}

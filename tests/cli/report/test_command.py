@@ -5,9 +5,9 @@ import shutil
 import pytest
 from matplotlib.image import imread
 
-from eautogr_cli.report import outputs
-from eautogr_cli.report.collect import collect
-from eautogr_cli.report.command import main
+from eautogr.report import outputs
+from eautogr.report.collect import collect
+from eautogr_cli.report import main
 from runners.errors import InputError
 from tests.cli.report.stored import SPACE, store_run
 

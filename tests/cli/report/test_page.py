@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import numpy as np
 import pytest
 
-from eautogr_cli.report.page import write_run_page, write_sweep_page
-from eautogr_cli.report.svg import BOTTOM, LEFT, RIGHT, TOP, Series, chart
+from eautogr.report.page import write_run_page, write_sweep_page
+from eautogr.report.svg import BOTTOM, LEFT, RIGHT, TOP, Series, chart
 from runners.explain.findings import Explanation, Importance
 from tests.cli.report.stored import SPACE, store_run
 
@@ -60,7 +60,7 @@ def test_a_sweeps_page_links_to_its_runs(tmp_path):
 
 def test_a_runs_page_loads_no_heavy_library(tmp_path):
     code = (
-        "import sys, pathlib; from eautogr_cli.report.page import write_run_page;"
+        "import sys, pathlib; from eautogr.report.page import write_run_page;"
         "write_run_page(pathlib.Path(sys.argv[1])); print(*sys.modules)"
     )
     command = [sys.executable, "-c", code, store_run(tmp_path)]

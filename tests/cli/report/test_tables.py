@@ -3,18 +3,17 @@ import pytest
 from rich.console import Console
 from scipy.stats import rankdata, ttest_rel
 
-from eautogr_cli.config import compose_job
-from eautogr_cli.overrides import parse_arguments
-from eautogr_cli.presets import compose_jobs
-from eautogr_cli.report.cases import Tuner, group
-from eautogr_cli.report.collect import collect
-from eautogr_cli.report.comparison import against_random, mean_ranks
-from eautogr_cli.report.curves import by_seconds, by_trials
-from eautogr_cli.report.graph_table import graph_table
-from eautogr_cli.report.node_tables import table_one
-from eautogr_cli.report.pooling import pool_importance
-from eautogr_cli.report.published import PAPER_TABLE, paper_scores
-from eautogr_cli.report.table import Table, cells, to_latex, to_markdown, to_terminal
+from eautogr.config import compose_job
+from eautogr.overrides import parse_arguments
+from eautogr.presets import compose_jobs
+from eautogr.report.cases import Tuner, group, pool_importance
+from eautogr.report.collect import collect
+from eautogr.report.comparison import against_random, mean_ranks
+from eautogr.report.curves import by_seconds, by_trials
+from eautogr.report.graph_table import graph_table
+from eautogr.report.node_tables import table_one
+from eautogr.report.published import PAPER_TABLE, paper_scores
+from eautogr.report.table import Table, cells, to_latex, to_markdown, to_terminal
 from runners.explain.findings import Explanation, Importance
 from tests.cli.report.stored import SPACE, store_run
 

@@ -28,13 +28,13 @@ def refusal(*arguments, reader=read, **options):
     return str(caught.value)
 
 
-def by_pair(network, values):
-    pairs, _ = network.graph.edge_list()
-    return {frozenset(ends): v for ends, v in zip(network.node_ids[pairs], values, strict=True)}
+def by_pair(dataset, values):
+    pairs, _ = dataset.graph.edge_list()
+    return {frozenset(ends): v for ends, v in zip(dataset.node_ids[pairs], values, strict=True)}
 
 
-def weights(network):
-    return by_pair(network, network.graph.edge_list()[1].tolist())
+def weights(dataset):
+    return by_pair(dataset, dataset.graph.edge_list()[1].tolist())
 
 
 def graph_of(*edges):
@@ -42,21 +42,21 @@ def graph_of(*edges):
     return {frozenset((u, v)): weight[0] if weight else 1 for u, v, *weight in edges}
 
 
-def classes(network):
-    rows, names = network.labels.matrix.toarray(), np.array(network.labels.names, object)
-    return {i: set(names[row]) for i, row in zip(network.node_ids, rows, strict=True) if row.any()}
+def classes(dataset):
+    rows, names = dataset.labels.matrix.toarray(), np.array(dataset.labels.names, object)
+    return {i: set(names[row]) for i, row in zip(dataset.node_ids, rows, strict=True) if row.any()}
 
 
-def said(network):
-    return "\n".join(network.describe())
+def said(dataset):
+    return "\n".join(dataset.describe())
 
 
-def numbered_pairs(network):
+def numbered_pairs(dataset):
     """The edges, with each end as (side, id) so that two sides cannot pass for one."""
-    sides = network.graph.sides
-    sides = np.zeros(network.graph.nodes, bool) if sides is None else sides
-    ends = list(zip(sides.tolist(), network.node_ids, strict=True))
-    return {frozenset((ends[u], ends[v])) for u, v in network.graph.edge_list()[0]}
+    sides = dataset.graph.sides
+    sides = np.zeros(dataset.graph.nodes, bool) if sides is None else sides
+    ends = list(zip(sides.tolist(), dataset.node_ids, strict=True))
+    return {frozenset((ends[u], ends[v])) for u, v in dataset.graph.edge_list()[0]}
 
 
 def lines(rows, separator=" "):

@@ -51,8 +51,8 @@ def test_a_workbook_with_several_sheets_asks_which(tmp_path):
     path = workbook(tmp_path / "g.xlsx", People=people, Links=RING)
     assert "'People', 'Links'. Set dataset.sheet" in refusal(path, reader=load)
     assert "dataset.labels_sheet" in refusal(path, path, reader=load, sheet="links")
-    network = load(path, path, sheet=2, labels_sheet="People")
-    assert weights(network) == RING_GRAPH and classes(network)["3"] == {"b"}
+    dataset = load(path, path, sheet=2, labels_sheet="People")
+    assert weights(dataset) == RING_GRAPH and classes(dataset)["3"] == {"b"}
 
 
 def test_a_workbook_with_a_far_cell_is_refused(tmp_path):
@@ -97,8 +97,8 @@ def test_a_parquet_folder_as_spark_writes_it(tmp_path):
     FRAME.assign(day=np.arange(24) % 3).to_parquet(folder, partition_cols=["day"], index=False)
     write(folder / "_SUCCESS", "")
     write(folder / ".part-0.crc", "crc")
-    network = load(folder, time_column="day")
-    assert weights(network) == RING_GRAPH and set(network.first_seen.times) == {0, 1, 2}
+    dataset = load(folder, time_column="day")
+    assert weights(dataset) == RING_GRAPH and set(dataset.first_seen.times) == {0, 1, 2}
     FRAME.rename(columns={"target": "label"}).to_parquet(folder / "nodes.parquet")
     assert "different columns" in refusal(folder, reader=load)
 
@@ -113,8 +113,8 @@ def test_floats_in_parquet_are_the_same_ids_as_integers(tmp_path):
 
 def test_an_accent_far_down_decides_the_encoding_and_the_key_overrules(tmp_path):
     text = "from,to\n" + "a,b\n" * 300_000 + "a,Köln €\n"
-    network = read(tmp_path, text.encode("cp1252"))
-    assert list(network.node_ids) == ["Köln €", "a", "b"] and "dataset.encoding" in said(network)
+    dataset = read(tmp_path, text.encode("cp1252"))
+    assert list(dataset.node_ids) == ["Köln €", "a", "b"] and "dataset.encoding" in said(dataset)
     cyrillic = "from,to\nОля,Петя\n".encode("cp1251")
     assert list(read(tmp_path, cyrillic, encoding="cp1251").node_ids) == ["Оля", "Петя"]
     assert "utf-8" in refusal(tmp_path, cyrillic, encoding="utf-8")
@@ -141,9 +141,9 @@ MATRIX = np.array([[0, 2, 0, 1], [2, 0, 0, 0], [0, 0, 0, 3], [1, 0, 3, 0]])
     ],
 )
 def test_an_adjacency_matrix_as_text(tmp_path, ids, save):
-    network = read(tmp_path, save(pd.DataFrame(MATRIX, list(ids), list(ids))))
+    dataset = read(tmp_path, save(pd.DataFrame(MATRIX, list(ids), list(ids))))
     a, b, c, d = ids
-    assert weights(network) == graph_of((a, b, 2), (a, d, 1), (c, d, 3))
+    assert weights(dataset) == graph_of((a, b, 2), (a, d, 1), (c, d, 3))
 
 
 def test_a_matrix_of_truth_values_and_one_with_a_stray_word(tmp_path):
@@ -184,10 +184,10 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_npz_layouts_bring_their_labels_and_features(tmp_path, layout):
     np.savez(path := tmp_path / "g.npz", **LAYOUTS[layout], class_names=["x", "y", "z"])
-    network = load(path)
-    assert weights(network) == graph_of("01", "03", "23")
-    assert classes(network) == {"0": {"y"}, "1": {"x"}, "2": {"y"}, "3": {"z"}}
-    assert (network.graph.features.toarray() == FEATURES).all()
+    dataset = load(path)
+    assert weights(dataset) == graph_of("01", "03", "23")
+    assert classes(dataset) == {"0": {"y"}, "1": {"x"}, "2": {"y"}, "3": {"z"}}
+    assert (dataset.graph.features.toarray() == FEATURES).all()
 
 
 def test_a_huge_size_line_is_refused(tmp_path):
@@ -200,7 +200,7 @@ def test_running_out_of_memory_is_a_message(tmp_path):
     path = write(tmp_path / "edges.txt", b"10 200\n" * 15_000_000)
     script = f"""
 import psutil, resource, sys
-import eautogr_cli.components, runners.graphs.readers.file
+import eautogr.components, runners.graphs.readers.file
 from eautogr_cli.main import main
 room = psutil.Process().memory_info().vms + (80 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (room, room))

@@ -43,22 +43,22 @@ def test_the_ends_are_found_by_name(tmp_path, text):
 )
 def test_unclear_ends_are_asked_about(tmp_path, text, ends):
     assert "dataset.source_column" in refusal(tmp_path, text)
-    network = read(tmp_path, text, source_column=ends[0], target_column=ends[1])
-    assert weights(network) == graph_of("ab", "bc")
+    dataset = read(tmp_path, text, source_column=ends[0], target_column=ends[1])
+    assert weights(dataset) == graph_of("ab", "bc")
 
 
 def test_naming_a_column_shows_that_there_is_a_header(tmp_path):
     text = "cat,dog\ntom,rex\ntom,fido\n"
-    network = read(tmp_path, text, source_column="cat", target_column="dog")
-    assert weights(network) == graph_of(("tom", "rex"), ("tom", "fido"))
+    dataset = read(tmp_path, text, source_column="cat", target_column="dog")
+    assert weights(dataset) == graph_of(("tom", "rex"), ("tom", "fido"))
 
 
 def test_repeats_and_reverse_rows_add_up_and_are_counted(tmp_path):
     text = "source,target,weight\na,b,1\na,b,2\nb,a,4\nb,c,1\nd,d,9\nc,e,0\n"
-    network = read(tmp_path, text)
-    assert weights(network) == graph_of(("a", "b", 7), "bc")
+    dataset = read(tmp_path, text)
+    assert weights(dataset) == graph_of(("a", "b", 7), "bc")
     for fact in ("1 duplicate", "1 reverse edge", "1 loop", "1 edge of weight 0", "2 isolated"):
-        assert fact in said(network)
+        assert fact in said(dataset)
     assert weights(read(tmp_path, text, weight_column="none")) == graph_of("ab", "bc", "ce")
 
 
@@ -85,16 +85,16 @@ def test_numbers_as_ids_keep_their_gaps_and_their_zeros(tmp_path):
     assert list(read(tmp_path, "10 2\n2 0\n0 9\n").node_ids) == ["0", "2", "9", "10"]
     chain = "".join(f"{i} {i + 1}\n" for i in range(1500))
     for odd in ("007", "+7", "7.0", "99999999999999999999", "999999999"):
-        network = read(tmp_path, f"{chain}7 {odd}\n")
-        assert network.graph.nodes == 1502 and frozenset(("7", odd)) in weights(network)
+        dataset = read(tmp_path, f"{chain}7 {odd}\n")
+        assert dataset.graph.nodes == 1502 and frozenset(("7", odd)) in weights(dataset)
 
 
 def test_the_summary_agrees_with_networkx(tmp_path):
     graph = nx.gnm_random_graph(200, 150, seed=1)
     graph.add_edges_from((node, node) for node in list(nx.isolates(graph)))
-    network = read(tmp_path, "\n".join(nx.generate_edgelist(graph, data=False)))
+    dataset = read(tmp_path, "\n".join(nx.generate_edgelist(graph, data=False)))
     sizes = sorted(map(len, nx.connected_components(graph)))
-    assert network.describe()[:2] == [
+    assert dataset.describe()[:2] == [
         "200 nodes, 150 undirected edges",
         f"{len(sizes)} components (the largest has {sizes[-1]} nodes), "
         f"{sizes.count(1)} isolated nodes",
@@ -102,19 +102,19 @@ def test_the_summary_agrees_with_networkx(tmp_path):
 
 
 def test_user_7_is_not_item_7(tmp_path):
-    network = read(tmp_path, "user,item\n7,7\n7,8\n8,7\n", bipartite=True)
-    assert list(network.node_ids) == ["7", "8", "7", "8"]
-    assert network.graph.sides.tolist() == [False, False, True, True]
-    assert network.graph.edge_list()[0].tolist() == [[0, 2], [0, 3], [1, 2]]
-    assert network.side_names == ("user", "item")
+    dataset = read(tmp_path, "user,item\n7,7\n7,8\n8,7\n", bipartite=True)
+    assert list(dataset.node_ids) == ["7", "8", "7", "8"]
+    assert dataset.graph.sides.tolist() == [False, False, True, True]
+    assert dataset.graph.edge_list()[0].tolist() == [[0, 2], [0, 3], [1, 2]]
+    assert dataset.side_names == ("user", "item")
 
 
 def test_an_edge_is_first_seen_with_the_weight_it_had_then(tmp_path):
     text = "from,to,weight,t\na,b,10,9\nb,a,1,3\na,b,2,3\nb,c,5,7\nc,c,1,0\n"
-    network = read(tmp_path, text, time_column="t")
-    assert weights(network) == graph_of(("a", "b", 13), ("b", "c", 5))
-    assert by_pair(network, network.first_seen.times) == graph_of(("a", "b", 3), ("b", "c", 7))
-    assert by_pair(network, network.first_seen.weights) == graph_of(("a", "b", 3), ("b", "c", 5))
+    dataset = read(tmp_path, text, time_column="t")
+    assert weights(dataset) == graph_of(("a", "b", 13), ("b", "c", 5))
+    assert by_pair(dataset, dataset.first_seen.times) == graph_of(("a", "b", 3), ("b", "c", 7))
+    assert by_pair(dataset, dataset.first_seen.weights) == graph_of(("a", "b", 3), ("b", "c", 5))
 
 
 def times_of(tmp_path, cells, **options):
@@ -157,5 +157,5 @@ def test_a_bad_time_names_its_line(tmp_path, cells):
 
 
 def test_ids_in_another_case_are_other_nodes_and_the_summary_says_so(tmp_path):
-    network = read(tmp_path, "from,to\nAnn,Bob\nann,Bob\n")
-    assert network.graph.nodes == 3 and "letter case alone ('Ann', 'ann')" in said(network)
+    dataset = read(tmp_path, "from,to\nAnn,Bob\nann,Bob\n")
+    assert dataset.graph.nodes == 3 and "letter case alone ('Ann', 'ann')" in said(dataset)

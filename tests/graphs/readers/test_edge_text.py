@@ -81,9 +81,9 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_graph(tmp_path, way):
-    network = read(tmp_path, SAVED[way])
-    assert weights(network) == graph_of(*ROWS)
-    assert list(network.node_ids) == ["007", "7", "NA", "Zoë", "http://x.org/a#b", "null"]
+    dataset = read(tmp_path, SAVED[way])
+    assert weights(dataset) == graph_of(*ROWS)
+    assert list(dataset.node_ids) == ["007", "7", "NA", "Zoë", "http://x.org/a#b", "null"]
 
 
 def test_rows_are_read_across_blocks(tmp_path, monkeypatch):
@@ -94,9 +94,9 @@ def test_rows_are_read_across_blocks(tmp_path, monkeypatch):
 
 
 def test_every_skipped_line_is_counted(tmp_path):
-    network = read(tmp_path, "Friends\n# one\n\nfrom,to\na,b\n% two\nfrom,to\nb,c\n")
+    dataset = read(tmp_path, "Friends\n# one\n\nfrom,to\na,b\n% two\nfrom,to\nb,c\n")
     assert "2 comment lines, 1 blank line, 1 repeated header, 1 title line ('Friends')" in said(
-        network
+        dataset
     )
 
 
@@ -121,8 +121,8 @@ def test_a_header_above_numbers_is_not_an_edge(tmp_path, header):
 )
 def test_a_header_above_names_is_not_an_edge(tmp_path, header):
     extra = ",2020" * header.endswith("since")
-    network = read(tmp_path, f"{header}\nann,target{extra}\ntarget,cy{extra}\n")
-    assert weights(network) == graph_of(("ann", "target"), ("target", "cy"))
+    dataset = read(tmp_path, f"{header}\nann,target{extra}\ntarget,cy{extra}\n")
+    assert weights(dataset) == graph_of(("ann", "target"), ("target", "cy"))
 
 
 @pytest.mark.parametrize(
@@ -203,10 +203,10 @@ def test_two_possible_separators_are_asked_about(tmp_path, spelling):
 
 
 def test_the_edge_files_options_do_not_spoil_the_labels(tmp_path):
-    network = read(
+    dataset = read(
         tmp_path, "a\tb\nc\td\n", "node,label\na,x\nb,y\n", separator="\\t", header=False
     )
-    assert network.graph.edges == 2 and network.labels.names == ["x", "y"]
+    assert dataset.graph.edges == 2 and dataset.labels.names == ["x", "y"]
 
 
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
@@ -271,8 +271,8 @@ def test_other_kinds_of_path_are_explained(tmp_path):
 
 
 def test_epinions_loads_as_it_is(real_data):
-    network = load(real_data / "epinions/soc-sign-epinions.txt.gz")
-    assert network.size == {"nodes": 131_828, "edges": 711_210} and not network.graph.weighted
+    dataset = load(real_data / "epinions/soc-sign-epinions.txt.gz")
+    assert dataset.size == {"nodes": 131_828, "edges": 711_210} and not dataset.graph.weighted
     for fact in (
         "5,816 components",
         "119,130",
@@ -281,13 +281,13 @@ def test_epinions_loads_as_it_is(real_data):
         "'Sign'",
         "directed input",
     ):
-        assert fact in said(network)
+        assert fact in said(dataset)
 
 
 def test_twitter_loads_as_it_is(real_data):
-    network = load(real_data / "twitter/twitter_undirected.txt.gz")
-    assert network.size == {"nodes": 81_306, "edges": 1_342_296}
-    assert "1 component, 0 isolated" in said(network) and "14 loops" in said(network)
+    dataset = load(real_data / "twitter/twitter_undirected.txt.gz")
+    assert dataset.size == {"nodes": 81_306, "edges": 1_342_296}
+    assert "1 component, 0 isolated" in said(dataset) and "14 loops" in said(dataset)
 
 
 def test_a_title_as_wide_as_the_table_above_unfamiliar_names(tmp_path):

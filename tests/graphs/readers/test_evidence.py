@@ -48,8 +48,8 @@ def test_a_header_or_comment_that_names_two_kinds_makes_two_sides(tmp_path, top)
     ],
 )
 def test_two_roles_of_one_kind_stay_one_side(tmp_path, top):
-    network = read(tmp_path, f"{top}\n{lines(RING, ',')}")
-    assert network.graph.sides is None and weights(network) == RING_GRAPH
+    dataset = read(tmp_path, f"{top}\n{lines(RING, ',')}")
+    assert dataset.graph.sides is None and weights(dataset) == RING_GRAPH
 
 
 @pytest.mark.parametrize(
@@ -94,8 +94,8 @@ PLAIN_GRAPHS = {
 def test_a_plain_list_with_a_third_column_is_read_without_a_question(tmp_path, name, third):
     edges = [(str(u), str(v)) for u, v in PLAIN_GRAPHS[name].edges]
     rows = [(u, v, THIRD_COLUMNS[third](n)) for n, (u, v) in enumerate(edges)]
-    network = read(tmp_path, lines(rows))
-    assert network.graph.sides is None and weights(network) == graph_of(*edges)
+    dataset = read(tmp_path, lines(rows))
+    assert dataset.graph.sides is None and weights(dataset) == graph_of(*edges)
 
 
 @pytest.mark.parametrize("first", ["constant", "sign", "step", "date", "type", "weight", "seconds"])
@@ -229,7 +229,7 @@ def test_advice_fits_the_file(tmp_path, text, advice):
 def test_movielens_has_users_and_films(real_data):
     from runners.graphs.readers.file import load
 
-    network = load(real_data / "movielens_small/ratings.csv")
-    assert "Two sides: 610 in 'userId', 9,724 in 'movieId'" in said(network)
+    dataset = load(real_data / "movielens_small/ratings.csv")
+    assert "Two sides: 610 in 'userId', 9,724 in 'movieId'" in said(dataset)
     messages = load(real_data / "collegemsg/CollegeMsg.txt.gz")
     assert messages.size == {"nodes": 1899, "edges": 13_838}

@@ -57,11 +57,11 @@ def test_dates_become_numbers(tmp_path, style):
 def test_a_schema_encodes_a_new_table_as_it_did_the_old(tmp_path):
     schema = json.loads(json.dumps(read(tmp_path, EDGES, None, CLEAN).feature_schema))
     new = "node,Clicks,extra,city,income\nx,16,1,PARIS,300\ny,,2,Rome,\n"
-    network = read(tmp_path, "from,to\nx,y\ny,z\n", None, new, feature_schema=schema)
+    dataset = read(tmp_path, "from,to\nx,y\ny,z\n", None, new, feature_schema=schema)
     gap = EXPECTED[1, 0]
     expected = [[EXPECTED[0, 0], 0, 1, 2], [gap, 0, 0, 0], [gap, 0, 0, 0]]
-    np.testing.assert_allclose(network.graph.features.toarray(), expected, atol=1e-6)
-    assert "rare or new category" in said(network) and "('extra'): unused" in said(network)
+    np.testing.assert_allclose(dataset.graph.features.toarray(), expected, atol=1e-6)
+    assert "rare or new category" in said(dataset) and "('extra'): unused" in said(dataset)
     lacking = "node,income,clicks\na,1,1\n"
     assert "no column 'city'" in refusal(tmp_path, EDGES, None, lacking, feature_schema=schema)
     assert "dataset.features" in refusal(tmp_path, EDGES, feature_schema=schema)
@@ -77,8 +77,8 @@ def people():
 CHAIN = "".join(f"{i} {i + 1}\n" for i in range(119))
 
 
-def columns_used(network):
-    return [encoding["column"] for encoding in network.feature_schema]
+def columns_used(dataset):
+    return [encoding["column"] for encoding in dataset.feature_schema]
 
 
 def test_one_table_as_labels_and_features_leaks_nothing(tmp_path, people):
@@ -116,22 +116,22 @@ LEAKS = {
 def test_a_copy_of_the_labels_is_no_feature(tmp_path, people, leak):
     features = people[["node", "age"]].assign(**LEAKS[leak](people["label"]))
     labels = people[["node", "label"]].to_csv(index=False)
-    network = read(tmp_path, CHAIN, labels, features.to_csv(index=False))
-    assert columns_used(network) == ["age"] and "no feature may tell the label" in said(network)
+    dataset = read(tmp_path, CHAIN, labels, features.to_csv(index=False))
+    assert columns_used(dataset) == ["age"] and "no feature may tell the label" in said(dataset)
 
 
 def test_a_copy_of_several_labels_is_no_feature(tmp_path, people):
     people["label"] = people["label"].where(people.index % 3 > 0, "art;law")
     features = people.rename(columns={"label": "fields"}).to_csv(index=False)
-    network = read(tmp_path, CHAIN, people.to_csv(index=False), features)
-    assert network.labels.multi_label and columns_used(network) == ["age"]
+    dataset = read(tmp_path, CHAIN, people.to_csv(index=False), features)
+    assert dataset.labels.multi_label and columns_used(dataset) == ["age"]
 
 
 def test_a_code_of_the_labels_can_be_kept(tmp_path, people):
     table = people.assign(y=people["label"].factorize()[0], z=people["label"] == "art")
     text = table.to_csv(index=False)
-    network = read(tmp_path, CHAIN, text, text, keep_columns=["y"])
-    assert columns_used(network) == ["age", "y"] and "'z'): no feature" in said(network)
+    dataset = read(tmp_path, CHAIN, text, text, keep_columns=["y"])
+    assert columns_used(dataset) == ["age", "y"] and "'z'): no feature" in said(dataset)
     assert "no column 'w'" in refusal(tmp_path, CHAIN, text, text, keep_columns=["w"])
 
 
@@ -140,12 +140,12 @@ def test_a_one_hot_label_inside_a_matrix_is_set_aside_also_for_new_data(tmp_path
     np.save(tmp_path / "x.npy", np.hstack([noise[:, :1], pd.get_dummies(people["label"]), noise]))
     edges = write(tmp_path / "edges.txt", CHAIN)
     labels = write(tmp_path / "labels.csv", people[["node", "label"]].to_csv(index=False))
-    network = load(edges, labels, tmp_path / "x.npy")
-    assert np.array_equal(network.graph.features.toarray(), np.hstack([noise[:, :1], noise]))
-    assert "places '2', '3', '4' of column 'features'" in said(network)
-    schema = json.loads(json.dumps(network.feature_schema))
+    dataset = load(edges, labels, tmp_path / "x.npy")
+    assert np.array_equal(dataset.graph.features.toarray(), np.hstack([noise[:, :1], noise]))
+    assert "places '2', '3', '4' of column 'features'" in said(dataset)
+    schema = json.loads(json.dumps(dataset.feature_schema))
     again = load(edges, None, tmp_path / "x.npy", feature_schema=schema)
-    assert (again.graph.features != network.graph.features).nnz == 0
+    assert (again.graph.features != dataset.graph.features).nnz == 0
     assert (
         load(edges, labels, tmp_path / "x.npy", keep_columns="features").graph.features.shape[1]
         == 7
@@ -174,16 +174,16 @@ def test_a_good_feature_stays(tmp_path, people):
     features = people[["node"]].assign(
         runs=sporty, club=people["label"].str[0].where(people.index > 9, "a")
     )
-    network = read(tmp_path, CHAIN, people.to_csv(index=False), features.to_csv(index=False))
-    assert columns_used(network) == ["runs", "club"]
+    dataset = read(tmp_path, CHAIN, people.to_csv(index=False), features.to_csv(index=False))
+    assert columns_used(dataset) == ["runs", "club"]
 
 
 def test_names_are_no_categories_and_codes_can_be(tmp_path, people):
     table = people.assign(remark=[f"person {i}" for i in range(120)], zone=people.index % 3 + 10)
     text = table.to_csv(index=False)
     assert columns_used(read(tmp_path, CHAIN, None, text)) == ["age", "zone"]
-    network = read(tmp_path, CHAIN, None, text, categorical_columns=["zone"], ignore_columns="age")
-    assert (network.graph.features.toarray() == np.eye(3)[people.index % 3]).all()
+    dataset = read(tmp_path, CHAIN, None, text, categorical_columns=["zone"], ignore_columns="age")
+    assert (dataset.graph.features.toarray() == np.eye(3)[people.index % 3]).all()
 
 
 @pytest.mark.parametrize(

@@ -22,11 +22,11 @@ graph [ directed 1
 
 def test_gml_as_it_is_published(tmp_path):
     path = write(tmp_path / "blogs.GML", "\ufeff" + GML.replace("\n", "\r\n"))
-    network = load(path)
-    assert weights(network) == graph_of(("Zoë", "007"), ("007", "7"))
-    assert classes(network) == {"Zoë": {"0"}, "007": {"1"}, "7": {"1"}}
+    dataset = load(path)
+    assert weights(dataset) == graph_of(("Zoë", "007"), ("007", "7"))
+    assert classes(dataset) == {"Zoë": {"0"}, "007": {"1"}, "7": {"1"}}
     for fact in ("1 isolated", "1 duplicate", "directed input", "set aside 1 column ('value')"):
-        assert fact in said(network)
+        assert fact in said(dataset)
     assert weights(load(path, weight_column="value"))[frozenset(("007", "7"))] == 3
 
 
@@ -36,12 +36,12 @@ def test_graphml_attributes_as_ids_labels_and_features(tmp_path):
         data.update(name=f"member {node}", label=f"shown as {node}", age=20 + node % 7)
     path = tmp_path / "karate.graphml.gz"
     nx.write_graphml(graph, path)
-    network = load(path, features=path, id_column="name")
-    assert network.name == "karate"
-    assert classes(network) == {d["name"]: {d["club"]} for _, d in graph.nodes(data=True)}
+    dataset = load(path, features=path, id_column="name")
+    assert dataset.name == "karate"
+    assert classes(dataset) == {d["name"]: {d["club"]} for _, d in graph.nodes(data=True)}
     expected = [(f"member {u}", f"member {v}", w) for u, v, w in graph.edges(data="weight")]
-    assert weights(network) == graph_of(*expected)
-    assert [encoding["column"] for encoding in network.feature_schema] == ["age"]
+    assert weights(dataset) == graph_of(*expected)
+    assert [encoding["column"] for encoding in dataset.feature_schema] == ["age"]
     assert len(load(path, label_column="age").labels.names) == 7
     labels = write(tmp_path / "labels.csv", "kind,who\nx,0\ny,1\n")
     assert classes(load(path, labels, id_column="who")) == {"0": {"x"}, "1": {"y"}}
@@ -63,11 +63,11 @@ def test_parquet_keeps_types_lists_and_the_pandas_index(tmp_path):
     edges.to_parquet(tmp_path / "e.parquet")
     nodes = pd.DataFrame({"labels": [["a", "b, c"], ["a"], None], "x": [True, False, None]})
     nodes.rename_axis("paper").to_parquet(path := tmp_path / "n.pq")
-    network = load(tmp_path / "e.parquet", path, path, time_column="t")
-    assert weights(network) == graph_of(("0", "1", 2), ("1", "2", 3))
-    assert np.diff(network.first_seen.times) == [-86400]
-    assert classes(network) == {"0": {"a", "b, c"}, "1": {"a"}}
-    assert network.graph.features.toarray().tolist() == [[1], [0], [0.5]]
+    dataset = load(tmp_path / "e.parquet", path, path, time_column="t")
+    assert weights(dataset) == graph_of(("0", "1", 2), ("1", "2", 3))
+    assert np.diff(dataset.first_seen.times) == [-86400]
+    assert classes(dataset) == {"0": {"a", "b, c"}, "1": {"a"}}
+    assert dataset.graph.features.toarray().tolist() == [[1], [0], [0.5]]
     edges.assign(v=[1, None]).to_parquet(tmp_path / "e.parquet")
     assert "row 2: an end is empty" in refusal(tmp_path / "e.parquet", reader=load)
 
@@ -75,8 +75,8 @@ def test_parquet_keeps_types_lists_and_the_pandas_index(tmp_path):
 def test_parquet_features_in_one_column_of_vectors(tmp_path):
     frame = pd.DataFrame({"node": ["b", "a"], "x": [[1.0, 0.0], [0.0, 1.0]]})
     frame.to_parquet(tmp_path / "f.parquet")
-    network = load(write(tmp_path / "e.csv", "from,to\na,b\n"), None, tmp_path / "f.parquet")
-    assert network.graph.features.toarray().tolist() == [[0, 1], [1, 0]]
+    dataset = load(write(tmp_path / "e.csv", "from,to\na,b\n"), None, tmp_path / "f.parquet")
+    assert dataset.graph.features.toarray().tolist() == [[0, 1], [1, 0]]
 
 
 def test_matlab_labels_as_a_matrix_or_a_vector(tmp_path):
@@ -96,9 +96,9 @@ MARKET = "%%MatrixMarket matrix coordinate real general\n% note\n2 3 2\n1 1 4\n2
 def test_a_rectangular_matrix_has_two_sides(tmp_path):
     path = write(tmp_path / "r.mtx", "\ufeff" + MARKET.replace("\n", "\r\n"))
     assert "dataset.bipartite=true" in refusal(path, reader=load)
-    network = load(path, bipartite=True)
-    assert list(network.node_ids) == ["1", "2", "1", "2", "3"]
-    assert [part.tolist() for part in network.graph.edge_list()] == [[[0, 2], [1, 4]], [4, 5]]
+    dataset = load(path, bipartite=True)
+    assert list(dataset.node_ids) == ["1", "2", "1", "2", "3"]
+    assert [part.tolist() for part in dataset.graph.edge_list()] == [[[0, 2], [1, 4]], [4, 5]]
 
 
 def test_labels_counted_from_0_do_not_slip_onto_a_matrix_counted_from_1(tmp_path):

@@ -73,9 +73,9 @@ def test_gml_as_igraph_writes_it(tmp_path):
     nodes = "".join(f'node [ id {i} name "{name}" ]\n' for i, name in enumerate(names))
     edges = [(0, 1, "1e-05"), (1, 2, "2E+3"), (1, 2, "1.5e2")]
     rows = "".join(f"edge [ source {u} target {v} key 0 weight {w} ]\n" for u, v, w in edges)
-    network = loaded(tmp_path, "g.gml", f"graph\n[\n{nodes}{rows}]")
+    dataset = loaded(tmp_path, "g.gml", f"graph\n[\n{nodes}{rows}]")
     expected = graph_of((*names[:2], 1e-5), (*names[1:], 2150))
-    assert weights(network) == pytest.approx(expected) and "('key_'): unused" in said(network)
+    assert weights(dataset) == pytest.approx(expected) and "('key_'): unused" in said(dataset)
 
 
 @pytest.mark.parametrize("kind", ["gexf", "pajek", "links", "edges", "adjlist"])
@@ -90,12 +90,12 @@ def test_what_networkx_writes_comes_back(tmp_path, kind):
         write(path, json.dumps(nx.node_link_data(graph, edges=kind)))
     else:
         getattr(nx, f"write_{kind}")(graph, path)
-    network = load(path)
-    assert sorted(network.node_ids) == sorted(graph)
+    dataset = load(path)
+    assert sorted(dataset.node_ids) == sorted(graph)
     edges = graph.edges if kind == "adjlist" else graph.edges(data="weight")
-    assert weights(network) == graph_of(*edges)
+    assert weights(dataset) == graph_of(*edges)
     if kind not in ("pajek", "adjlist"):
-        assert classes(network) == {node: {club} for node, club in graph.nodes(data="club")}
+        assert classes(dataset) == {node: {club} for node, club in graph.nodes(data="club")}
 
 
 @pytest.mark.parametrize("space", ["http://gexf.net/1.3", "http://www.gexf.net/1.1draft"])
@@ -106,8 +106,8 @@ def test_gexf_with_nested_nodes_and_parallel_edges(tmp_path, space):
     text = (
         f'<gexf xmlns="{space}"><graph><nodes>{nodes}</nodes><edges>{edges}</edges></graph></gexf>'
     )
-    network = loaded(tmp_path, "g.gexf", text)
-    assert weights(network) == graph_of(("a", "b", 4), "bc") and network.graph.nodes == 4
+    dataset = loaded(tmp_path, "g.gexf", text)
+    assert weights(dataset) == graph_of(("a", "b", 4), "bc") and dataset.graph.nodes == 4
 
 
 @pytest.mark.parametrize(
@@ -124,8 +124,8 @@ def test_pajek(tmp_path, text, edges):
 
 
 def test_pajek_declares_sides_and_sizes(tmp_path):
-    network = loaded(tmp_path, "g.net", "*Vertices 3 1\n*Edges\n1 2\n1 3\n")
-    assert network.graph.sides.tolist() == [False, True, True]
+    dataset = loaded(tmp_path, "g.net", "*Vertices 3 1\n*Edges\n1 2\n1 3\n")
+    assert dataset.graph.sides.tolist() == [False, True, True]
     assert "line 3" in refusal(tmp_path, "g.net", "*Vertices 2\n*Edges\n1 3\n", reader=loaded)
     huge = "*Vertices 99999999\n*Edges\n1 2\n"
     assert "declares 99,999,999 nodes" in refusal(tmp_path, "g.net", huge, reader=loaded)
@@ -175,8 +175,8 @@ def test_an_adjacency_list_under_another_name_is_asked_about(tmp_path, text):
     ],
 )
 def test_adjacency_lists_as_people_punctuate_them(tmp_path, text):
-    network = loaded(tmp_path, "g.adjlist", text)
-    assert weights(network) == graph_of("ab", "ac", "bc") and list(network.node_ids) == list("abcd")
+    dataset = loaded(tmp_path, "g.adjlist", text)
+    assert weights(dataset) == graph_of("ab", "ac", "bc") and list(dataset.node_ids) == list("abcd")
 
 
 def test_metis_is_not_taken_for_an_adjacency_list(tmp_path):
@@ -192,8 +192,8 @@ def test_an_adjacency_list_with_equal_rows_is_no_edge_list(tmp_path):
 
 @pytest.mark.parametrize(("mark", "name"), [("\t", "gene A"), (" ", "A")])
 def test_sif(tmp_path, mark, name):
-    network = loaded(
+    dataset = loaded(
         tmp_path, "g.sif", lines([(name, "pp", "B", "C"), ("B", "pd", "C"), "D"], mark)
     )
-    assert weights(network) == graph_of((name, "B"), (name, "C"), "BC")
-    assert "1 isolated node" in said(network)
+    assert weights(dataset) == graph_of((name, "B"), (name, "C"), "BC")
+    assert "1 isolated node" in said(dataset)

@@ -33,9 +33,9 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_labels(tmp_path, way):
-    network = read(tmp_path, EDGES, SAVED[way])
-    assert classes(network) == EXPECTED
-    assert network.graph.nodes == 5 and network.default_task == "classification"
+    dataset = read(tmp_path, EDGES, SAVED[way])
+    assert classes(dataset) == EXPECTED
+    assert dataset.graph.nodes == 5 and dataset.default_task == "classification"
 
 
 @pytest.mark.parametrize(
@@ -93,9 +93,9 @@ def test_minus_one_beside_0_and_1_is_asked_about(tmp_path):
 
 
 def test_a_node_that_only_the_labels_name_is_kept(tmp_path):
-    network = read(tmp_path, EDGES, "Ann,sport\n" + SAVED["no header"])
-    assert classes(network) == EXPECTED | {"Ann": {"sport"}}
-    assert "1 isolated node" in said(network) and "kept 1 node that no edge names" in said(network)
+    dataset = read(tmp_path, EDGES, "Ann,sport\n" + SAVED["no header"])
+    assert classes(dataset) == EXPECTED | {"Ann": {"sport"}}
+    assert "1 isolated node" in said(dataset) and "kept 1 node that no edge names" in said(dataset)
 
 
 def test_ids_that_mostly_miss_are_shown_beside_the_graphs(tmp_path):
@@ -111,8 +111,8 @@ def test_an_id_that_a_spreadsheet_retyped_is_not_a_new_node(tmp_path, retyped):
 
 def test_row_numbers_are_not_taken_for_ids(tmp_path):
     edges = "0 1\n1 2\n2 3\n"
-    network = read(tmp_path, edges, ",paper,label\n0,3,a\n1,2,b\n2,9,b\n")
-    assert classes(network) == {"3": {"a"}, "2": {"b"}, "9": {"b"}}
+    dataset = read(tmp_path, edges, ",paper,label\n0,3,a\n1,2,b\n2,9,b\n")
+    assert classes(dataset) == {"3": {"a"}, "2": {"b"}, "9": {"b"}}
     assert "'p3'" in refusal(tmp_path, edges, ",id,label\n0,p3,a\n1,p2,b\n2,p1,b\n")
     assert classes(read(tmp_path, edges, ",club\n0,1\n1,0\n")) == {"0": {"1"}, "1": {"0"}}
 
@@ -122,13 +122,13 @@ def test_columns_can_be_named(tmp_path):
     assert "dataset.id_column" in refusal(tmp_path, EDGES, text)
     assert "dataset.label_column" in refusal(tmp_path, EDGES, text, id_column="who")
     assert "no column 'whom'" in refusal(tmp_path, EDGES, text, id_column="whom")
-    network = read(tmp_path, EDGES, text, id_column="who", label_column="hobby")
-    assert classes(network) == {"007": {"a"}, "7": {"b"}} and "('age'): unused" in said(network)
+    dataset = read(tmp_path, EDGES, text, id_column="who", label_column="hobby")
+    assert classes(dataset) == {"007": {"a"}, "7": {"b"}} and "('age'): unused" in said(dataset)
 
 
 def test_hashtags_can_have_labels(tmp_path):
-    network = read(tmp_path, "ann,#ai\nann,#ml\n", "# topics\n#ai,x\nann,y\n#ml,y\n")
-    assert classes(network) == {"#ai": {"x"}, "ann": {"y"}, "#ml": {"y"}}
+    dataset = read(tmp_path, "ann,#ai\nann,#ml\n", "# topics\n#ai,x\nann,y\n#ml,y\n")
+    assert classes(dataset) == {"#ai": {"x"}, "ann": {"y"}, "#ml": {"y"}}
 
 
 def test_what_cannot_be_classes_is_refused(tmp_path):
@@ -141,8 +141,8 @@ def test_what_cannot_be_classes_is_refused(tmp_path):
 
 def test_labels_of_a_two_sided_graph_go_to_their_side(tmp_path):
     def labelled(text):
-        network = read(tmp_path, "user,item\n7,7\n7,8\n8,7\n8,9\n8,10\n", text, bipartite=True)
-        return network.labels.labelled.tolist()
+        dataset = read(tmp_path, "user,item\n7,7\n7,8\n8,7\n8,9\n8,10\n", text, bipartite=True)
+        return dataset.labels.labelled.tolist()
 
     assert labelled("item_id,label\n7,a\n8,b\n") == [2, 3]
     assert labelled("user,label\n7,a\n8,b\n") == [0, 1]

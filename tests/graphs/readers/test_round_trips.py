@@ -35,10 +35,10 @@ def random_graph(seed):
     return graph
 
 
-def assert_same(network, graph):
-    assert sorted(network.node_ids) == sorted(graph)
-    assert weights(network) == graph_of(*graph.edges(data="weight"))
-    assert classes(network) == {node: {name} for node, name in graph.nodes(data="class")}
+def assert_same(dataset, graph):
+    assert sorted(dataset.node_ids) == sorted(graph)
+    assert weights(dataset) == graph_of(*graph.edges(data="weight"))
+    assert classes(dataset) == {node: {name} for node, name in graph.nodes(data="class")}
 
 
 def delimited(rows, separator, chance):

@@ -9,10 +9,10 @@ EDGES = "source,target\n007,7\n7,NA\nNA,Zoë\nZoë,007\nx,x\n"
 
 
 def split(tmp_path, reader, text, edges=EDGES, **options):
-    network = read(tmp_path, edges, **options)
-    parts = reader(write(tmp_path / "split.csv", text), network)
+    dataset = read(tmp_path, edges, **options)
+    parts = reader(write(tmp_path / "split.csv", text), dataset)
     assert parts.dtype == np.int8
-    return by_pair(network, parts) if reader is read_edge_split else parts.tolist()
+    return by_pair(dataset, parts) if reader is read_edge_split else parts.tolist()
 
 
 @pytest.mark.parametrize(
@@ -36,9 +36,9 @@ def test_a_split_of_edges_ignores_direction(tmp_path, header):
 
 
 def test_a_split_of_a_two_sided_graph_keeps_the_sides_apart(tmp_path):
-    network = read(tmp_path, "user,item\n1,1\n1,2\n2,1\n", bipartite=True)
+    dataset = read(tmp_path, "user,item\n1,1\n1,2\n2,1\n", bipartite=True)
     path = write(tmp_path / "split.csv", "item,user,split\n1,1,train\n2,1,val\n1,2,test\n")
-    assert read_edge_split(path, network).tolist() == [0, 1, 2]
+    assert read_edge_split(path, dataset).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

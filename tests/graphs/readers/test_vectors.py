@@ -58,9 +58,9 @@ def test_each_form_gives_the_matrix_and_its_schema_gives_it_again(tmp_path, name
     expected, save = SAVED[name]
     save(path := tmp_path / name)
     edges = write(tmp_path / "edges.txt", EDGES)
-    network = load(edges, None, path)
-    assert (network.graph.features.toarray() == expected).all()
-    schema = json.loads(json.dumps(network.feature_schema))
+    dataset = load(edges, None, path)
+    assert (dataset.graph.features.toarray() == expected).all()
+    schema = json.loads(json.dumps(dataset.feature_schema))
     assert (load(edges, None, path, feature_schema=schema).graph.features != expected).sum() == 0
 
 
@@ -95,18 +95,18 @@ def test_a_short_vector_names_its_line(tmp_path):
 @pytest.mark.parametrize("suffix", ["word2vec.txt", "npz", "csv"])
 def test_exported_embeddings_come_back_as_features(tmp_path, suffix, two_sided):
     edges = "user,item\n" + lines(RATINGS, ",") if two_sided else EDGES + "@ann 3\n"
-    network = read(tmp_path, edges)
-    vectors = np.random.default_rng(1).normal(size=(network.graph.nodes, 4))
+    dataset = read(tmp_path, edges)
+    vectors = np.random.default_rng(1).normal(size=(dataset.graph.nodes, 4))
     vectors = (vectors - vectors.mean(axis=0)) / vectors.std(axis=0)
-    write_embeddings(tmp_path, node_columns(network), vectors, [suffix.removesuffix(".txt")])
+    write_embeddings(tmp_path, node_columns(dataset), vectors, [suffix.removesuffix(".txt")])
     again = load(tmp_path / "edges.csv", None, tmp_path / f"embeddings.{suffix}")
     np.testing.assert_allclose(again.graph.features.toarray(), vectors, atol=1e-5)
 
 
 def test_rows_without_ids_follow_the_nodes(tmp_path):
     labels = lines([i % 3] for i in range(12))
-    network = read(tmp_path, EDGES, labels, lines(VALUES[:, ::-1] + 0.125, ","))
-    assert classes(network)["4"] == {"1"} and network.graph.features.shape == (12, 9)
+    dataset = read(tmp_path, EDGES, labels, lines(VALUES[:, ::-1] + 0.125, ","))
+    assert classes(dataset)["4"] == {"1"} and dataset.graph.features.shape == (12, 9)
     from_one = lines((u + 1, v + 1) for u, v in RING)
     assert classes(read(tmp_path, from_one, "label\n" + labels))["4"] == {"0"}
     assert "dataset.features_format=ordered" in refusal(tmp_path, EDGES, None, lines(FLAGS))
@@ -156,8 +156,8 @@ def test_the_only_column_that_can_be_the_label_is_taken(tmp_path, text):
 def test_a_list_of_the_labels_is_no_feature(tmp_path):
     table = frame([["a", "b"][: 1 + i % 2] if i % 3 else ["b"] for i in range(12)])
     table.assign(label=table["x"], age=range(12)).to_parquet(path := tmp_path / "nodes.parquet")
-    network = load(write(tmp_path / "edges.txt", EDGES), path, path)
-    assert [encoding["column"] for encoding in network.feature_schema] == ["age"]
+    dataset = load(write(tmp_path / "edges.txt", EDGES), path, path)
+    assert [encoding["column"] for encoding in dataset.feature_schema] == ["age"]
 
 
 @pytest.mark.parametrize(
@@ -206,15 +206,15 @@ def test_long_vectors_that_numpy_wrapped_over_lines(tmp_path):
 def test_items_that_name_the_label_or_a_class_are_no_features(tmp_path):
     labels = "node,label\n" + lines(((i, ["art", "law"][i % 2]) for i in range(12)), ",")
     rows = [(i, name, 1) for i in range(12) for name in ("label", ["art", "law"][i % 2], i % 3)]
-    network = read(tmp_path, EDGES, labels, "node,feature,value\n" + lines(rows, ","))
-    assert network.feature_schema[0]["values"] == ["0", "1", "2"]
+    dataset = read(tmp_path, EDGES, labels, "node,feature,value\n" + lines(rows, ","))
+    assert dataset.feature_schema[0]["values"] == ["0", "1", "2"]
 
 
 @pytest.mark.parametrize("value", [lambda i: np.eye(3, dtype=int)[i % 3].tolist(), lambda i: i % 3])
 def test_a_json_map_of_classes_or_of_their_flags(tmp_path, value):
     path = write(tmp_path / "classes.json", json.dumps({i: value(i) for i in range(12)}))
-    network = load(write(tmp_path / "edges.txt", EDGES), path)
-    assert classes(network) == {str(i): {str(i % 3)} for i in range(12)}
+    dataset = load(write(tmp_path / "edges.txt", EDGES), path)
+    assert classes(dataset) == {str(i): {str(i % 3)} for i in range(12)}
 
 
 @pytest.mark.parametrize("text", ["0\n" + "1\n2\n" * 6, "1\n\n" + "1\n2\n" * 6])
@@ -229,8 +229,8 @@ def test_a_table_of_flags_without_ids_is_asked_about(tmp_path):
 
 def test_a_second_label_may_first_appear_far_down(tmp_path):
     edges = lines((i, i + 1) for i in range(400))
-    network = read(tmp_path, edges, lines((i, i % 3) for i in range(400)) + "400 0 2\n")
-    assert classes(network)["400"] == {"0", "2"}
+    dataset = read(tmp_path, edges, lines((i, i % 3) for i in range(400)) + "400 0 2\n")
+    assert classes(dataset)["400"] == {"0", "2"}
 
 
 def test_a_headed_table_of_small_numbers_holds_no_communities(tmp_path):

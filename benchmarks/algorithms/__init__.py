@@ -1,0 +1,1 @@
+"""The algorithms' speed, beside their usual implementations."""

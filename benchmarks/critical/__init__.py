@@ -1,0 +1,1 @@
+"""How well Ego-CNN finds critical structures."""

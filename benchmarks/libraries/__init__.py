@@ -1,0 +1,1 @@
+"""The parts that are written here, against the libraries that could replace them."""

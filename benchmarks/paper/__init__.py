@@ -1,0 +1,1 @@
+"""The e-AutoGR paper's claims and protocol."""

@@ -1,0 +1,180 @@
+"""Compose a job's config: Hydra picks the YAMLs, and each value is checked as it is set."""
+
+import copy
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose, initialize_config_module
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+import eautogr.conf
+from eautogr.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
+from runners.errors import InputError, unknown
+from runners.files import publish_text
+from runners.study.identity import flatten, upgraded_task
+
+Config = dict[str, Any]
+
+CONF = Path(eautogr.conf.__file__).parent
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
+# Keys that a component's YAML copies from elsewhere. A stored config holds them resolved.
+LINKS = {
+    "dataset.data_dir": "data_dir",
+    "dataset.time_column": "task.time_column",
+    "algo.device": "device",
+}
+
+
+def compose_job(words: Sequence[str]) -> Config:
+    """The resolved config of a command that runs one job."""
+    arguments = parse_arguments(words)
+    if arguments.sweep:
+        raise InputError("Only eautogr run takes -m.")
+    return job_config(arguments.combinations()[0], arguments.base)
+
+
+def job_config(values: Mapping[str, Any], base: Path | None = None) -> Config:
+    choices = tuple((group, str(values[group])) for group in GROUPS if group in values)
+    if base is not None and choices:
+        raise InputError(
+            f"{base.name} has already chosen the {choices[0][0]}; only keys can be set."
+        )
+    try:
+        chosen = _stored(base) if base else _composed(choices, values.get("config_dir"))
+        config: Config = copy.deepcopy(chosen)
+        for key, value in values.items():
+            if key not in GROUPS:
+                _set(config, key, _literal(value) if isinstance(value, str) else value)
+        resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
+    except CONFIG_ERRORS as error:
+        raise InputError(f"Cannot compose the config: {' '.join(str(error).split())}") from error
+    for key in (*PATHS, "dataset.data_dir"):
+        parent, name = _locate(resolved, key)
+        if parent.get(name) not in (None, "???"):
+            parent[name] = str(Path(str(parent[name])).expanduser().absolute())
+    return dict(resolved)
+
+
+def options(group: str, config_dir: str | None = None) -> list[str]:
+    """The names that `group=` takes."""
+    packaged = {path.stem for path in (CONF / group).glob("*.yaml")}
+    own = {path.stem for path in Path(config_dir, group).glob("*.yaml")} if config_dir else set()
+    if both := sorted(packaged & own):
+        raise InputError(
+            f"{Path(str(config_dir), group, both[0])}.yaml has the name of a packaged {group}, "
+            "and Hydra would ignore it. Rename it."
+        )
+    return sorted(packaged | own)
+
+
+def hydra_config(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
+    with initialize_config_module(eautogr.conf.__name__, version_base="1.3"):
+        return compose("config", list(overrides), return_hydra_config=with_hydra)
+
+
+def quoted(path: str) -> str:
+    """A path as a value in Hydra's override grammar."""
+    return QuotedString(_literal(path), Quote.single).with_quotes()
+
+
+@cache
+def _composed(choices: tuple[tuple[str, str], ...], config_dir: str | None) -> Any:
+    if config_dir is not None and not Path(config_dir).is_dir():
+        raise InputError(f"--config-dir {config_dir} is not a folder.")
+    valid = {group: options(group, config_dir) for group in GROUPS}
+    for group, name in choices:
+        if name not in valid[group]:
+            raise unknown(group, name, valid[group])
+    overrides = [f"{group}={name}" for group, name in choices]
+    if config_dir is not None:
+        overrides.append(f"hydra.searchpath=[{quoted(f'file://{config_dir}')}]")
+    config: Any = OmegaConf.to_container(hydra_config(overrides))
+    for group, name in choices:
+        if group != "experiment":
+            config[group].setdefault("name", name)
+    return config | {"config_dir": None}
+
+
+def _stored(path: Path) -> Config:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    config: Any = OmegaConf.to_container(OmegaConf.load(path))
+    defaults = _composed((), None)
+    if missing := [key for key in defaults if key not in config]:
+        raise InputError(
+            f"{path} is not a run's config.yaml or best.yaml: it lacks {', '.join(missing)}."
+        )
+    known = _general_keys(defaults)
+    for key in _general_keys(config):
+        if key not in known:
+            raise unknown(f"key in {path.name}", key, known)
+    # A config from an earlier release lacks the keys that came later.
+    config["task"] = upgraded_task(config["task"])
+    for name in ("file", "graphs", "tu"):
+        keys = yaml.safe_load((CONF / "dataset" / f"{name}.yaml").read_bytes())
+        if keys["_target_"] == config["dataset"].get("_target_"):
+            config["dataset"] = keys | config["dataset"]
+    for key, source in LINKS.items():
+        parent, name = _locate(config, key)
+        if name in parent:
+            parent[name] = f"${{oc.select:{source},null}}"
+    return dict(config)
+
+
+def write_config(path: Path, config: Config) -> None:
+    """Without `out`, so that a copied folder does not write to its original."""
+    publish_text(path, OmegaConf.to_yaml(_literal(config | {"out": None})))
+
+
+def _general_keys(config: Config) -> list[str]:
+    return [key for key in flatten(config) if key.split(".")[0] not in GROUPS]
+
+
+def _set(config: Config, key: str, value: Any) -> None:
+    if key.startswith("algo.space."):
+        _set_range(config["algo"].get("space", {}), key.split(".", 3)[2:], value)
+        return
+    known = [name for name in flatten(config) if not name.startswith("algo.space.")]
+    known = [name for name in known if not name.endswith("_target_") and name not in LINKS]
+    if key not in known:
+        section = key.split(".")[0] + "."
+        nearby = [name for name in known if name.startswith(section)]
+        if key in INPUT_PATHS and section == "dataset.":
+            raise InputError(f"{key} is for your own data: add dataset=file, graphs or tu.")
+        raise unknown("key", key, nearby or [*GROUPS, *_general_keys(config)])
+    parent, name = _locate(config, key)
+    parent[name] = value
+
+
+def _set_range(space: Config, path: list[str], value: Any) -> None:
+    name = path[0]
+    if name not in space:
+        raise unknown("hyperparameter", name, space)
+    if len(path) == 1:
+        space[name] = value
+        return
+    entry = space[name] if isinstance(space[name], dict) else {}
+    # A list and a range do not mix: the one given on the command line takes the other's place.
+    keep = path[1] != "choices" and "choices" not in entry
+    space[name] = (entry if keep else {}) | {path[1]: value}
+
+
+def _locate(config: Config, key: str) -> tuple[Config, str]:
+    *sections, name = key.split(".")
+    for section in sections:
+        config = config[section]
+    return config, name
+
+
+def _literal(value: Any) -> Any:
+    """Escape `${`, which OmegaConf would read as an interpolation."""
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

@@ -1,0 +1,142 @@
+"""What `eautogr run` shows: the data, the trials as they end, and the result."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, SpinnerColumn, TextColumn
+from rich.progress import Progress as Bar
+from rich.text import Text
+
+from eautogr.job import Result
+from eautogr.report import standing
+from eautogr.report.names import spaced
+from eautogr.report.runs import PAGE
+from eautogr.terminal import duration, params_text, printable, short_path
+from eautogr_cli.explain import importance_view
+from runners.explain.findings import read_explanation
+from runners.graphs.profile import FULL
+from runners.study.plan import Progress, Study
+from runners.trial import OK, Trial
+
+PHASES = {
+    "subgraph_trials": "Subgraph trials",
+    "full_trials": "Full trials",
+    "export": "Exporting the winner",
+    "explaining": "Baselines and explanation",
+}
+LABEL_WIDTH = 12
+
+
+class RunView:
+    """A context manager. On a terminal it keeps a progress bar below what it prints."""
+
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.folder: Path | None = None
+        self._tuned: list[str] = []
+        columns = TextColumn("{task.description}"), BarColumn(24), TextColumn("{task.fields[left]}")
+        live = console.is_terminal
+        self._bar = Bar(
+            SpinnerColumn(), *columns, console=console, transient=True, disable=not live
+        )
+        self._task = self._bar.add_task("Reading the data", total=None, left="")
+
+    def __enter__(self) -> "RunView":
+        self._bar.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self.console.is_terminal:
+            self._bar.stop()
+
+    def announce(self, study: Study, folder: Path, recorded: int, notes: list[str]) -> None:
+        self.folder, self._tuned = folder, study.space.names
+        names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
+        self._heading(names | {"dataset": study.data.name, "seed": study.seed})
+        self._field("Data", study.data.describe())
+        self._field("Split", study.problem.describe())
+        self._field("Note", notes)
+        if recorded:
+            self._field("Resuming", [f"{recorded} trials are already recorded"])
+        self.console.print()
+
+    def observe(self, progress: Progress) -> None:
+        left = ""
+        if progress.seconds_left is not None:
+            left = f"about {duration(progress.seconds_left)} left"
+        counted = progress.phase.endswith("trials")
+        count = f"{progress.done}/{progress.total}" if counted else ""
+        self._bar.update(
+            self._task,
+            description=f"{PHASES[progress.phase]} {count}",
+            completed=progress.done,
+            total=progress.total,
+            left=left,
+        )
+        trial = progress.trial
+        if trial is None:
+            return
+        if not self.console.is_terminal:
+            ending = f"  ({left})" if progress.seconds_left else ""
+            self.console.print(self._trial_line(trial, count) + ending)
+        elif trial.graph == FULL or trial.status != OK:
+            line = self._trial_line(trial, count)
+            self.console.print(line, style="" if trial.status == OK else "red")
+
+    def _trial_line(self, trial: Trial, count: str) -> str:
+        params = params_text({name: trial.params[name] for name in self._tuned})
+        start = f"{trial.graph:<6}{count:>6}  "
+        if trial.status != OK:
+            return f"{start}{trial.status}: {printable(trial.note)}  {params}"
+        return f"{start}val {trial.val:.4f}  {duration(trial.seconds):>6}  {params}"
+
+    def show(self, result: Result) -> None:
+        summary, best = result.summary, result.summary["best"]
+        if result.already_done:
+            self._heading(summary)
+            self._field("Data", summary["data"])
+            self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
+        self.console.print()
+        self._field("Best", [params_text(best["params"])], "bold")
+        scores = f"validation {best['val']:.4f}   test {standing.score_text(summary)}"
+        self._field(summary["metric"], [scores], "bold green")
+        self._field("Baselines", list(_baseline_lines(summary)))
+        outcomes = {standing.within_errors([summary], name) for name in summary["baselines"]}
+        self._field("", [standing.verdict(summary)], "" if outcomes <= {"win"} else "yellow")
+        self.console.print()
+        self.console.print(importance_view(read_explanation(result.folder)), soft_wrap=False)
+        self.console.print()
+        self._field("Note", summary["notes"])
+        self._field("Time", [duration(summary["seconds"])])
+        self._field("Results", [short_path(result.folder)], "bold")
+        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", PAGE])])
+
+    def _heading(self, names: dict[str, Any]) -> None:
+        line = "{algo} on {dataset}: {task}, tuner {tuner}, seed {seed}".format_map(names)
+        self.console.print(printable(line), style="bold")
+
+    def _field(self, label: str, lines: Sequence[str], style: str = "") -> None:
+        width = max(self.console.width - LABEL_WIDTH, 20) if self.console.is_terminal else 10**6
+        folded = (
+            textwrap.wrap(printable(line), width, break_on_hyphens=False, break_long_words=False)
+            for line in lines
+        )
+        for index, line in enumerate(chain.from_iterable(folded)):
+            shown = f"{label if index == 0 else '':<{LABEL_WIDTH - 1}} "
+            self.console.print(Text.assemble((shown, "cyan"), (line, style)))
+
+
+def _baseline_lines(summary: dict[str, Any]) -> Iterator[str]:
+    """Their test scores, the best first."""
+    scores = summary["baselines"]
+    width = max((len(spaced(name)) for name in scores), default=0)
+    for name in sorted(scores, key=lambda name: -scores[name]):
+        shown = standing.plus_minus(scores[name], standing.error_of(summary, name).get("se"))
+        items = standing.items_text(summary, name)
+        yield f"{spaced(name):{width}}  {shown}" + f" ({items})" * (
+            items != standing.items_text(summary)
+        )

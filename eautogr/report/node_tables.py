@@ -1,0 +1,137 @@
+"""Table 1, the tuners on the node tasks, and the table of baselines that goes with it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+from eautogr.report.cases import Case, Tuner, tuners_of
+from eautogr.report.comparison import (
+    LEVEL,
+    MARKS_NOTE,
+    MIN_PAIRS,
+    against_random,
+    baseline_mark,
+    mean_ranks,
+)
+from eautogr.report.names import display, mean_and_spread, spaced
+from eautogr.report.published import paper_scores
+from eautogr.report.table import Cell, Table, cells
+from runners.wording import counted
+
+LABELS = ["Data set", "Algorithm", "Task"]
+DIGITS = 3
+
+
+def table_one(cases: Sequence[Case]) -> Table:
+    tuners = tuners_of(cases)
+    rows = []
+    for case, mark in zip(cases, _task_marks(cases), strict=True):
+        rows.append(_measured_row(case, mark, tuners))
+        published = [paper_scores(case.summary).get(tuner.name) for tuner in tuners]
+        if any(published):
+            texts = ["", "", "published", "", *(f"{x:.{DIGITS}f}" if x else "" for x in published)]
+            rows.append([Cell(text, faint=True) for text in [*texts, ""]])
+    ranks, ranks_note = _ranks_row(cases, tuners)
+    duels, duels_note = _duels_row(cases, tuners)
+    metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
+    notes = [
+        f"Test score ({metrics}) of the trial with the best validation score: mean ± standard "
+        "deviation over n seeds. Bold: the row's highest mean, however small its lead.",
+        *variant_notes(cases),
+        *ranks_note,
+        *duels_note,
+    ]
+    if any(row[-1].text.startswith(("†", "≈")) for row in rows):
+        notes.append(MARKS_NOTE.format("the best tuner"))
+    if len(rows) > len(cases):
+        notes.append(
+            "Published: Wang et al. (ICML 2021), whose 80 / 20 split has no validation set."
+        )
+    return Table(
+        "The tuners on node tasks",
+        [*LABELS, "n", *(tuner.label for tuner in tuners), "Best baseline"],
+        "lll" + "r" * (len(tuners) + 2),
+        rows,
+        [row for row in (ranks, duels) if row],
+        notes,
+    )
+
+
+def baselines_table(cases: Sequence[Case]) -> Table:
+    """A row for each data set and task: algorithms that met the same splits share it."""
+    rows: dict[tuple[str, ...], str] = {}
+    for case, mark in zip(cases, _task_marks(cases), strict=True):
+        for name, scores in case.baselines.items():
+            names = display(case.dataset), display(case.task), spaced(name)
+            rows.setdefault((*names, str(len(scores)), mean_and_spread(scores, DIGITS)), mark)
+    return Table(
+        "Baselines that need no tuning",
+        ["Data set", "Task", "Baseline", "n", "Test score"],
+        "lllrr",
+        [cells(dataset, task + mark, *rest) for (dataset, task, *rest), mark in rows.items()],
+        notes=["Mean ± standard deviation over the tuners' splits.", *variant_notes(cases)],
+    )
+
+
+def _task_marks(cases: Sequence[Case]) -> list[str]:
+    """What follows a row's task: its metric, if the task's rows differ in that, and a footnote."""
+    metrics = Counter(task for task, _ in {(c.task, c.summary["metric"]) for c in cases})
+    return [
+        f" ({display(case.summary['metric'])})" * (metrics[case.task] > 1) + mark
+        for case, mark in zip(cases, variant_marks(cases), strict=True)
+    ]
+
+
+def variant_marks(cases: Sequence[Case]) -> list[str]:
+    """A footnote's mark for each case whose names alone do not tell it from another."""
+    variants = list(dict.fromkeys(case.variant for case in cases if case.variant))
+    return [f" [{variants.index(case.variant) + 1}]" if case.variant else "" for case in cases]
+
+
+def variant_notes(cases: Sequence[Case]) -> list[str]:
+    marked = dict(zip(variant_marks(cases), (case.variant for case in cases), strict=True))
+    return [f"{mark.strip()} {variant}" for mark, variant in marked.items() if variant]
+
+
+def _measured_row(case: Case, mark: str, tuners: Sequence[Tuner]) -> list[Cell]:
+    seeds = max(len(runs) for runs in case.cells.values())
+    row = cells(display(case.dataset), display(case.algo), display(case.task) + mark, seeds)
+    for tuner in tuners:
+        scores = case.scores(tuner)
+        text = mean_and_spread(scores, DIGITS)
+        if 0 < len(scores) < seeds:
+            text += f" (n={len(scores)})"
+        row.append(Cell(text, bold=tuner in case.leaders))
+    if not case.baselines:
+        return [*row, Cell("–")]
+    name, strongest = max(case.baselines.items(), key=lambda pair: fmean(pair[1]))
+    mark = baseline_mark(case.cells[case.leaders[0]], name)
+    return [*row, Cell(mark + mean_and_spread(strongest, DIGITS))]
+
+
+def _ranks_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cell], list[str]]:
+    ranking = mean_ranks(cases)
+    if not ranking.ranks:
+        return [], []
+    ranks, best = (ranking.ranks.get(tuner) for tuner in tuners), min(ranking.ranks.values())
+    row = [Cell("–" if rank is None else f"{rank:.2f}", bold=rank == best) for rank in ranks]
+    note = (
+        f"Mean rank: 1 is best; over {counted(ranking.cases, 'row')} with every ranked tuner, "
+        "on the seeds that they share."
+    )
+    return [*cells("", "", "Mean rank", ""), *row, Cell()], [note]
+
+
+def _duels_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cell], list[str]]:
+    tallies = [
+        Counter(duel.outcome for case in cases if (duel := against_random(case, tuner)))
+        for tuner in tuners
+    ]
+    if not any(tallies):
+        return [], []
+    texts = (f"{n['win']} / {n['tie']} / {n['loss']}" if n else "–" for n in tallies)
+    note = (
+        "Against Random: rows won / tied / lost, by a two-sided t-test paired by seed, at "
+        f"{100 * LEVEL:.0f} % for each row. It takes {MIN_PAIRS} shared seeds."
+    )
+    return cells("", "", "Against Random", "", *texts, ""), [note]

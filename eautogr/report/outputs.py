@@ -1,0 +1,71 @@
+"""Print and write all that `eautogr report` makes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from eautogr.report import csv_rows
+from eautogr.report.cases import GRAPH_TASK, Case, group
+from eautogr.report.collect import collect, holds_run
+from eautogr.report.figures import write_figures
+from eautogr.report.page import cases_page, require_room_for_page, result_tables
+from eautogr.report.record import refuse_loss, write_csv, write_record
+from eautogr.report.runs import PAGE
+from eautogr.report.table import to_latex, to_markdown, to_terminal
+from eautogr.terminal import console, printable
+from runners.errors import InputError
+from runners.files import publish, write_atomically
+from runners.wording import counted
+
+
+def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
+    for option, folder in (("--out", out), ("--record", record)):
+        if folder and (folder.is_file() or holds_run(folder)):
+            what = "a file" if folder.is_file() else "a run's own folder"
+            raise InputError(f"{option} {folder} is {what}. Choose another folder.")
+    require_room_for_page(out)
+    collection = collect(paths)
+    for note in collection.notes:
+        console(stderr=True).print(printable(note), style="yellow")
+    if not collection.runs:
+        where = ", ".join(map(str, paths))
+        raise InputError(f"There is no finished run in {where}. `eautogr run` makes one.")
+    cases = group(collection.runs)
+    if record:
+        refuse_loss(record, collection.runs)
+
+    tables = result_tables(cases)
+
+    def write(staged: Path) -> None:
+        for stem, table in tables.items():
+            write_atomically(staged / f"{stem}.md", to_markdown(table))
+            write_atomically(staged / f"{stem}.tex", to_latex(table))
+        _write_numbers(cases, staged)
+        write_figures(cases, staged)
+        write_atomically(staged / PAGE, cases_page(cases, collection.notes, out))
+
+    files = publish(out, write)
+    if record:
+        write_record(record, [run for case in cases for run in case.runs])
+
+    terminal = console()  # last, so that a reader such as head cannot cut the files short
+    for table in tables.values():
+        terminal.print(to_terminal(table, terminal.width), "", soft_wrap=False)
+    names = ", ".join(sorted(files, key=lambda name: name != PAGE))
+    terminal.print(printable(f"From {counted(len(collection.runs), 'run')}, in {out}: {names}"))
+    if kept := [name for name, ours in files.items() if not ours]:
+        terminal.print(f"Kept as you changed them, since there is nothing new: {', '.join(kept)}")
+    if record:
+        terminal.print(printable(f"The record is in {record}."))
+
+
+def _write_numbers(cases: Sequence[Case], out: Path) -> None:
+    on_nodes = [case for case in cases if case.task != GRAPH_TASK]
+    on_graphs = [case for case in cases if case.task == GRAPH_TASK]
+    files = {
+        "table1.csv": csv_rows.node_rows(on_nodes),
+        "graph_classification.csv": csv_rows.graph_rows(on_graphs),
+        "figure3_importance.csv": csv_rows.importance_rows(cases),
+    }
+    for name, each in files.items():
+        if rows := list(each):
+            write_csv(out / name, list(rows[0]), rows)

@@ -1,0 +1,56 @@
+"""Test scores with their errors, and how a model stands against the baselines."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any, Literal
+
+from eautogr.report.names import score, spaced
+
+Outcome = Literal["win", "tie", "loss"]
+Summary = dict[str, Any]
+
+
+def error_of(summary: Summary, baseline: str | None = None) -> dict[str, float]:
+    """The `se` and `items` of the winner's test score, or a baseline's. Format 1 has neither."""
+    if "baseline_errors" not in summary:
+        return {}
+    best = {"se": summary["best"]["test_se"], "items": summary["best"]["test_items"]}
+    return best if baseline is None else dict(summary["baseline_errors"][baseline])
+
+
+def plus_minus(value: float | None, error: float | None) -> str:
+    return score(value) + ("" if value is None or error is None else f" ± {score(error)}")
+
+
+def items_text(summary: Summary, baseline: str | None = None) -> str:
+    error = error_of(summary, baseline)
+    return f"{error['items']:,} {summary['items']}" if error else ""
+
+
+def score_text(summary: Summary) -> str:
+    """`0.8947 ± 0.0723 (19 graphs)`."""
+    text, items = (
+        plus_minus(summary["best"]["test"], error_of(summary).get("se")),
+        items_text(summary),
+    )
+    return f"{text} ({items})" if items else text
+
+
+def within_errors(summaries: Sequence[Summary], baseline: str) -> Outcome:
+    """For the model. It is a tie if the two scores' bars of one standard error overlap."""
+    gain = fmean(each["best"]["test"] - each["baselines"][baseline] for each in summaries)
+    errors = (error_of(each, name) for each in summaries for name in (None, baseline))
+    margin = 2 * fmean(error.get("se", 0) for error in errors) / len(summaries) ** 0.5
+    return "tie" if abs(gain) <= margin + 1e-12 else "win" if gain > 0 else "loss"
+
+
+def verdict(summary: Summary) -> str:
+    """One sentence on the baselines that the winner does not beat."""
+    outcomes = {spaced(name): within_errors([summary], name) for name in summary["baselines"]}
+    phrases = {"loss": "is beaten by {}", "tie": "ties with {}, within the errors"}
+    clauses = [
+        phrase.format(" and ".join(filter(None, [", ".join(names[:-1]), names[-1]])))
+        for wanted, phrase in phrases.items()
+        if (names := [name for name, outcome in outcomes.items() if outcome == wanted])
+    ]
+    return f"The tuned model {'; it '.join(clauses) or 'beats every baseline'}."

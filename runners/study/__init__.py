@@ -1,0 +1,1 @@
+"""A study: its trial loop, its identity, and its folder of results."""

@@ -1,0 +1,67 @@
+"""What makes two runs the same study: their settings, their inputs and their methods' versions.
+
+Each built-in algorithm, task and tuner has a `method_version`, and so have the readers. Raise it
+with any change that moves a trial or a score, so that new trials never mix with stored ones.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+COMPONENTS = ("dataset", "algo", "task", "tuner")
+# What the tasks of format 1 did without being asked, as the keys that now ask for it.
+FORMAT_1_TASKS: dict[str, dict[str, Any]] = {
+    "classification": {"known_label_count": True},
+    "graph_classification": {"metric": "accuracy", "split_file": None, "group_copies": False},
+}
+
+
+def study_hash(settings: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+
+
+def upgraded_task(task: Mapping[str, Any]) -> dict[str, Any]:
+    """A stored task's keys, with those that format 1 lacks."""
+    return FORMAT_1_TASKS.get(str(task.get("name")), {}) | dict(task)
+
+
+def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored settings as they would be written today. In format 1, every method has version 1."""
+    groups = {group: {"method_version": 1} | settings[group] for group in COMPONENTS}
+    return dict(settings) | groups | {"task": upgraded_task(groups["task"])}
+
+
+def changed_methods(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """The methods that both studies use, but in different versions."""
+    old = upgraded(stored)
+    return [
+        "the reading of data" if group == "dataset" else f"{group}={wanted[group]['name']}"
+        for group in COMPONENTS
+        if old[group].get("name") == wanted[group]["name"]
+        and old[group]["method_version"] != wanted[group]["method_version"]
+    ]
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        nested = isinstance(value, Mapping)
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat
+
+
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """A phrase for each setting that differs. Another algorithm, say, counts as one difference."""
+    old, new = flatten(stored), flatten(wanted)
+    keys = [key for key in old | new if old.get(key) != new.get(key)]
+    swapped = [key.removesuffix("name") for key in keys if key.partition(".")[2] == "name"]
+    phrases = []
+    for key in keys:
+        if key.startswith("inputs."):
+            phrases.append(f"the contents of {key.removeprefix('inputs.')} differ")
+        elif key.endswith(".name") or not key.startswith(tuple(swapped)):
+            was, now = (json.dumps(side.get(key), ensure_ascii=False) for side in (old, new))
+            phrases.append(f"{key.removesuffix('.name')} was {was}, now {now}")
+    return phrases

@@ -1,0 +1,143 @@
+"""The trial loop: ask the tuner, run the trial, record it, and go on from what is recorded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from runners.arrays import Params
+from runners.graphs.profile import FULL
+from runners.study.plan import Budget, Observer, Progress, Study
+from runners.study.store import RunFolder
+from runners.trial import OK, Trial
+from runners.tuners.base import Observation, Proposal, Search
+from runners.workers.bench import Order, Outcome
+from runners.workers.crew import Crew
+
+
+class TrialLoop:
+    def __init__(
+        self, study: Study, budget: Budget, folder: RunFolder, crew: Crew, observe: Observer
+    ) -> None:
+        self.study, self.budget, self.folder = study, budget, folder
+        self.crew, self.observe = crew, observe
+        self.notes: list[str] = []
+        self.full_threads = 1 if study.settings["repeatable"] else budget.threads
+
+        requests = study.tuner.subgraph_requests(study.seed) if study.space.count > 1 else []
+        cut = study.problem.cut(requests, study.seed) if requests else []
+        problems = {FULL: study.problem} | {
+            f"{request.kind}{number}": problem
+            for number, (request, problem) in enumerate(zip(requests, cut, strict=True), 1)
+            if problem is not None
+        }
+        if requests and len(problems) == 1:
+            self.notes.append(
+                "The data is too small for cheap trials on parts of it to save time, "
+                "so it was tuned whole."
+            )
+        profiles = {name: problem.profile for name, problem in problems.items()}
+        self.search = Search(study.space, study.seed, profiles, self._work)
+        side_by_side = len(problems) > 1 and not self.full_trials
+        crew.assign(study.algorithm, problems, budget.threads if side_by_side else 1)
+
+    @property
+    def full_trials(self) -> list[Trial]:
+        return [trial for trial in self.folder.trials if trial.graph == FULL]
+
+    @property
+    def wanted(self) -> int:
+        return int(min(self.budget.trials, self.study.space.count))
+
+    def run(self, started: float) -> None:
+        """`started` is when this run began, on the monotonic clock."""
+        if self.search.subgraphs and not self.full_trials:
+            self._run_cheap_trials()
+        deadline = None if self.budget.seconds is None else started + self.budget.seconds
+        while (done := len(self.full_trials)) < self.wanted:
+            has_result = any(trial.status == OK for trial in self.full_trials)
+            self._run_full_trial(deadline if has_result else None)
+            if len(self.full_trials) == done:
+                self.notes.append(
+                    f"time_budget ended the study after {done} of {self.wanted} full trials. "
+                    "The same command goes on from here."
+                )
+                return
+        if self.wanted < self.budget.trials:
+            self.notes.append(f"The search space has only {self.wanted} configuration(s).")
+
+    def _run_cheap_trials(self) -> None:
+        # Recorded rounds are asked for again, to find the place in the round that was cut short.
+        asked = 0
+        while True:
+            with self.folder.timing("choosing") as clock:
+                proposals = self.study.tuner.cheap_trials(self.search, self._history()[:asked])
+            if not proposals:
+                return
+            missing = proposals[len(self.folder.trials) - asked :]
+            asked += len(proposals)
+            orders = [Order(each.graph, each.params, self.study.seed) for each in missing]
+            self._tell("subgraph_trials", len(self.folder.trials), asked, missing)
+            with self.folder.timing("subgraph_trials"):
+                for index, outcome in enumerate(self.crew.run(orders, self.budget.limits)):
+                    trial = self._record(missing[index], outcome, clock() / len(proposals))
+                    self._tell("subgraph_trials", trial.trial, asked, missing[index + 1 :], trial)
+
+    def _run_full_trial(self, deadline: float | None) -> None:
+        with self.folder.timing("choosing") as clock:
+            proposal = self.study.tuner.full_trial(self.search, self._history())
+        done = len(self.full_trials)
+        self._tell("full_trials", done, self.wanted, [proposal])
+        order = Order(FULL, proposal.params, self.study.seed, self.full_threads)
+        with self.folder.timing("full_trials"):
+            for outcome in self.crew.run([order], self.budget.limits, deadline):
+                trial = self._record(proposal, outcome, clock())
+                self._tell("full_trials", done + 1, self.wanted, [], trial)
+
+    def _history(self) -> list[Observation]:
+        return [trial.observation for trial in self.folder.trials]
+
+    def _record(self, proposal: Proposal, outcome: Outcome, choose_seconds: float) -> Trial:
+        scores = outcome.value
+        trial = Trial(
+            trial=len(self.folder.trials) + 1,
+            graph=proposal.graph,
+            status=outcome.status,
+            params=proposal.params,
+            val=scores and float(scores.val),
+            test=scores and scores.test and scores.test.value,
+            test_se=scores and scores.test and scores.test.se,
+            seconds=round(outcome.seconds, 4),
+            val_se=scores and float(scores.val_se),
+            choose_seconds=round(choose_seconds, 4),
+            predicted=proposal.predicted,
+            uncertainty=proposal.uncertainty,
+            reason=proposal.reason,
+            note=scores.note if scores else outcome.reason,
+        )
+        self.folder.record(trial)
+        return trial
+
+    def _work(self, params: Params, graph: str) -> float:
+        profile = self.search.graphs[graph]
+        return self.study.algorithm.work(params, profile.nodes, profile.edges)
+
+    def _tell(
+        self,
+        phase: str,
+        done: int,
+        total: int,
+        chosen: Sequence[Proposal],
+        trial: Trial | None = None,
+    ) -> None:
+        self.observe(Progress(phase, done, total, self._seconds_left(chosen), trial))
+
+    def _seconds_left(self, chosen: Sequence[Proposal]) -> float | None:
+        """From the algorithm's estimates of work, at the pace of the trials so far."""
+        timed = self.full_trials or self.folder.trials
+        if not timed:
+            return None
+        pace = np.median([t.seconds / (self._work(t.params, t.graph) or 1) for t in timed])
+        unchosen = self.wanted - len(self.full_trials) - sum(each.graph == FULL for each in chosen)
+        typical = np.mean([self._work(trial.params, FULL) for trial in timed])
+        known = sum(self._work(each.params, each.graph) for each in chosen)
+        return float(pace * (known + unchosen * typical))
