@@ -7,15 +7,17 @@ from typing import Any
 
 from eautogr.config import Config, job_config
 from runners.algos.base import Algorithm
+from runners.algos.function import NodeFunction
 from runners.errors import InputError, true_or_false, whole_number
-from runners.study.plan import Budget
-from runners.tasks.base import ExportOptions, Task
+from runners.graphs.dataset import Dataset
+from runners.study.loop import Budget
+from runners.tasks.base import Task
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
-from runners.workers.worker import Limits
+from runners.workers.pool import Limits
 
 
-def load_dataset(config: Config, **extra: Any) -> Any:
+def load_dataset(config: Config, **extra: Any) -> Dataset:
     try:
         return _build(config, "dataset", skip=(), **extra)
     except MemoryError:
@@ -23,6 +25,11 @@ def load_dataset(config: Config, **extra: Any) -> Any:
 
 
 def build_algorithm(config: Config) -> Algorithm:
+    target = locate(config, "algo")
+    if inspect.isfunction(target) and [*inspect.signature(target).parameters][:1] == ["data"]:
+        if extra := set(config["algo"]) - {"name", "_target_", "space"}:
+            raise InputError(f"A function takes no algo.{min(extra)}; put it in algo.space.")
+        return NodeFunction(target)
     algorithm = _build(config, "algo", skip=("name", "space"))
     if not isinstance(algorithm, Algorithm):
         raise InputError(f"{config['algo']['_target_']} must be a subclass of NodeAlgorithm.")
@@ -45,12 +52,12 @@ def build_tuner(config: Config) -> Tuner:
     return tuner
 
 
-def build_task(config: Config) -> Task:
-    task: Task = _build(config, "task")
+def build_task(config: Config, **extra: Any) -> Task:
+    task: Task = _build(config, "task", **extra)
     return task
 
 
-def settle_task(config: Config, data: Any) -> Config:
+def settle_task(config: Config, data: Dataset) -> Config:
     """The config with `task=auto` replaced by the task that suits the data."""
     if config["task"]["name"] != "auto":
         return config
@@ -85,9 +92,9 @@ def build_budget(config: Config) -> Budget:
         raise InputError("trial_timeout and trial_memory need isolate=true.")
     formats = config["export"]["formats"]
     formats = [str(name) for name in formats] if isinstance(formats, list) else [str(formats)]
-    export = ExportOptions(tuple(dict.fromkeys(["csv", *formats])), config["export"]["top_links"])
+    export = tuple(dict.fromkeys(["csv", *formats])), config["export"]["top_links"]
     threads = config["threads"] or usable_cores()
-    return Budget(config["trials"], threads, config["time_budget"], limits, export)
+    return Budget(config["trials"], threads, config["time_budget"], limits, *export)
 
 
 def usable_cores() -> int:
@@ -104,6 +111,10 @@ def locate(config: Config, group: str) -> Any:
     module, _, name = target.rpartition(".")
     if not module:
         raise InputError(f"The {group}'s YAML needs a _target_ of the form module.Class.")
+    if module == "__main__" or "<" in target or "_state_" in config[group]:
+        raise InputError(
+            f"This {group} was a Python object, so only eautogr.tune can run it again."
+        )
     try:
         return getattr(import_module(module), name)
     except (ImportError, AttributeError, SyntaxError) as error:
@@ -115,7 +126,7 @@ def _build(config: Config, group: str, skip: tuple[str, ...] = ("name",), **extr
     settings = {k: v for k, v in config[group].items() if k not in ("_target_", *skip)} | extra
     for key, value in settings.items():
         if isinstance(value, str) and value == "???":
-            raise InputError(f"This {group} needs {group}.{key}=…")
+            raise InputError(f"This {group} needs {group}.{key}=FILE.")
     try:
         inspect.signature(target).bind(**settings)
     except TypeError as error:

@@ -4,17 +4,19 @@ import copy
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
+from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-import eautogr.conf
 from eautogr.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
 from runners.errors import InputError, unknown
 from runners.files import publish_text
@@ -22,7 +24,8 @@ from runners.study.identity import flatten, upgraded_task
 
 Config = dict[str, Any]
 
-CONF = Path(eautogr.conf.__file__).parent
+CONF_MODULE = "eautogr.conf"  # conf/ is installed under this name
+CONF = Path(str(files(CONF_MODULE)))
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 # Keys that a component's YAML copies from elsewhere. A stored config holds them resolved.
 LINKS = {
@@ -40,7 +43,10 @@ def compose_job(words: Sequence[str]) -> Config:
     return job_config(arguments.combinations()[0], arguments.base)
 
 
-def job_config(values: Mapping[str, Any], base: Path | None = None) -> Config:
+def job_config(
+    values: Mapping[str, Any], base: Path | None = None, own: Config | None = None
+) -> Config:
+    """`base` is a stored config to start from. `own` has whole sections, for Python objects."""
     choices = tuple((group, str(values[group])) for group in GROUPS if group in values)
     if base is not None and choices:
         raise InputError(
@@ -48,7 +54,7 @@ def job_config(values: Mapping[str, Any], base: Path | None = None) -> Config:
         )
     try:
         chosen = _stored(base) if base else _composed(choices, values.get("config_dir"))
-        config: Config = copy.deepcopy(chosen)
+        config: Config = copy.deepcopy(chosen | _literal(own or {}))
         for key, value in values.items():
             if key not in GROUPS:
                 _set(config, key, _literal(value) if isinstance(value, str) else value)
@@ -75,8 +81,14 @@ def options(group: str, config_dir: str | None = None) -> list[str]:
 
 
 def hydra_config(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
-    with initialize_config_module(eautogr.conf.__name__, version_base="1.3"):
-        return compose("config", list(overrides), return_hydra_config=with_hydra)
+    # The caller may be a Hydra application itself, and Hydra allows one at a time.
+    theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    version = VersionBase.instance().getbase()
+    try:
+        with initialize_config_module(CONF_MODULE, version_base="1.3"):
+            return compose("config", list(overrides), return_hydra_config=with_hydra)
+    finally:
+        GlobalHydra.instance().hydra, VersionBase.instance().version_base = theirs, version
 
 
 def quoted(path: str) -> str:

@@ -1,53 +1,52 @@
-"""One job, from its config to a finished folder. A single run and a sweep's jobs share this."""
+"""One study, from its config to a finished folder. The command, its sweeps and `tune` share it."""
 
-import time
-from collections.abc import Callable
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eautogr import components
 from eautogr.config import Config, job_config, write_config
-from eautogr.naming import RESULTS, default_folder, folder_stem, study_settings
+from eautogr.overrides import INPUT_PATHS
+from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
-from eautogr.report.runs import PAGE
+from eautogr.terminal import short_path
 from runners.errors import reporting_errors
-from runners.files import ForeignFileError, read_receipt, require_own
-from runners.graphs.dataset import NodeDataset
-from runners.study.conclusion import conclude, ended_summary
-from runners.study.loop import TrialLoop
-from runners.study.plan import Observer, Study
-from runners.study.store import (
-    SUMMARY_FILE,
-    claim_folder,
-    holds_study,
-    require_same_study,
-    why_outdated,
-)
-from runners.tasks.export import check_formats, node_columns
-from runners.workers.crew import Crew, InlineCrew
+from runners.files import ForeignFileError
+from runners.process_state import limited_threads
+from runners.study.identity import METHODS, study_hash
+from runners.study.result import StudyResult, Summary
+from runners.study.store import PAGE, holds_study, why_outdated
+from runners.study.study import Observer, Study
+from runners.tasks.export import check_formats
+from runners.workers.pool import WorkerPool
+
+if TYPE_CHECKING:
+    from eautogr.inputs import Inputs
+
+RESULTS = Path("results")
 
 
-@dataclass(frozen=True)
-class Result:
-    folder: Path
-    summary: dict[str, Any]
-    already_done: bool = False
-
-
-class Job:
+class Job(Observer):
     """Making one checks all that can be checked without the data.
 
-    `home` is the folder of the stored config that it came from; the same study goes on there.
+    home: the folder of the stored config that it came from; the same study goes on there.
+    inputs, own: the data, and the algorithm or tuner, where they are Python objects.
     """
 
-    def __init__(self, config: Config, home: Path | None = None) -> None:
-        self.config, self.home = config, home
+    def __init__(
+        self,
+        config: Config,
+        home: Path | None = None,
+        inputs: "Inputs | None" = None,
+        own: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.config, self.home, self.inputs, own = config, home, inputs, own or {}
         self.budget = components.build_budget(config)
         self.space = components.build_space(config)
-        self.algorithm = components.build_algorithm(config)
-        self.tuner = components.build_tuner(config)
+        self.algorithm = own.get("algo") or components.build_algorithm(config)
+        self.tuner = own.get("tuner") or components.build_tuner(config)
         for params in self.space.extremes():
             with reporting_errors(self.algorithm, "check"):
                 self.algorithm.check(params)
@@ -55,77 +54,100 @@ class Job:
                 float(self.algorithm.work(params, 1000, 10_000))
         if config["task"]["name"] != "auto":
             components.build_task(config)
-        check_formats(self.budget.export.formats, {})
+        check_formats(self.budget.formats, {})
 
+    def run_alone(self, started: float, view: RunView) -> StudyResult:
+        """With workers of its own, which have ended when it returns."""
+        pool = WorkerPool()
+        try:
+            with view:
+                return self.run(pool, started, [view])
+        except (KeyboardInterrupt, OSError) as error:
+            if view.folder is not None:
+                saved = f"The finished trials are saved in {short_path(view.folder)}."
+                error.add_note(f"{saved} Run it again to go on.")
+            raise
+        finally:
+            pool.stop()
+
+    @limited_threads()
     def run(
         self,
-        crew: Crew,
+        pool: WorkerPool,
         started: float,
-        announce: Callable[[Study, Path, int, list[str]], None] = lambda *told: None,
-        observe: Observer = lambda progress: None,
+        observers: Sequence[Observer] = (),
         in_sweep: bool = False,
-    ) -> Result:
-        """`announce` is told the study, its folder, its recorded trials, and any notes."""
-        data = components.load_dataset(self.config)
-        config = components.settle_task(self.config, data)
-        task = components.build_task(config)
-        if "metric" in config["task"]:  # the default and its name are one study
-            config = config | {"task": config["task"] | {"metric": task.metric_for(data)}}
-        settings = study_settings(config, data)
-        path = self._folder(data.name, settings, in_sweep)
-        require_same_study(path, settings)
-        if summary := ended_summary(path, self.space, self.budget):
-            if not (path / PAGE).exists():  # the run was killed at its very last step
-                write_run_page(path)
-            return Result(path, summary, already_done=True)
-
-        ids = node_columns(data) if isinstance(data, NodeDataset) else {"graph": data.graph_ids}
-        check_formats(self.budget.export.formats, ids)
-        problem = task.prepare(data, self.algorithm, config["seed"])
-        study = Study(settings, data, problem, self.algorithm, self.space, self.tuner)
-        names = [*self.space.names, *self.space.fixed]
-        with claim_folder(path, settings, names, started) as folder:
-            with suppress(ForeignFileError):  # it is there to be edited and run
-                write_config(path / "config.yaml", config)
-            past = [] if folder.trials else self._outdated_studies(path, data.name, settings)
-            announce(study, path, len(folder.trials), past)
-            crew = crew if config["isolate"] else InlineCrew()
-            loop = TrialLoop(study, self.budget, folder, crew, observe)
-            loop.notes += past
-            # New trials may change any result. Without them, only these two are sure to change.
-            results = set(read_receipt(path)) - {"config.yaml"}
-            require_own(
-                path, results if len(loop.full_trials) < loop.wanted else [SUMMARY_FILE, PAGE]
-            )
-            folder.charge("loading", time.monotonic() - started)
-            loop.run(started)
-            summary = conclude(loop)
-            try:
-                write_config(path / "best.yaml", _winner_alone(config, summary["best"]["params"]))
-            except ForeignFileError:
-                summary["notes"].append("best.yaml is kept as you changed it.")
-            folder.end(summary, outdated=[PAGE])
+    ) -> StudyResult:
+        study = self._study()
+        path = self._folder(study, in_sweep)
+        notes = [] if holds_study(path, study.settings) else self._outdated_studies(path, study)
+        workers = pool if self.config["isolate"] else None
+        result = study.run(self.budget, path, workers, [self, *observers], started, notes)
+        if not (path / PAGE).exists():  # an earlier run was killed at its very last step
             write_run_page(path)
-        return Result(path, summary)
+        return result
 
-    def _outdated_studies(self, path: Path, data_name: str, settings: dict[str, Any]) -> list[str]:
+    def _study(self) -> Study:
+        data = (self.inputs.load if self.inputs else components.load_dataset)(self.config)
+        self.config = config = components.settle_task(self.config, data)
+        split = self.inputs and self.inputs.split_table(data, config["task"]["name"])
+        task = components.build_task(config, **{} if split is None else {"split_file": split})
+        config["task"] = config["task"] | {"metric": task.metric_for(data)}
+        if split is not None:
+            config["task"]["split_file"] = "???"
+        # Files count by their contents, and the engine's own classes by their names.
+        left_out = {*INPUT_PATHS, "dataset.data_dir"}
+        settings = {
+            group: {
+                key: value
+                for key, value in config[group].items()
+                if f"{group}.{key}" not in left_out
+                and not (key == "_target_" and value.startswith("runners."))
+            }
+            for group in ("dataset", *METHODS)
+        }
+        methods = self.algorithm, self.space, self.tuner
+        return Study(data, task, *methods, settings, config["seed"], config["repeatable"])
+
+    def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
+        with suppress(ForeignFileError):  # it is there to be edited and run
+            write_config(folder / "config.yaml", self.config)
+
+    def concluding(self, folder: Path, summary: Summary) -> None:
+        winner_alone = {
+            "algo": self.config["algo"] | {"space": summary["best"]["params"]},
+            "tuner": job_config({"tuner": "random"})["tuner"],
+            "trials": 1,
+        }
+        try:
+            write_config(folder / "best.yaml", self.config | winner_alone)
+        except ForeignFileError:
+            summary["notes"].append("best.yaml is kept as you changed it.")
+
+    def ended(self, folder: Path) -> None:
+        write_run_page(folder)
+
+    def _outdated_studies(self, path: Path, study: Study) -> list[str]:
         """Why a study that this command might be expected to resume starts anew."""
-        folders = [self.home, *sorted(path.parent.glob(f"{folder_stem(data_name, settings)}-*"))]
-        reasons = (why_outdated(folder, settings) for folder in folders if folder)
+        folders = [self.home, *sorted(path.parent.glob(f"{_folder_stem(study)}-*"))]
+        reasons = (why_outdated(folder, study.settings) for folder in folders if folder)
         return [f"{reason} This is a new study." for reason in reasons if reason][:1]
 
-    def _folder(self, data_name: str, settings: dict[str, Any], in_sweep: bool) -> Path:
-        out = self.config["out"]
+    def _folder(self, study: Study, in_sweep: bool) -> Path:
+        out, identity = self.config["out"], study_hash(study.settings)
         if out is not None and not in_sweep:
             return Path(out)
-        if self.home is not None and holds_study(self.home, settings):
+        if self.home is not None and holds_study(self.home, study.settings):
             return self.home
-        return default_folder(Path(out or RESULTS).absolute(), data_name, settings)
+        parent = Path(out or RESULTS).absolute()
+        earlier = sorted(parent.glob(f"*-{identity}"))  # its input file may have been renamed
+        return earlier[0] if earlier else parent / f"{_folder_stem(study)}-{identity}"
 
 
-def _winner_alone(config: Config, params: dict[str, Any]) -> Config:
-    return config | {
-        "algo": config["algo"] | {"space": params},
-        "tuner": job_config({"tuner": "random"})["tuner"],
-        "trials": 1,
-    }
+def _folder_stem(study: Study) -> str:
+    settings = study.settings
+    words = [study.data.name[:60], *(str(settings[group]["name"]) for group in METHODS)]
+    if "fold" in settings["task"]:
+        words.append(f"fold{settings['task']['fold']}")
+    words = [re.sub(r"\W+", "_", word).strip("_") or "graph" for word in words]
+    return "-".join([*words, f"seed{study.seed}"])

@@ -1,26 +1,28 @@
-"""What `eautogr run` shows: the data, the trials as they end, and the result."""
+"""What a run shows: the data, the trials as they end, and the result."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
+from rich.table import Table
 from rich.text import Text
 
-from eautogr.job import Result
 from eautogr.report import standing
-from eautogr.report.names import spaced
-from eautogr.report.runs import PAGE
+from eautogr.report.names import interval, percent, spaced
 from eautogr.terminal import duration, params_text, printable, short_path
-from eautogr_cli.explain import importance_view
-from runners.explain.findings import read_explanation
+from runners.explain.findings import Explanation, Importance
 from runners.graphs.profile import FULL
-from runners.study.plan import Progress, Study
-from runners.trial import OK, Trial
+from runners.study.loop import Progress
+from runners.study.result import StudyResult, Summary
+from runners.study.store import PAGE
+from runners.study.study import Observer, Study
+from runners.trial import Trial
+from runners.workers import OK
 
 PHASES = {
     "subgraph_trials": "Subgraph trials",
@@ -28,14 +30,20 @@ PHASES = {
     "export": "Exporting the winner",
     "explaining": "Baselines and explanation",
 }
-LABEL_WIDTH = 12
+LABEL_WIDTH, BAR_WIDTH = 12, 20
 
 
-class RunView:
-    """A context manager. On a terminal it keeps a progress bar below what it prints."""
+class RunView(Observer):
+    """A context manager. On a terminal it keeps a progress bar below what it prints.
 
-    def __init__(self, console: Console) -> None:
-        self.console = console
+    brief: of the subgraph trials, only the failed ones and the last get a line.
+    reword: is applied to messages that may name keys.
+    """
+
+    def __init__(
+        self, console: Console, brief: bool = False, reword: Callable[[str], str] = str
+    ) -> None:
+        self.console, self._brief, self._reword = console, brief, reword
         self.folder: Path | None = None
         self._tuned: list[str] = []
         columns = TextColumn("{task.description}"), BarColumn(24), TextColumn("{task.fields[left]}")
@@ -53,18 +61,18 @@ class RunView:
         if self.console.is_terminal:
             self._bar.stop()
 
-    def announce(self, study: Study, folder: Path, recorded: int, notes: list[str]) -> None:
+    def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
         self.folder, self._tuned = folder, study.space.names
         names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
-        self._heading(names | {"dataset": study.data.name, "seed": study.seed})
+        self.heading(names | {"dataset": study.data.name, "seed": study.seed})
         self._field("Data", study.data.describe())
-        self._field("Split", study.problem.describe())
+        self._field("Split", study.problem.facts)
         self._field("Note", notes)
         if recorded:
             self._field("Resuming", [f"{recorded} trials are already recorded"])
         self.console.print()
 
-    def observe(self, progress: Progress) -> None:
+    def progressed(self, progress: Progress) -> None:
         left = ""
         if progress.seconds_left is not None:
             left = f"about {duration(progress.seconds_left)} left"
@@ -80,10 +88,13 @@ class RunView:
         trial = progress.trial
         if trial is None:
             return
+        wanted = trial.graph == FULL or trial.status != OK
         if not self.console.is_terminal:
+            if self._brief and not wanted and progress.done < progress.total:
+                return
             ending = f"  ({left})" if progress.seconds_left else ""
             self.console.print(self._trial_line(trial, count) + ending)
-        elif trial.graph == FULL or trial.status != OK:
+        elif wanted:
             line = self._trial_line(trial, count)
             self.console.print(line, style="" if trial.status == OK else "red")
 
@@ -94,12 +105,18 @@ class RunView:
             return f"{start}{trial.status}: {printable(trial.note)}  {params}"
         return f"{start}val {trial.val:.4f}  {duration(trial.seconds):>6}  {params}"
 
-    def show(self, result: Result) -> None:
-        summary, best = result.summary, result.summary["best"]
+    def show(self, result: StudyResult) -> None:
+        summary = result.summary
         if result.already_done:
-            self._heading(summary)
+            self.heading(summary)
             self._field("Data", summary["data"])
             self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
+        self.show_scores(result)
+        self._field("Results", [short_path(result.folder or Path())], "bold")
+        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", PAGE])])
+
+    def show_scores(self, result: StudyResult) -> None:
+        summary, best = result.summary, result.summary["best"]
         self.console.print()
         self._field("Best", [params_text(best["params"])], "bold")
         scores = f"validation {best['val']:.4f}   test {standing.score_text(summary)}"
@@ -108,21 +125,21 @@ class RunView:
         outcomes = {standing.within_errors([summary], name) for name in summary["baselines"]}
         self._field("", [standing.verdict(summary)], "" if outcomes <= {"win"} else "yellow")
         self.console.print()
-        self.console.print(importance_view(read_explanation(result.folder)), soft_wrap=False)
+        self.console.print(importance_view(result.explanation, self._reword), soft_wrap=False)
         self.console.print()
         self._field("Note", summary["notes"])
         self._field("Time", [duration(summary["seconds"])])
-        self._field("Results", [short_path(result.folder)], "bold")
-        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", PAGE])])
 
-    def _heading(self, names: dict[str, Any]) -> None:
+    def heading(self, names: Mapping[str, Any]) -> None:
         line = "{algo} on {dataset}: {task}, tuner {tuner}, seed {seed}".format_map(names)
         self.console.print(printable(line), style="bold")
 
     def _field(self, label: str, lines: Sequence[str], style: str = "") -> None:
         width = max(self.console.width - LABEL_WIDTH, 20) if self.console.is_terminal else 10**6
         folded = (
-            textwrap.wrap(printable(line), width, break_on_hyphens=False, break_long_words=False)
+            textwrap.wrap(
+                printable(self._reword(line)), width, break_on_hyphens=False, break_long_words=False
+            )
             for line in lines
         )
         for index, line in enumerate(chain.from_iterable(folded)):
@@ -130,7 +147,7 @@ class RunView:
             self.console.print(Text.assemble((shown, "cyan"), (line, style)))
 
 
-def _baseline_lines(summary: dict[str, Any]) -> Iterator[str]:
+def _baseline_lines(summary: Summary) -> Iterator[str]:
     """Their test scores, the best first."""
     scores = summary["baselines"]
     width = max((len(spaced(name)) for name in scores), default=0)
@@ -140,3 +157,31 @@ def _baseline_lines(summary: dict[str, Any]) -> Iterator[str]:
         yield f"{spaced(name):{width}}  {shown}" + f" ({items})" * (
             items != standing.items_text(summary)
         )
+
+
+def importance_view(explanation: Explanation, reword: Callable[[str], str] = str) -> Group:
+    """The verdict, bars where there is a ranking, and the remarks."""
+    parts: list[RenderableType] = [Text(printable(explanation.sentence), "bold")]
+    if explanation.verdict == "ranked":
+        bars = Table(box=None, pad_edge=False, header_style="dim")
+        bars.add_column("", overflow="fold")
+        bars.add_column("share of variance", width=BAR_WIDTH)
+        for heading in ("", "90 % interval", "HyperDeco"):
+            bars.add_column(heading, justify="right")
+        for row in explanation.importance:
+            figures = percent(row.share), interval(row), percent(row.hyperdeco)
+            bars.add_row(Text(printable(row.param)), _Bar(row), *figures)
+        parts.append(bars)
+    return Group(
+        *parts, *(Text(printable(reword(remark)), "yellow") for remark in explanation.remarks)
+    )
+
+
+class _Bar:
+    """Drawn in what the terminal's encoding can show."""
+
+    def __init__(self, row: Importance) -> None:
+        self._length = round(BAR_WIDTH * (row.share or 0))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        yield Text(("#" if options.ascii_only else "█") * self._length, "cyan")

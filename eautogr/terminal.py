@@ -11,11 +11,14 @@ from rich.console import Console
 PIPED_WIDTH = 200
 
 
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False, quiet: bool = False) -> Console:
     """Users' text is never read as markup. When piped, lines are plain and not folded."""
     on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     return Console(
         stderr=stderr,
+        quiet=quiet,
+        force_jupyter=False,  # a notebook gets plain lines, which need no widgets
+        force_terminal=False if "ipykernel" in sys.modules else None,
         markup=False,
         highlight=False,
         emoji=False,

@@ -4,23 +4,20 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from pathlib import Path
 
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.console import Group, RenderableType
 from rich.padding import Padding
-from rich.table import Table
 from rich.text import Text
 
+from eautogr.progress import importance_view
 from eautogr.report import run_tables
-from eautogr.report.names import display, interval, percent, score
-from eautogr.report.runs import Run, read_run
+from eautogr.report.names import display, score
 from eautogr.report.standing import score_text
 from eautogr.report.table import to_terminal
 from eautogr.terminal import console, params_text, printable
 from runners.errors import InputError
-from runners.explain.findings import Explanation, Importance
+from runners.study.result import StudyResult, read_result
 from runners.study.store import STUDY_FILE, SUMMARY_FILE
 from runners.wording import counted
-
-BAR_WIDTH = 20
 
 
 def main(arguments: list[str]) -> int:
@@ -34,35 +31,9 @@ def main(arguments: list[str]) -> int:
     folder = parser.parse_args(arguments).run.expanduser()
     _require_one_run(folder)
     terminal = console()
-    for part in _account(read_run(folder), terminal.width):
+    for part in _account(read_result(folder), terminal.width):
         terminal.print(part, "", soft_wrap=False)
     return 0
-
-
-def importance_view(explanation: Explanation) -> Group:
-    """The verdict, bars where there is a ranking, and the remarks."""
-    parts: list[RenderableType] = [Text(printable(explanation.sentence), "bold")]
-    if explanation.verdict == "ranked":
-        bars = Table(box=None, pad_edge=False, header_style="dim")
-        bars.add_column("", overflow="fold")
-        bars.add_column("share of variance", width=BAR_WIDTH)
-        for heading in ("", "90 % interval", "HyperDeco"):
-            bars.add_column(heading, justify="right")
-        for row in explanation.importance:
-            figures = percent(row.share), interval(row), percent(row.hyperdeco)
-            bars.add_row(Text(printable(row.param)), _Bar(row), *figures)
-        parts.append(bars)
-    return Group(*parts, *(Text(printable(remark), "yellow") for remark in explanation.remarks))
-
-
-class _Bar:
-    """Drawn in what the terminal's encoding can show."""
-
-    def __init__(self, row: Importance) -> None:
-        self._length = round(BAR_WIDTH * (row.share or 0))
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
-        yield Text(("#" if options.ascii_only else "█") * self._length, "cyan")
 
 
 def _require_one_run(folder: Path) -> None:
@@ -76,7 +47,7 @@ def _require_one_run(folder: Path) -> None:
         )
 
 
-def _account(run: Run, width: int) -> Iterator[RenderableType]:
+def _account(run: StudyResult, width: int) -> Iterator[RenderableType]:
     explanation = run.explanation
     yield _result(run)
     yield importance_view(explanation)
@@ -92,7 +63,7 @@ def _account(run: Run, width: int) -> Iterator[RenderableType]:
     yield to_terminal(run_tables.phases_table(run), width)
 
 
-def _result(run: Run) -> Group:
+def _result(run: StudyResult) -> Group:
     summary, best = run.summary, run.best
     algo, dataset, task, tuner, metric = (
         display(summary[key]) for key in ("algo", "dataset", "task", "tuner", "metric")
@@ -106,7 +77,7 @@ def _result(run: Run) -> Group:
     )
 
 
-def _trial_lines(run: Run) -> Iterator[str]:
+def _trial_lines(run: StudyResult) -> Iterator[str]:
     names = run.space.names
     for trial in run.full_trials:
         tried = params_text({name: trial.params[name] for name in names})

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-import eautogr.conf
 from hydra import initialize_config_module
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
@@ -13,7 +12,7 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, open_dict
 
 from eautogr.components import usable_cores
-from eautogr.config import CONFIG_ERRORS, hydra_config, quoted
+from eautogr.config import CONF_MODULE, CONFIG_ERRORS, hydra_config, quoted
 from runners.errors import InputError, unknown
 
 EXTRAS = {
@@ -76,7 +75,7 @@ class Launcher:
 
     def launch(self, run: Callable[[int], None], jobs: int, folder: Path) -> None:
         """Call `run` with each job's number. `folder` takes the launcher's own files."""
-        with initialize_config_module(eautogr.conf.__name__, version_base="1.3"):
+        with initialize_config_module(CONF_MODULE, version_base="1.3"):
             loader = GlobalHydra.instance().config_loader()
             overrides = [*self._overrides, f"hydra.sweep.dir={quoted(str(folder))}"]
             config = loader.load_configuration("config", overrides, RunMode.MULTIRUN)

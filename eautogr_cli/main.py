@@ -1,7 +1,6 @@
 """The entry point: pick the subcommand, and turn what goes wrong into a message."""
 
 import errno
-import logging
 import os
 import signal
 import sys
@@ -52,21 +51,12 @@ def _dispatch(command: str, rest: list[str]) -> int:
     elif command == "--version":
         print("eautogr", import_module("importlib.metadata").version("eautogr"))
     elif command in COMMANDS:
-        # The tuners' small matrices gain nothing from threads, and their sums would vary with them.
-        os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-        _show_downloads()
         return int(import_module(COMMANDS[command]).main(rest))
     elif "=" in command:
         raise InputError(f"A command comes first, as in: eautogr run {command}")
     else:
         raise unknown("command", command, COMMANDS)
     return 0
-
-
-def _show_downloads() -> None:
-    log = logging.getLogger("runners.graphs.download")
-    log.setLevel(logging.INFO)
-    log.handlers = [logging.StreamHandler()]
 
 
 def _complain(message: str, error: BaseException) -> None:

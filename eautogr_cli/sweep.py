@@ -11,15 +11,14 @@ from rich.table import Table
 from rich.text import Text
 
 from eautogr.config import Config
-from eautogr.job import Job
-from eautogr.naming import RESULTS
+from eautogr.job import RESULTS, Job
 from eautogr.report.page import require_room_for_page, write_sweep_page
-from eautogr.report.runs import PAGE
 from eautogr.terminal import console, printable, short_path
 from eautogr_cli.launchers import Launcher
 from eautogr_cli.sweep_job import JobEnd, job_process, run_guarded
 from runners.files import ForeignFileError, write_atomically
 from runners.study.identity import flatten
+from runners.study.store import PAGE
 
 
 def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> int:

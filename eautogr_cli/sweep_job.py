@@ -18,7 +18,7 @@ from runners.workers.process import ChildProcess, cause_of_death, die_with_paren
 # The launcher's own process only passes jobs on, and need not wait for the engine to load.
 if TYPE_CHECKING:
     from eautogr.config import Config
-    from runners.workers.crew import Crew
+    from runners.workers.pool import WorkerPool
 
 
 @dataclass(frozen=True)
@@ -62,12 +62,12 @@ def _run(config: "Config") -> JobEnd:
     from eautogr.report.standing import score_text
 
     try:
-        result = Job(config).run(_crew(), time.monotonic(), in_sweep=True)
+        result = Job(config).run(_pool(), time.monotonic(), in_sweep=True)
     except (InputError, OSError) as error:
-        _crew().stop()
+        _pool().stop()
         return JobEnd(error=describe(error))
     except (Exception, SystemExit) as error:
-        _crew().stop()
+        _pool().stop()
         traceback.print_exc()
         return JobEnd(error=repr(error))
     val, test = result.summary["best"]["val"], score_text(result.summary)
@@ -75,7 +75,7 @@ def _run(config: "Config") -> JobEnd:
 
 
 @cache
-def _crew() -> "Crew":
-    from runners.workers.crew import Crew
+def _pool() -> "WorkerPool":
+    from runners.workers.pool import WorkerPool
 
-    return Crew()
+    return WorkerPool()

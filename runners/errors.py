@@ -52,5 +52,5 @@ def reporting_errors(component: object, method: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        name = type(component).__name__
+        name = getattr(component, "__name__", type(component).__name__)
         raise InputError(f"{name}.{method}() failed: {one_line(error)}") from error

@@ -112,8 +112,5 @@ def _write_receipt(folder: Path, receipt: dict[str, list[str]]) -> None:
 
 
 def file_hash(path: Path) -> str:
-    if path.is_dir():  # of Parquet files, whose paths may hold a column's values
-        files = sorted(file for file in path.rglob("[!._]*") if file.is_file())
-        return json.dumps({file.relative_to(path).as_posix(): file_hash(file) for file in files})
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

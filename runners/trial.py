@@ -6,12 +6,7 @@ from dataclasses import dataclass
 from runners.arrays import Params
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
-
-OK = "ok"
-FAILED = "failed"
-CRASHED = "crashed"
-TIMEOUT = "timeout"
-OUT_OF_MEMORY = "out_of_memory"
+from runners.workers import OK
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
 
-from runners.algos.base import Embedding, NodeAlgorithm
+from runners.algos.base import Candidate, Embedding, NodeAlgorithm
+from runners.algos.baselines import baselines_for
 from runners.graphs.dataset import Labels, NodeDataset
 from runners.graphs.graph import Graph, symmetric_adjacency
 
@@ -47,3 +48,20 @@ class Smoothing(NodeAlgorithm):
             context, vectors = vectors, (adjacency @ vectors + vectors)
             vectors /= data.graph.degrees[:, None] + 1
         return Embedding(vectors, context)
+
+
+def evaluate(problem, algorithm, params, seed=0):
+    return problem.evaluate(Candidate(algorithm, params), seed).scores
+
+
+def export(problem, algorithm, params, folder):
+    """Writes the final model and its predictions, and returns the notes."""
+    model, predictions = problem.final_model(Candidate(algorithm, params), 0, 1, 10)
+    return predictions.write(folder) + model.save_in(folder, problem.dataset, predictions)
+
+
+def baselines(problem):
+    """Their test scores."""
+    task = "link_prediction" if hasattr(problem, "hidden") else "classification"
+    found = baselines_for(problem.dataset, task, getattr(problem, "ranked", False))
+    return {name: problem.best_of(each, 0, 1).scores.test for name, each in found.items()}

@@ -18,6 +18,7 @@ from gensim.models import Word2Vec
 from threadpoolctl import threadpool_limits
 
 from benchmarks.command import DATA_DIR
+from benchmarks.scoring import score
 from runners.algos.base import Embedding, NodeData
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.kernels.walks import Walks
@@ -83,11 +84,11 @@ def main() -> None:
     dataset = load(options.dataset, DATA_DIR)
     algorithm = DeepWalk()
     task = Classification(known_label_count=True)
-    splits = [task.prepare(dataset, algorithm, seed) for seed in range(SPLITS)]
+    splits = [task.prepare(dataset, seed) for seed in range(SPLITS)]
 
     def show(name: str, rate: float, embedding: Embedding, seconds: float) -> None:
-        scores = [split.score(embedding, algorithm.positional) for split in splits]
-        val, test = np.mean([(score.val, score.test.value) for score in scores], axis=0)
+        scores = [score(split, embedding, algorithm.positional) for split in splits]
+        val, test = np.mean([(each.val, each.test.value) for each in scores], axis=0)
         print(f"{name:10}{rate:6}{seconds:9.2f}{val:12.4f}{test:8.4f}", flush=True)
 
     print(f"{options.dataset}, {PARAMS}; mean micro-F1 over {SPLITS} splits")

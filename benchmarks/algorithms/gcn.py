@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy, dropout
 from torch_geometric.nn import GCNConv
 
 from benchmarks.command import DATA_DIR
+from benchmarks.scoring import score
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.algos.gcn import GCN
 from runners.arrays import Params
@@ -56,7 +57,7 @@ def main() -> None:
     dataset = load(options.dataset, DATA_DIR)
     ours = GCN(device="cpu")
     ours.warm_up()
-    problem = Classification().prepare(dataset, ours, options.seed)
+    problem = Classification().prepare(dataset, options.seed)
     params = {"epochs": options.epochs, "lr": 0.01, "dropout": 0.5, "weight_decay": 5e-4}
 
     print(f"{options.dataset}, {params}; scores are accuracies")
@@ -67,7 +68,7 @@ def main() -> None:
             start = time.perf_counter()
             embedding = algorithm.fit(problem.data, params | {"hidden": hidden}, options.seed, 1)
             times[name] = 1000 * (time.perf_counter() - start) / options.epochs
-            scores = problem.score(embedding, algorithm.positional)
+            scores = score(problem, embedding)
             print(
                 f"{name:10}{hidden:6}{times[name]:10.1f}{scores.val:12.4f}{scores.test.value:8.4f}"
             )

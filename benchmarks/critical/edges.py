@@ -36,7 +36,7 @@ def main() -> None:
     table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     accuracies: dict[str, list[float]] = defaultdict(list)
     for seed in SEEDS:
-        problem = GraphClassification().prepare(collection, EgoCNN(), seed)
+        problem = GraphClassification().prepare(collection, seed)
         graphs, truth = mutagens_with_truth(collection, problem.split.test, seed)
         models = {
             "Ego-CNN": EgoCNN("cpu").fit(problem.data, PARAMS, seed, 1),
@@ -47,7 +47,7 @@ def main() -> None:
         }
         classes = problem.classes.codes[problem.split.test]
         for name, model in models.items():
-            logits = problem.logits(model, problem.test_graphs)
+            logits = model.classify(problem.test_graphs).logits
             accuracies[name].append(np.mean(logits.argmax(axis=1) == classes))
         torch.manual_seed(seed)
         for name, scores in arc_rankings(models, problem.data.train, graphs).items():

@@ -12,21 +12,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from benchmarks.command import EAUTOGR
 from benchmarks.critical.rankings import precision, print_seeds, simple_rankings
-from runners.algos.egocnn.algorithms import CRITICAL_METHODS, EgoCNN
-from runners.algos.egocnn.classifier import NetworkClassifier
+from runners.algos.egocnn.algorithms import CRITICAL_METHODS
+from runners.algos.model import MODEL_FILE, load_model
 from runners.arrays import Array
 from runners.graphs.collections.generated import alkane_alcohol, isomers
 from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet
 from runners.study.store import read_summary
+from runners.tasks.critical_parts import relative_scores
 from runners.tasks.graph_classification import GraphClassification
-from runners.tasks.graph_export import relative_scores
 from runners.tasks.metrics import auc
-from runners.tasks.model_file import load_model
 
 SEEDS = range(5)
 
@@ -55,10 +53,10 @@ def main(folder: Path) -> None:
 
 def score_run(collection: GraphCollection, run: Path) -> dict[str, dict[str, float]]:
     assert collection.true_nodes is not None
-    problem = GraphClassification().prepare(collection, EgoCNN(), read_summary(run)["seed"])
+    problem = GraphClassification().prepare(collection, read_summary(run)["seed"])
     graphs = problem.test_graphs
     truth = collection.true_nodes[collection.graphs.nodes_of(problem.split.test)]
-    classifier = NetworkClassifier.load(load_model(run), torch.device("cpu"))
+    classifier = load_model((run / MODEL_FILE).read_bytes(), "cpu").model
     rankings = {
         method: relative_scores(
             graphs, replace(classifier, critical=method).critical_scores(graphs)

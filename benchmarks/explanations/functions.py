@@ -9,8 +9,9 @@ from scipy.special import ndtr
 
 from runners.arrays import Array
 from runners.graphs.profile import FULL
-from runners.trial import OK, Trial
+from runners.trial import Trial
 from runners.tuners.space import Space
+from runners.workers import OK
 
 SIZE, ACTIVE = 5, 4
 GRID = 20  # points along each axis, for the true shares

@@ -23,8 +23,9 @@ from runners.explain.explanation import explain
 from runners.explain.findings import Explanation
 from runners.explain.scored_trials import ScoredTrials
 from runners.graphs.profile import FULL
-from runners.trial import OK, Trial
+from runners.trial import Trial
 from runners.tuners.base import Observation
+from runners.workers import OK
 
 RANKED_CASES = ("pubmed-arope-link_prediction", "cora-gcn-classification")
 VERDICT_CASES = (

@@ -15,8 +15,9 @@ from benchmarks.command import EAUTOGR
 from benchmarks.tabulate import print_table
 from eautogr.report import charts
 from eautogr.report.page import write_run_page
-from eautogr.report.runs import PAGE, read_run
 from eautogr.report.svg import Chart
+from runners.study.result import read_result
+from runners.study.store import PAGE
 
 
 def with_matplotlib(chart: Chart) -> str:
@@ -35,7 +36,7 @@ def with_matplotlib(chart: Chart) -> str:
 
 
 def draw(side: str, folder: Path) -> None:
-    run = read_run(folder)
+    run = read_result(folder)
     figures = [*charts.run_curves(run), *charts.effect_charts(run), *charts.transfer_chart(run)]
     start = time.perf_counter()
     if side == "ours":

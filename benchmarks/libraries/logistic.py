@@ -20,11 +20,15 @@ from benchmarks.tabulate import fastest, print_table
 from runners.algos.arope import Arope
 from runners.algos.base import NodeData
 from runners.algos.deepwalk import DeepWalk
+from runners.algos.logistic import LogisticHead
 from runners.graphs import named
-from runners.tasks.logistic import embedding_logits
 
 WALKS = {"num_walks": 10, "walk_length": 40, "window": 5, "learning_rate": 0.1}
 ALGORITHMS = {"DeepWalk": (DeepWalk(), WALKS), "AROPE": (Arope(), {"w1": 1, "w2": 0.1, "w3": 0.01})}
+
+
+def own(vectors: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> None:
+    LogisticHead.fit(vectors, rows, labels).logits(vectors)
 
 
 def scikit_learn(vectors: np.ndarray, rows: np.ndarray, labels: np.ndarray, solver: str) -> None:
@@ -41,7 +45,7 @@ def rows_of(name: str) -> Iterator[list[str]]:
     for title, (algorithm, params) in ALGORITHMS.items():
         vectors = algorithm.fit(NodeData(dataset.graph), params | {"dimension": 64}, 0, 1).vectors
         given = vectors, train, labels
-        ours = fastest(partial(embedding_logits, *given))
+        ours = fastest(partial(own, *given))
         peer = min(fastest(partial(scikit_learn, *given, s)) for s in ("lbfgs", "newton-cholesky"))
         yield [f"{name}, {title}", f"{ours:.3f} s", f"{peer:.3f} s", f"{peer / ours:.1f}×"]
 

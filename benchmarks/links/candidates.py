@@ -11,12 +11,14 @@ from collections.abc import Iterator
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.scoring import score
 from benchmarks.tabulate import print_table
 from runners.algos.arope import Arope
+from runners.algos.base import LinkScores
 from runners.algos.deepwalk import DeepWalk
 from runners.graphs.readers.file import load
 from runners.tasks.link_prediction import LinkPrediction
-from runners.tasks.link_scores import score_factors
+from runners.tasks.link_scores import link_scorer
 
 WALKS = {"num_walks": 10, "walk_length": 40, "window": 5, "dimension": 64, "learning_rate": 0.1}
 MODELS = {
@@ -26,7 +28,7 @@ MODELS = {
 
 
 def rows(edges: str) -> Iterator[list[str]]:
-    problem = LinkPrediction().prepare(load(edges), DeepWalk(), 0)
+    problem = LinkPrediction().prepare(load(edges), 0)
     test = problem.hidden.test
     problem.warm_up()
     for name, (algorithm, params) in MODELS.items():
@@ -34,11 +36,11 @@ def rows(edges: str) -> Iterator[list[str]]:
         start = time.process_time()
         embedding = algorithm.fit(problem.data, params, 0, 1)
         fitted = time.process_time()
-        problem.score(embedding, True)
+        score(problem, embedding)
         scored = time.process_time()
-        left, right = score_factors(embedding, problem.validate(embedding)[0])
-        searched = test.score(left, right).value
-        every = test.baseline(lambda nodes: left[nodes] @ right.T, False).value  # noqa: B023
+        left, right = factors = link_scorer(embedding, problem.validate(embedding)[1])
+        searched = test.score(factors).value
+        every = test.score(LinkScores(lambda nodes: left[nodes] @ right.T)).value  # noqa: B023
         seconds = f"{fitted - start:.1f}", f"{scored - fitted:.1f}"
         yield [name, f"{searched:.4f}", f"{every:.4f}", f"{searched / every:.1%}", *seconds]
 

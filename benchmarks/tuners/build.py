@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.tuners.cases import BY_NAME, NODES, Case
 from eautogr.components import build_algorithm, build_space, load_dataset
+from runners.algos.base import Candidate
 from runners.arrays import Params, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
 from runners.tasks.classification import Classification
@@ -43,7 +44,7 @@ def build(case: Case, dataset: Any, algorithm: Any, space: Space) -> None:
         if case.task == NODES
         else LinkPrediction(negatives="uniform")
     )
-    problem = task.prepare(dataset, algorithm, SEED)
+    problem = task.prepare(dataset, SEED)
     problem.cut(REQUESTS, SEED)  # loads compiled code, which no tuner should be charged for
     start = time.process_time()
     parts = problem.cut(REQUESTS, SEED)
@@ -79,13 +80,13 @@ def trial_rows(
     graph: str, problem: Any, algorithm: Any, space: Space, configurations: list[Params]
 ) -> Iterator[dict[str, Any]]:
     """After an untimed trial, which imports, compiles and fills the graph's caches."""
-    problem.evaluate(algorithm, space.decode(np.zeros(len(space.dimensions))), SEED, 1)
+    problem.evaluate(Candidate(algorithm, space.decode(np.zeros(len(space.dimensions)))), SEED)
     threadpool_limits(1)
     for params in configurations:
         row = {"graph": graph} | {name: params[name] for name in space.names}
         start = time.process_time()
         try:
-            scores = problem.evaluate(algorithm, params, SEED, 1)
+            scores = problem.evaluate(Candidate(algorithm, params), SEED).scores
         except (ValueError, FloatingPointError) as error:
             print(f"{graph} {params} failed: {error}")
             row |= {"val": "", "val_se": "", "test": ""}

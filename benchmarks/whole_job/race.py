@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.command import DATA_DIR, EAUTOGR, Cost, measure
 from eautogr.components import build_space
 from eautogr.config import compose_job
+from runners.algos.base import Candidate
 from runners.algos.deepwalk import DeepWalk
 from runners.graphs.named import load
 from runners.graphs.profile import FULL
@@ -56,9 +57,7 @@ def trials_to_match(script: list[Row], ours: list[Row]) -> int | None:
 
 
 def run_race(dataset: str, seed: int, trials: int) -> Race:
-    problem = Classification(known_label_count=True).prepare(
-        load(dataset, DATA_DIR), DeepWalk(), seed
-    )
+    problem = Classification(known_label_count=True).prepare(load(dataset, DATA_DIR), seed)
     script = _script(problem, seed, trials)
     replay = _replay(problem, script, seed)
     return Race(dataset, seed, script, replay, _ours(dataset, seed, script))
@@ -80,7 +79,7 @@ def _replay(problem: NodeClassificationProblem, script: list[Row], seed: int) ->
     with threadpool_limits(1):
         start = time.process_time()
         for row in script:
-            problem.evaluate(algorithm, row["params"] | fixed, seed, 1)
+            problem.evaluate(Candidate(algorithm, row["params"] | fixed), seed)
         return time.process_time() - start
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from eautogr.report.names import TUNER_ORDER, display
 from eautogr.report.published import PAPER_TABLE, TALK_TABLE
-from eautogr.report.runs import Run
 from runners.explain.findings import Importance
 from runners.study.identity import flatten
+from runners.study.result import StudyResult, Summary
 from runners.wording import counted
 
 Settings = dict[str, str]
@@ -52,14 +52,14 @@ class Case:
     algo: str
     task: str
     variant: str
-    cells: dict[Tuner, list[Run]]
+    cells: dict[Tuner, list[StudyResult]]
 
     @property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[StudyResult]:
         return [run for runs in self.cells.values() for run in runs]
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Summary:
         """Of one run; all agree on the problem's settings."""
         return self.runs[0].summary
 
@@ -86,11 +86,13 @@ class Case:
         return {name: list(by_split.values()) for name, by_split in scores.items()}
 
 
-def group(runs: Iterable[Run]) -> list[Case]:
+def group(runs: Iterable[StudyResult]) -> list[Case]:
     ordered = sorted(runs, key=lambda run: run.repeat)
     tuners = _variants(ordered, lambda run: (run.summary["tuner"],), _tuner_settings)
     problems = _variants(ordered, _names, _problem_settings)
-    grouped: dict[tuple[str, ...], dict[Tuner, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    grouped: dict[tuple[str, ...], dict[Tuner, list[StudyResult]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for run, tuner, problem in zip(ordered, tuners, problems, strict=True):
         grouped[*_names(run), problem][Tuner(run.summary["tuner"], tuner)].append(run)
     cases = [
@@ -104,15 +106,15 @@ def tuners_of(cases: Iterable[Case]) -> list[Tuner]:
     return sorted({tuner for case in cases for tuner in case.cells}, key=_tuner_place)
 
 
-def _names(run: Run) -> tuple[str, ...]:
+def _names(run: StudyResult) -> tuple[str, ...]:
     return run.summary["dataset"], run.summary["algo"], run.summary["task"]
 
 
-def _tuner_settings(run: Run) -> Settings:
+def _tuner_settings(run: StudyResult) -> Settings:
     return _as_text(run.settings["tuner"])
 
 
-def _problem_settings(run: Run) -> Settings:
+def _problem_settings(run: StudyResult) -> Settings:
     settings = {k: v for k, v in run.settings.items() if k not in ("tuner", "seed")}
     flat = _as_text(settings | {"trials": run.summary["trials"]})
     flat.pop("task.fold", None)
@@ -124,9 +126,9 @@ def _as_text(settings: dict[str, Any]) -> Settings:
 
 
 def _variants(
-    runs: Sequence[Run],
-    names: Callable[[Run], tuple[str, ...]],
-    settings: Callable[[Run], Settings],
+    runs: Sequence[StudyResult],
+    names: Callable[[StudyResult], tuple[str, ...]],
+    settings: Callable[[StudyResult], Settings],
 ) -> list[str]:
     """For each run, its values of the settings on which runs of the same names disagree."""
     own = [(names(run), settings(run)) for run in runs]
@@ -191,7 +193,7 @@ class Pooled:
         return any(row.share is not None for row in self.importance)
 
 
-def pool_importance(runs: Sequence[Run]) -> Pooled:
+def pool_importance(runs: Sequence[StudyResult]) -> Pooled:
     verdicts = Counter(run.explanation.verdict for run in runs)
     rows: dict[str, list[Importance]] = {}
     for run in runs:

@@ -8,10 +8,10 @@ import numpy as np
 from eautogr.report.cases import Case, Tuner
 from eautogr.report.curves import by_seconds, by_trials, progress
 from eautogr.report.names import TUNER_ORDER, display
-from eautogr.report.runs import Run
 from eautogr.report.svg import Chart, Series, chart
 from runners.explain.findings import Effect
 from runners.graphs.profile import FULL
+from runners.study.result import StudyResult
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 BLUE, RED, GREEN, ORANGE, PURPLE, GREY = (
@@ -42,7 +42,7 @@ def colours(tuners: Sequence[Tuner]) -> dict[Tuner, str]:
     return {tuner: free.pop(tuner.name, "") or next(others) for tuner in tuners}
 
 
-def run_curves(run: Run) -> list[Figure]:
+def run_curves(run: StudyResult) -> list[Figure]:
     steps, metric = progress(run), display(run.summary["metric"])
     each = np.array([trial.val for trial in run.full_trials], float)
 
@@ -72,7 +72,7 @@ def case_curves(case: Case, colour: dict[Tuner, str]) -> list[Figure]:
     ]
 
 
-def effect_charts(run: Run) -> list[Figure]:
+def effect_charts(run: StudyResult) -> list[Figure]:
     """All on one vertical scale, so that a weak effect looks weak."""
     effects = run.explanation.effects
     extent = [bound for e in effects for bound in (min(e.low), max(e.high))]
@@ -81,7 +81,7 @@ def effect_charts(run: Run) -> list[Figure]:
     ]
 
 
-def _effect(run: Run, effect: Effect, extent: list[float]) -> Chart:
+def _effect(run: StudyResult, effect: Effect, extent: list[float]) -> Chart:
     listed = effect.scale == "choices"
     place = effect.values.index if listed else float
     scored = [trial for trial in run.trials if trial.val is not None]
@@ -102,7 +102,7 @@ def _effect(run: Run, effect: Effect, extent: list[float]) -> Chart:
     return chart(series, effect.param, metric, scale)
 
 
-def transfer_chart(run: Run) -> list[Figure]:
+def transfer_chart(run: StudyResult) -> list[Figure]:
     transfer = run.explanation.transfer
     if transfer is None or transfer.correlation is None:
         return []

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from eautogr.report.record import holds_record, read_record
-from eautogr.report.runs import Run, read_run
 from runners.errors import InputError
 from runners.explain.findings import Explanation, read_explanation
+from runners.study.result import StudyResult, read_result
 from runners.study.store import STUDY_FILE, SUMMARY_FILE
 from runners.study.trials_file import TRIALS_FILE
 from runners.wording import counted
@@ -21,7 +21,7 @@ RUN_FILES = (SUMMARY_FILE, STUDY_FILE, TRIALS_FILE)
 class Collection:
     """`notes` say what was skipped, and why."""
 
-    runs: list[Run]
+    runs: list[StudyResult]
     notes: list[str]
 
 
@@ -30,7 +30,7 @@ def holds_run(folder: Path) -> bool:
 
 
 def collect(paths: Sequence[Path]) -> Collection:
-    found: list[Run] = []
+    found: list[StudyResult] = []
     notes: list[str] = []
     seen: set[Path] = set()
     for folder in (folder for path in paths for folder in _folders(path, seen, notes)):
@@ -38,12 +38,12 @@ def collect(paths: Sequence[Path]) -> Collection:
             if holds_record(folder):
                 found += read_record(folder)
             if holds_run(folder):
-                found.append(read_run(folder, partial(_explanation, notes=notes)))
+                found.append(read_result(folder, partial(_explanation, notes=notes)))
         except InputError as error:
             notes.append(f"Skipped: {error}")
         except OSError as error:
             notes.append(_unreadable(error))
-    runs: dict[tuple[str, int], Run] = {}
+    runs: dict[tuple[str, int], StudyResult] = {}
     # A folder holds more than its line in a record, so it comes first.
     for run in sorted(found, key=lambda run: run.folder is None):
         runs.setdefault(run.key, run)

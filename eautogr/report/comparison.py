@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from eautogr.report.cases import Case, Tuner
-from eautogr.report.runs import Run
 from eautogr.report.standing import Outcome, within_errors
+from runners.study.result import StudyResult
 
 LEVEL = 0.05
 MIN_PAIRS = 3
@@ -50,7 +50,7 @@ def duel(case: Case, tuner: Tuner, rival: Tuner) -> Duel | None:
     return _paired_test(ours - theirs)
 
 
-def baseline_mark(runs: Sequence[Run], baseline: str) -> str:
+def baseline_mark(runs: Sequence[StudyResult], baseline: str) -> str:
     """† if the baseline beats these runs, ≈ for a tie. Few runs go by their own errors."""
     met = [run for run in runs if baseline in run.summary["baselines"]]
     if not met:

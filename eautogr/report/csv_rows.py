@@ -51,7 +51,7 @@ def _baselines(case: Case) -> Iterator[Row]:
 
 
 def _names(case: Case) -> Row:
-    return {key: case.variant if key == "settings" else case.summary[key] for key in CASE}
+    return {key: case.variant if key == "settings" else case.summary.get(key) for key in CASE}
 
 
 def _scores(case: Case, method: str, kind: str, scores: Sequence[float]) -> Row:

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from eautogr.report.runs import Run
 from runners.arrays import Array
 from runners.graphs.profile import FULL
+from runners.study.result import StudyResult
 
 MAX_STEPS = 60
 MIN_SECONDS = 1e-3
@@ -35,7 +35,7 @@ class Curve:
     high: Array
 
 
-def progress(run: Run) -> Progress:
+def progress(run: StudyResult) -> Progress:
     clocks = accumulate(trial.seconds + trial.choose_seconds for trial in run.trials)
     best_val = best_test = np.nan
     rows: list[tuple[float, ...]] = []
@@ -48,12 +48,12 @@ def progress(run: Run) -> Progress:
     return Progress(*np.array(rows).T)
 
 
-def by_trials(runs: Sequence[Run]) -> Curve:
+def by_trials(runs: Sequence[StudyResult]) -> Curve:
     steps = [progress(run) for run in runs]
     return _pooled(steps[0].trials, np.array([step.test for step in steps]))
 
 
-def by_seconds(runs: Sequence[Run]) -> Curve:
+def by_seconds(runs: Sequence[StudyResult]) -> Curve:
     """A run that has ended keeps its last score."""
     steps = [progress(run) for run in runs]
     start = max(step.seconds[~np.isnan(step.test)][0] for step in steps)

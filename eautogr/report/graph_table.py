@@ -9,8 +9,8 @@ from eautogr.report.comparison import MARKS_NOTE, baseline_mark
 from eautogr.report.names import display, mean_and_spread, spaced
 from eautogr.report.node_tables import variant_marks, variant_notes
 from eautogr.report.published import talk_accuracy
-from eautogr.report.runs import Run
 from eautogr.report.table import Cell, Table, cells
+from runners.study.result import StudyResult
 from runners.wording import counted
 
 
@@ -63,7 +63,7 @@ def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[s
     ]
 
 
-def _baseline(runs: Sequence[Run], name: str) -> Cell:
+def _baseline(runs: Sequence[StudyResult], name: str) -> Cell:
     scores = [run.summary["baselines"][name] for run in runs if name in run.summary["baselines"]]
     return Cell(baseline_mark(runs, name) + _percent(scores))
 

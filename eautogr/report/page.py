@@ -1,7 +1,7 @@
 """`report.html`, for one run and for many: one file each, which asks nothing of the network."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -19,18 +19,24 @@ from eautogr.report.cases import (
 from eautogr.report.collect import collect
 from eautogr.report.graph_table import graph_table
 from eautogr.report.node_tables import baselines_table, table_one
-from eautogr.report.runs import PAGE, Run, read_run
 from eautogr.report.table import Table
 from eautogr.terminal import duration, params_text
 from runners.errors import InputError
 from runners.files import publish_text
 from runners.study.identity import flatten
+from runners.study.result import StudyResult, read_result
+from runners.study.store import PAGE
 from runners.wording import counted
 
 
 def write_run_page(folder: Path) -> None:
-    run = read_run(folder)
+    run = read_result(folder)
     publish_text(folder / PAGE, _render("run.html", run=run, critical=_drawing(run)))
+
+
+def summary_card(run: StudyResult, reword: Callable[[str], str]) -> str:
+    """A few lines of HTML for a notebook, which styles them itself."""
+    return _render("card.html", run=run, reword=reword)
 
 
 def require_room_for_page(out: Path) -> None:
@@ -71,13 +77,13 @@ def result_tables(cases: Sequence[Case]) -> dict[str, Table]:
     return tables
 
 
-def _example(case: Case) -> Run | None:
+def _example(case: Case) -> StudyResult | None:
     """The run that is shown in full: the first, not the best. A record holds too little for it."""
     runs = case.cells[explaining_tuner(case)]
     return next((run for run in runs if run.folder), None)
 
 
-def _drawing(run: Run) -> str:
+def _drawing(run: StudyResult) -> str:
     if run.folder is None or not (run.folder / "critical.png").is_file():
         return ""
     return b64encode((run.folder / "critical.png").read_bytes()).decode()

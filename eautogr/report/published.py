@@ -1,8 +1,7 @@
 """The published figures that stand beside ours, and the protocol under which they apply."""
 
-from typing import Any
-
 from runners.study.identity import upgraded
+from runners.study.result import Summary
 from runners.tuners.space import Range, Space
 
 # Table 1 of Wang et al., "Explainable Automated Graph Representation Learning with Hyperparameter
@@ -55,7 +54,7 @@ TALK_TABLE = {
 }
 
 
-def paper_scores(summary: dict[str, Any]) -> dict[str, float]:
+def paper_scores(summary: Summary) -> dict[str, float]:
     """The paper's score for each of its tuners, if this run followed the paper's protocol."""
     row = PAPER_TABLE.get((_named_dataset(summary), summary["algo"], summary["task"]))
     if row is None or not _follows_paper(summary):
@@ -63,18 +62,18 @@ def paper_scores(summary: dict[str, Any]) -> dict[str, float]:
     return dict(zip(PAPER_TUNERS, row, strict=True))
 
 
-def talk_accuracy(summary: dict[str, Any]) -> float | None:
+def talk_accuracy(summary: Summary) -> float | None:
     percent = TALK_TABLE.get(_named_dataset(summary), {}).get(summary["algo"])
     comparable = upgraded(summary["settings"])["task"]["metric"] == "accuracy"
     return round(percent / 100, 3) if percent and comparable else None
 
 
-def _named_dataset(summary: dict[str, Any]) -> str:
+def _named_dataset(summary: Summary) -> str:
     """The option that was chosen: a user's file called pubmed.csv is not the paper's Pubmed."""
     return summary["settings"]["dataset"]["name"]
 
 
-def _follows_paper(summary: dict[str, Any]) -> bool:
+def _follows_paper(summary: Summary) -> bool:
     settings = upgraded(summary["settings"])
     space = Space.parse(settings["algo"]["space"])
     ranges = {d.name: (d.low, d.high) if isinstance(d, Range) else None for d in space.dimensions}

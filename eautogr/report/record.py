@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from eautogr.report.runs import FOLDER_SHAPE, Run, check_summary, checked
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance, Verdict
 from runners.files import publish, read_receipt, require_own, write_atomically
 from runners.graphs.profile import FULL
 from runners.spreadsheet import escape, unescape
+from runners.study.result import FOLDER_SHAPE, StudyResult, check_summary, checked
 from runners.trial import Trial
 from runners.tuners.space import Space
 from runners.wording import counted
@@ -31,7 +31,7 @@ def holds_record(folder: Path) -> bool:
     return (folder / RUNS).is_file() and (folder / TRIALS).is_file()
 
 
-def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
+def refuse_loss(folder: Path, runs: Sequence[StudyResult]) -> None:
     """A record is replaced only by one that keeps all of its runs."""
     if holds_record(folder):
         stored = read_record(folder)
@@ -45,11 +45,11 @@ def refuse_loss(folder: Path, runs: Sequence[Run]) -> None:
     require_own(folder, (RUNS, TRIALS, IMPORTANCE))
 
 
-def write_record(folder: Path, runs: Sequence[Run]) -> None:
+def write_record(folder: Path, runs: Sequence[StudyResult]) -> None:
     publish(folder, lambda staged: _write_files(staged, runs))
 
 
-def _write_files(folder: Path, runs: Sequence[Run]) -> None:
+def _write_files(folder: Path, runs: Sequence[StudyResult]) -> None:
     named = {f"{run.key[0]}-{run.key[1]}": run for run in runs}
     trials = [row for name, run in named.items() for row in _trial_rows(name, run)]
     importance = [
@@ -61,7 +61,7 @@ def _write_files(folder: Path, runs: Sequence[Run]) -> None:
     write_csv(folder / RUNS, list(rows[0]), rows)
 
 
-def read_record(folder: Path) -> list[Run]:
+def read_record(folder: Path) -> list[StudyResult]:
     try:
         trials, importance = _by_run(folder / TRIALS), _by_run(folder / IMPORTANCE)
         return [
@@ -94,7 +94,9 @@ def _by_run(path: Path) -> dict[str, list[Row]]:
     return rows
 
 
-def _read_run(row: Row, trial_rows: list[Row], importance_rows: list[Row], folder: Path) -> Run:
+def _read_run(
+    row: Row, trial_rows: list[Row], importance_rows: list[Row], folder: Path
+) -> StudyResult:
     summary = json.loads(row["summary"])
     check_summary(summary, folder / RUNS)
     space = Space.parse(summary["settings"]["algo"]["space"])
@@ -109,7 +111,7 @@ def _read_run(row: Row, trial_rows: list[Row], importance_rows: list[Row], folde
     verdict = row["verdict"]
     if verdict not in get_args(Verdict) or (verdict == "ranked" and not importance):
         raise ValueError(f"the explanation of {row['run']} is incomplete")
-    return checked(Run(summary, trials, Explanation(verdict, "", importance)), folder)
+    return checked(StudyResult(summary, trials, Explanation(verdict, "", importance)), folder)
 
 
 def _numbers(row: Row, names: Sequence[str]) -> Row:
@@ -120,11 +122,11 @@ def _compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"))
 
 
-def _run_row(name: str, run: Run) -> Row:
+def _run_row(name: str, run: StudyResult) -> Row:
     summary = {key: value for key, value in run.summary.items() if key not in LEFT_OUT}
     return {
         "run": name,
-        **{key: run.summary[key] for key in NAMES},
+        **{key: summary[key] for key in NAMES},
         "val": run.best.val,
         "test": run.test,
         "verdict": run.explanation.verdict,
@@ -132,7 +134,7 @@ def _run_row(name: str, run: Run) -> Row:
     }
 
 
-def _trial_rows(name: str, run: Run) -> Iterator[Row]:
+def _trial_rows(name: str, run: StudyResult) -> Iterator[Row]:
     """Full-graph scores keep every digit, since the winner of a near tie depends on them."""
     tuned = run.space.names
     for trial in run.trials:

@@ -1,14 +1,15 @@
 """The tables of one run, which its page and `eautogr explain` both show."""
 
 from eautogr.report.names import display, score, spaced
-from eautogr.report.runs import Run
 from eautogr.report.standing import error_of, items_text, plus_minus, verdict
 from eautogr.report.table import Cell, Table, cells
 from eautogr.terminal import duration, params_text
-from runners.trial import OK, Trial
+from runners.study.result import StudyResult
+from runners.trial import Trial
+from runners.workers import OK
 
 
-def scores_table(run: Run) -> Table:
+def scores_table(run: StudyResult) -> Table:
     summary = run.summary
     scores = {None: run.test} | summary["baselines"]
     rows = [
@@ -26,7 +27,7 @@ def scores_table(run: Run) -> Table:
     return Table("Beside methods that need no tuning", header, "lrr", rows, notes=notes)
 
 
-def trials_table(run: Run) -> Table:
+def trials_table(run: StudyResult) -> Table:
     names, best = run.space.names, run.best.trial
     rows = [
         [
@@ -64,7 +65,7 @@ def outcome(trial: Trial) -> str:
     return score(trial.val) if trial.status == OK else spaced(trial.status)
 
 
-def subgraphs_table(run: Run) -> Table:
+def subgraphs_table(run: StudyResult) -> Table:
     rows = []
     for name, size in run.summary["subgraphs"].items():
         trials = [trial for trial in run.trials if trial.graph == name]
@@ -79,7 +80,7 @@ def subgraphs_table(run: Run) -> Table:
     return Table("The subgraphs", header, "lrrrrr", rows, notes=notes)
 
 
-def phases_table(run: Run) -> Table:
+def phases_table(run: StudyResult) -> Table:
     phases, total = run.summary["phases"], run.summary["seconds"]
     rows = [
         cells(spaced(name), duration(seconds), f"{100 * seconds / max(total, 1e-9):.0f} %")

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal
 
 from eautogr.report.names import score, spaced
+from runners.study.result import Summary
 
 Outcome = Literal["win", "tie", "loss"]
-Summary = dict[str, Any]
 
 
 def error_of(summary: Summary, baseline: str | None = None) -> dict[str, float]:

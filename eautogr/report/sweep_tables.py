@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 from eautogr.report.cases import GRAPH_TASK, VERDICT_WORDS, Case
 from eautogr.report.names import score, spaced
-from eautogr.report.runs import PAGE, Run
 from eautogr.report.standing import score_text
 from eautogr.report.table import Cell, Table, cells
 from eautogr.terminal import duration, params_text
+from runners.study.result import StudyResult
+from runners.study.store import PAGE
 
 
 def costs_table(case: Case) -> Table:
@@ -59,14 +60,14 @@ def runs_table(case: Case, out: Path) -> Table:
     return Table("The runs", header, "lrrrllr", rows, notes=[note])
 
 
-def _finding(run: Run) -> str:
+def _finding(run: StudyResult) -> str:
     explanation = run.explanation
     if explanation.verdict == "ranked":
         return explanation.importance[0].param
     return VERDICT_WORDS[explanation.verdict]
 
 
-def _link(run: Run, out: Path) -> str:
+def _link(run: StudyResult, out: Path) -> str:
     if run.folder is None or not (run.folder / PAGE).exists():
         return ""
     path = Path(os.path.relpath(run.folder.resolve() / PAGE, out.resolve()))

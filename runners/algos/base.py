@@ -1,101 +1,246 @@
 """What an algorithm is given and what it returns."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
-from runners.arrays import Array, Params
+import numpy as np
+
+from runners.algos import pyg
+from runners.algos.model import Model
+from runners.arrays import Array, Params, to_numpy
 from runners.errors import InputError, whole_number
 from runners.graphs.graph import Graph
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+    from runners.algos.graph_base import GraphAlgorithm
+
+__all__ = [
+    *("Algorithm", "Candidate", "Embedding", "LinkScores", "NodeAlgorithm", "NodeData"),
+    *("NodeModel", "require_between", "require_whole"),
+]
+
+MATRICES = ("vectors", "context", "class_logits", "bias")
+MAX_MAGNITUDE = 1e15  # of a vector's entries, so that their products fit in float32
+
+
+def no_validation(output: object) -> float:
+    raise InputError("data.score is for training; there is no validation part here.")
 
 
 @dataclass(frozen=True, eq=False)
 class NodeData:
-    """What training may see. In link prediction `graph` lacks the held-out edges.
+    """What training may see of one graph. It may be a subgraph, so take every size from it.
 
-    In classification, `train_labels[i]` is the boolean row of classes of `train_nodes[i]`.
-    In link prediction both are None.
+    Attributes:
+        graph: Has `adjacency` (nodes × nodes) and `features` (nodes × f, or None), both SciPy CSR
+            arrays. In link prediction it lacks the held-out edges.
+        train_nodes: The numbers of the training nodes. None in link prediction.
+        train_labels: A boolean row of classes for each training node. None in link prediction.
+        multi_label: Whether a node may have several classes.
+        score: Call it with anything that `fit` may return, and it gives the validation score,
+            for early stopping. Higher is better.
     """
 
     graph: Graph
     train_nodes: Array | None = None
     train_labels: Array | None = None
     multi_label: bool = False
+    score: Callable[[object], float] = no_validation
+
+    @property
+    def class_count(self) -> int:
+        """The number of classes, or 0 in link prediction."""
+        return 0 if self.train_labels is None else self.train_labels.shape[1]
+
+    @cached_property
+    def pyg(self) -> "Data":
+        """As a torch-geometric `Data`: `x`, `edge_index`, `edge_weight`, `train_mask`, `y`.
+
+        `y` is −1 outside `train_mask`. With several labels to a node it is nodes × classes.
+        """
+        return pyg.node_data(self.graph, self.train_nodes, self.train_labels, self.multi_label)
 
 
-@dataclass(frozen=True, eq=False)
-class TrainedModel:
-    """Weights and JSON-able settings: a model that can be stored without pickling."""
+@dataclass(frozen=True)
+class LinkScores:
+    """Link scores that are no product of vectors, such as counts of paths.
 
-    settings: dict[str, Any]
-    weights: dict[str, Array]
+    Attributes:
+        rows: Maps some nodes to a new float32 matrix of their scores with every node.
+        slow: A row takes long, so an AUC is taken over a sample of the held-out edges.
+    """
 
-    def adding(self, **settings: Any) -> "TrainedModel":
-        return TrainedModel(self.settings | settings, self.weights)
+    rows: Callable[[Array], Array]
+    slow: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """
-    vectors: nodes × dimensions.
-    context: a second vector per node, if the model scores a link (u, v) as vectors[u]·context[v].
-    class_logits: nodes × classes, if the model classifies by itself. Without them the task
-        fits a logistic regression on the vectors.
-    model: what `eautogr predict` needs to apply the model to another graph.
-    bias: nodes × 1, what each end adds to the link score from `context`.
-    notes: what the user should know about this fit, if it wins.
+    """The outputs of a fit. Each matrix is a NumPy array or a tensor with a row for each node.
+
+    Attributes:
+        vectors: nodes × dimensions. A row of zeros says that nothing is known of that node.
+        context: Shaped like `vectors`, if the link (u, v) scores vectors[u] · context[v].
+        class_logits: nodes × classes, if the model classifies by itself. Without them the task
+            fits a logistic regression on the vectors.
+        model: What `predict` applies to another graph.
+        bias: nodes × 1, what each end adds to the link score from `context`.
+        notes: Sentences for the user, shown if this fit wins.
+        link_scores: Scores links in place of the vectors.
     """
 
-    vectors: Array
+    vectors: Array = field(default_factory=lambda: np.empty((0, 0), np.float32))
     context: Array | None = None
     class_logits: Array | None = None
-    model: TrainedModel | None = None
+    model: "NodeModel | None" = None
     bias: Array | None = None
     notes: tuple[str, ...] = ()
+    link_scores: LinkScores | None = None
+
+
+class NodeModel(Model):
+    """A fitted model that can be saved, and applied to another graph.
+
+    Example:
+        A torch-geometric network needs nothing but this base class::
+
+            class Net(torch_geometric.nn.GraphSAGE, eautogr.NodeModel):
+                pass
+    """
+
+    def embed_nodes(self, data: NodeData) -> "Embedding | Array":
+        """Return the outputs for `data.graph`. By default, call `self(x, edge_index)`."""
+        return _module_output(self, data)
 
 
 class Algorithm:
-    """Instances are sent to worker processes, so they hold settings only."""
+    """The members that all algorithms share. Instances go to workers, so hold settings only.
 
+    Attributes:
+        tasks: The tasks that it can serve.
+        needs_features: Data without node features is refused before any work.
+        method_version: Part of a study's identity. Raise it with any change that moves a score.
+    """
+
+    tasks: ClassVar[tuple[str, ...]] = ("classification", "link_prediction")
     needs_features: ClassVar[bool] = False
-    method_version: ClassVar[int] = 1  # see runners/study/identity.py
+    method_version: ClassVar[int] = 1
 
     def check(self, params: Params) -> None:
         """Raise `InputError` for impossible values. Called on the ends of every range."""
 
     def warm_up(self) -> None:
-        """Import and compile what `fit` needs. Each worker calls it once, off the trial clock."""
+        """Import and compile what `fit` needs. Each worker calls it once, outside trials' time."""
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        """An estimate of one fit's cost, in any unit. Only ratios between estimates are used."""
+        """Estimate one fit's cost, in any unit. Only ratios between estimates are used."""
         return float(nodes + edges)
+
+    def for_graphs(self) -> "GraphAlgorithm | None":
+        """Return the form of this algorithm that classifies whole graphs, if it has one."""
+        return None
 
 
 class NodeAlgorithm(Algorithm, ABC):
-    """Embeds the nodes of one graph.
+    """Embeds or classifies the nodes of one graph. Subclass it, and write `fit`.
 
-    positional: the vectors only tell which nodes are close. They say nothing of a node without an
-        edge, and what is learnt in one component does not carry over to another.
+    Attributes:
+        uses_labels: The winner is fitted once more, on all labels, before it is exported.
+        refit_for_test: The test score is that of a second fit, which has the validation labels
+            too. It suits methods that are as cheap as the logistic regression on vectors.
+        positional: The outputs come from the edges alone. They say nothing of a node without an
+            edge, and what is learnt in one component does not carry over to another.
+        covers_all_nodes: The logits are meant as they are, also for a node of which nothing is
+            known. Otherwise such a node is given the class shares.
+
+    Example:
+        >>> class Smoothing(NodeAlgorithm):
+        ...     def fit(self, data, params, seed, threads):
+        ...         vectors = np.random.default_rng(seed).normal(size=(data.graph.nodes, 32))
+        ...         for _ in range(params["steps"]):
+        ...             vectors = data.graph.adjacency @ vectors
+        ...         return Embedding(vectors)
     """
 
     uses_labels: ClassVar[bool] = True
+    refit_for_test: ClassVar[bool] = False
     positional: ClassVar[bool] = False
+    covers_all_nodes: ClassVar[bool] = False
 
     @abstractmethod
-    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        """With one thread, equal arguments must give equal results.
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> object:
+        """Train one configuration. With one thread, equal arguments must give equal results.
 
-        The caller has already limited BLAS, OpenMP and torch to `threads`.
+        Args:
+            data: The graph and the training labels. What `fit` changes in them is undone.
+            params: A value for every entry of the search space.
+            seed: The study's seed. Python, NumPy and torch have been seeded with it.
+            threads: The cores to use. BLAS, OpenMP and torch have been limited to them.
+
+        Returns:
+            An `Embedding`, a matrix of vectors, a `NodeModel`, or a torch module that takes
+            `(x, edge_index)`. A module's output counts as logits if it has a column for each class.
         """
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """An algorithm with a value for each of its hyperparameters."""
+
+    algorithm: Algorithm
+    params: Params
+
+
+def as_embedding(output: object, data: NodeData) -> Embedding:
+    """What a fit returned, in one form. Refuses what would be scored as if it meant something."""
+    if isinstance(output, NodeModel):
+        with pyg.evaluating(output):
+            return replace(as_embedding(output.embed_nodes(data), data), model=output)
+    if pyg.is_module(output):
+        output = _module_output(output, data)
+    if isinstance(vectors := to_numpy(output), np.ndarray):
+        output = Embedding(vectors)
+    if not isinstance(output, Embedding):
+        raise TypeError(f"fit returned {type(output).__name__}, not an Embedding, array or model")
+    if isinstance(output.notes, str):
+        raise TypeError("Embedding.notes must be a tuple of sentences")
+    matrices = {name: to_numpy(getattr(output, name)) for name in MATRICES}
+    scores = output.class_logits if data.class_count else output.link_scores
+    if scores is not None and np.shape(matrices["vectors"]) == (0, 0):
+        matrices["vectors"] = np.empty((data.graph.nodes, 0), np.float32)
+    widths = {"context": np.shape(matrices["vectors"])[1:], "bias": (1,)}
+    widths |= {"class_logits": (data.class_count,)} if data.class_count else {}
+    for name, values in matrices.items():
+        if values is None and name != "vectors":
+            continue
+        if not isinstance(values, np.ndarray) or values.shape[:-1] != (data.graph.nodes,):
+            raise ValueError(f"Embedding.{name} must be a dense matrix with a row for each node")
+        low, high = float(values.min(initial=0)), float(values.max(initial=0))
+        if not -MAX_MAGNITUDE < low <= high < MAX_MAGNITUDE:
+            raise ValueError(f"Embedding.{name} holds NaN or infinite values, or some over 1e15")
+        if widths.get(name, values.shape[1:]) != values.shape[1:]:
+            raise ValueError(f"Embedding.{name} must have the shape {(len(values), *widths[name])}")
+    return replace(output, **matrices)
+
+
+def _module_output(module: object, data: NodeData) -> Embedding:
+    output = pyg.forward(module, data.pyg.x, data.pyg.edge_index)
+    return Embedding(output, class_logits=output if output.shape[-1] == data.class_count else None)
+
+
 def require_whole(params: Params, *names: str, least: int = 1) -> None:
+    """Raise `InputError` unless each of `names` is a whole number from `least` up."""
     for name in names:
         whole_number(f"algo.space.{name}", params[name], least)
 
 
 def require_between(params: Params, name: str, low: float, high: float) -> None:
-    """`low` is allowed and `high` is not."""
+    """Raise `InputError` unless `low` ≤ `params[name]` < `high`."""
     value = params[name]
     if type(value) not in (int, float) or not low <= value < high:
         raise InputError(

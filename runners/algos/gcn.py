@@ -1,7 +1,7 @@
 """GCN (Kipf and Welling, ICLR 2017), as a node classifier or a graph auto-encoder."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,13 +10,13 @@ from runners.algos.base import (
     Embedding,
     NodeAlgorithm,
     NodeData,
-    TrainedModel,
+    NodeModel,
     require_between,
     require_whole,
 )
 from runners.algos.device import check_device, pick_device
+from runners.algos.model import State
 from runners.arrays import Array, Params, random_stream
-from runners.errors import InputError
 from runners.graphs.graph import Graph, symmetric_adjacency
 
 if TYPE_CHECKING:
@@ -65,44 +65,49 @@ class GCN(NodeAlgorithm):
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         from runners.algos.gcn_network import classification_loss, initial_weights, link_loss
 
-        features, labels = _features(data.graph), data.train_labels
+        features, labels = data.graph.require_features(), data.train_labels
         random = random_stream(seed, "gcn")
-        outputs = params["dimension"] if labels is None else labels.shape[1]
+        outputs = data.class_count or params["dimension"]
         weights = initial_weights(features.shape[1], params["hidden"], outputs, random)
-        settings = {
-            "task": "link_prediction" if labels is None else "classification",
-            "feature_scale": _typical_length(features),
-        }
-        network = self._network(TrainedModel(settings, weights), data.graph, seed)
+        model = GCNModel(weights, _typical_length(features), labels is not None, self.device)
+        network = model.network(data.graph, seed)
         if labels is None:
             network.train(link_loss(data.graph, network.operators, random), params)
         else:
             network.train(classification_loss(data, network.device), params)
-        return _embedding(network, settings)
+        return replace(model, weights=network.weights()).embedding(network)
 
-    def apply(self, model: TrainedModel, graph: Graph) -> Embedding:
-        """Run a model that `fit` returned on any graph with the same kind of features."""
-        found, expected = _features(graph).shape[1], len(model.weights["weight1"])
-        if found != expected:
-            raise InputError(
-                f"The model was trained on {expected:,} features, but this data has {found:,}."
-            )
-        return _embedding(self._network(model, graph, seed=0), model.settings)
 
-    def _network(self, model: TrainedModel, graph: Graph, seed: int) -> "Network":
+@dataclass(eq=False)
+class GCNModel(NodeModel):
+    """Applies to any graph with the same kind of features."""
+
+    weights: dict[str, Array]
+    feature_scale: float
+    classifies: bool
+    device: str
+
+    @classmethod
+    def restore(cls, state: State, device: str) -> Self:
+        return cls(state["weights"], state["feature_scale"], state["classifies"], device)
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        return self.embedding(self.network(data.graph, seed=0))
+
+    def network(self, graph: Graph, seed: int) -> "Network":
         from runners.algos.gcn_network import Network
         from runners.algos.gcn_operators import operators_for
 
         device = pick_device(self.device)
-        features = _features(graph).astype(np.float32)
-        features.data /= model.settings["feature_scale"]
-        return Network(model.weights, operators_for(graph, features, seed, device), device)
+        features = graph.require_features(len(self.weights["weight1"])).astype(np.float32)
+        features.data /= self.feature_scale
+        return Network(self.weights, operators_for(graph, features, seed, device), device)
 
-
-def _features(graph: Graph) -> csr_array:
-    if graph.features is None:
-        raise InputError("GCN needs node features, and this data has none: give dataset.features.")
-    return graph.features
+    def embedding(self, network: "Network") -> Embedding:
+        hidden, output = network.infer()
+        if self.classifies:
+            return Embedding(hidden, class_logits=output, model=self)
+        return Embedding(output, model=self)
 
 
 def _typical_length(features: csr_array) -> float:
@@ -110,11 +115,3 @@ def _typical_length(features: csr_array) -> float:
     values: Array = features.data
     squares = float(np.square(values, dtype=np.float64).sum())
     return (squares / np.count_nonzero(np.diff(features.indptr))) ** 0.5 if squares else 1.0
-
-
-def _embedding(network: "Network", settings: dict[str, Any]) -> Embedding:
-    hidden, output = network.infer()
-    model = TrainedModel(settings, network.weights())
-    if settings["task"] == "classification":
-        return Embedding(hidden, class_logits=output, model=model)
-    return Embedding(output, model=model)

@@ -1,20 +1,32 @@
 """What an algorithm that classifies whole graphs is given and what it returns."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
-from runners.algos.base import Algorithm, TrainedModel
-from runners.arrays import Array, Params
+import numpy as np
+
+from runners.algos import pyg
+from runners.algos.base import Algorithm, no_validation
+from runners.algos.model import Model
+from runners.arrays import Array, Params, to_numpy
 from runners.graphs.graph_set import GraphSet
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+__all__ = ["GraphAlgorithm", "GraphClassifier", "GraphData", "GraphModel", "GraphOutput"]
 
 
 @dataclass(frozen=True, eq=False)
 class GraphData:
-    """What training may see. Classes are numbered from 0 to `class_count` − 1.
+    """What training may see. One object serves every trial on a split, so it can key a weak cache.
 
-    The validation graphs are for choosing an epoch. One object serves every trial on a split, so
-    it can key a weak cache.
+    Attributes:
+        train, val: The training graphs, and the validation graphs for early stopping.
+        train_classes, val_classes: Their classes, from 0 to `class_count` − 1.
+        score: Call it with anything that `fit` may return, and it gives the validation score.
     """
 
     train: GraphSet
@@ -22,38 +34,76 @@ class GraphData:
     val: GraphSet
     val_classes: Array
     class_count: int
+    score: Callable[[object], float] = no_validation
+
+    @property
+    def pyg(self) -> list["Data"]:
+        """The training graphs for torch-geometric, each with `x`, `edge_index` and `y`.
+
+        `x` holds the one-hot node labels and then the attributes; without either, it is 1.
+        """
+        return pyg.graph_list(self.train, self.train_classes)
 
 
 @dataclass(frozen=True, eq=False)
 class GraphOutput:
-    """logits: graphs × classes. vectors: graphs × dimensions."""
+    """`logits` is graphs × classes. `vectors`, if there are any, is graphs × dimensions."""
 
     logits: Array
-    vectors: Array
+    vectors: Array = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
 
+@runtime_checkable
 class GraphClassifier(Protocol):
-    """A trained model.
+    """A fitted classifier. It may also have these members:
 
-    It may also have `critical_scores_for(graphs, classes)`, to explain the classes that it is told.
+    - `note`, which names a choice that it made on the validation graphs;
+    - `critical_scores(graphs)`: for each node, how much it decided its graph's class, from 0 up;
+    - `critical_scores_for(graphs, classes)`: the same for the classes that it is told.
     """
 
-    @property
-    def note(self) -> str:
-        """Names a choice made on validation data, if any."""
+    def classify(self, graphs: GraphSet) -> GraphOutput | Array:
+        """Return the outputs for `graphs`, or their logits alone."""
 
-    def classify(self, graphs: GraphSet) -> GraphOutput: ...
 
-    def critical_scores(self, graphs: GraphSet) -> Array:
-        """For each node, how much it decided its graph's class: 0 or more, compared in a graph."""
+class GraphModel(Model):
+    """A `GraphClassifier` that can be saved, and so applied to new graphs by `predict`."""
 
-    def stored(self) -> TrainedModel | None:
-        """What `eautogr predict` needs, or None if the model cannot be saved."""
+    def classify(self, graphs: GraphSet) -> GraphOutput | Array:
+        """Return the outputs for `graphs`. By default, call `self(x, edge_index, batch)`."""
+        return pyg.graph_logits(self, graphs)
 
 
 class GraphAlgorithm(Algorithm, ABC):
-    """Classifies the graphs of a collection."""
+    """Classifies the graphs of a collection. Subclass it, and write `fit`."""
+
+    tasks = ("graph_classification",)
+
+    def for_graphs(self) -> Self:
+        return self
 
     @abstractmethod
-    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> GraphClassifier:
-        """With one thread, equal arguments must give equal results."""
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> object:
+        """Train one configuration. The arguments are as for `NodeAlgorithm.fit`.
+
+        Returns:
+            A `GraphClassifier`, a `GraphModel`, or a torch module that maps
+            `(x, edge_index, batch)` to logits.
+        """
+
+
+def classify(fitted: object, graphs: GraphSet, class_count: int) -> GraphOutput:
+    """The checked outputs of what a fit returned."""
+    output: GraphOutput | Array
+    if pyg.is_module(fitted) and not hasattr(type(fitted), "classify"):
+        output = pyg.graph_logits(fitted, graphs)
+    elif isinstance(fitted, GraphClassifier):
+        with pyg.evaluating(fitted):
+            output = fitted.classify(graphs)
+    else:
+        raise TypeError(f"fit returned {type(fitted).__name__}, not a classifier of graphs")
+    output = output if isinstance(output, GraphOutput) else GraphOutput(output)
+    logits = np.asarray(to_numpy(output.logits))
+    if logits.shape != (len(graphs), class_count) or not np.isfinite(logits).all():
+        raise ValueError("GraphOutput.logits must be finite, and graphs × classes")
+    return GraphOutput(logits, to_numpy(output.vectors))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from runners.arrays import Array
+from runners.arrays import Array, digest
 from runners.graphs.graph import Graph
 from runners.graphs.graph_set import Categories, GraphSet
 from runners.wording import class_sizes, counted, examples, quoted
@@ -55,7 +56,6 @@ class NodeDataset:
         an id may stand once on each side.
     side_names: what the user calls the two sides of a two-sided graph.
     feature_schema: JSON-able record of how table columns became `graph.features`.
-    files: the input files by role; their contents are part of a study's identity.
     notes: short sentences on what was merged or set aside while reading.
     split_columns: the file and column that mark `nodes` or `edges` as train or test, if any do.
     """
@@ -67,13 +67,20 @@ class NodeDataset:
     first_seen: FirstSeen | None = None
     side_names: tuple[str, str] = ("source", "target")
     feature_schema: list[dict[str, Any]] | None = None
-    files: dict[str, Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
 
     @property
     def size(self) -> dict[str, int]:
         return {"nodes": self.graph.nodes, "edges": self.graph.edges}
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the contents, whatever files or objects they were read from."""
+        graph, sides = self.graph, self.graph.sides is not None and self.side_names
+        parts = [graph.adjacency, graph.features, graph.sides, sides, self.feature_schema]
+        more = (vars(each).values() for each in (self.labels, self.first_seen) if each)
+        return digest(self.node_ids, *parts, *chain(*more))
 
     @property
     def default_task(self) -> str:
@@ -123,7 +130,6 @@ class GraphCollection:
     classes: one for each graph; None if no graph is labelled.
     true_nodes, true_arcs: which are truly critical, where the data set says so.
     label_words: the words that `renamed` has put in the place of a file's codes.
-    files: the input files by role; their contents are part of a study's identity.
     notes: short sentences on what was merged or set aside while reading.
     split_columns: under `graphs`, the file and column that mark them as train or test, if any do.
     """
@@ -136,13 +142,17 @@ class GraphCollection:
     true_nodes: Array | None = None
     true_arcs: Array | None = None
     label_words: dict[str, dict[str, str]] = field(default_factory=dict)
-    files: dict[str, Path] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
 
     @property
     def size(self) -> dict[str, int]:
         return {"graphs": len(self.graphs), "nodes": self.graphs.nodes, "edges": self.graphs.edges}
+
+    @property
+    def fingerprint(self) -> str:
+        parts = (self.graph_ids, self.node_ids, self.classes, *vars(self.graphs).values())
+        return digest(*(part.texts if isinstance(part, Categories) else part for part in parts))
 
     @property
     def default_task(self) -> str:
@@ -171,6 +181,9 @@ class GraphCollection:
             f"{counted(int(graphs.sizes.max()), 'node')}"
         )
         return [size, _class_facts(self.classes), *_input_facts(graphs), *self.notes]
+
+
+Dataset = NodeDataset | GraphCollection
 
 
 def _class_facts(classes: Categories | None) -> str:

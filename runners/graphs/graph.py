@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
+from runners.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,14 @@ class Graph:
     adjacency: csr_array
     features: csr_array | None = None
     sides: Array | None = None
+
+    def __post_init__(self) -> None:
+        adjacency, (rows, columns) = self.adjacency, self.adjacency.shape
+        if rows != columns or adjacency.diagonal().any() or not _symmetric(adjacency):
+            raise InputError("A Graph's adjacency must be square and symmetric, without loops.")
+        for name, part in (("features", self.features), ("sides", self.sides)):
+            if part is not None and part.shape[0] != rows:
+                raise InputError(f"{name} has {part.shape[0]:,} rows for {rows:,} nodes.")
 
     @property
     def nodes(self) -> int:
@@ -44,6 +53,16 @@ class Graph:
     @property
     def weighted(self) -> bool:
         return bool((self.adjacency.data != 1).any())
+
+    def require_features(self, count: int | None = None) -> csr_array:
+        """The features, for a model that was trained on `count` of them."""
+        if self.features is None:
+            raise InputError("The model needs node features: give dataset.features.")
+        if count not in (None, found := self.features.shape[1]):
+            raise InputError(
+                f"The model was trained on {count:,} features, but this data has {found:,}."
+            )
+        return self.features
 
     def components(self) -> tuple[int, Array]:
         """Their number, and each node's."""
@@ -71,6 +90,12 @@ class Graph:
             None if self.features is None else self.features[nodes],
             None if self.sides is None else self.sides[nodes],
         )
+
+
+def _symmetric(matrix: csr_array) -> bool:
+    """Compares A·x with Aᵀ·x for one random x, which needs no copy of a large matrix."""
+    probe = np.random.default_rng(0).uniform(1, 2, matrix.shape[0]).astype(np.float32)
+    return np.allclose(matrix @ probe, probe @ matrix, rtol=1e-4, atol=0)
 
 
 def symmetric_adjacency(nodes: int, pairs: Array, weights: Array | None = None) -> csr_array:

@@ -1,15 +1,17 @@
-"""What makes two runs the same study: their settings, their inputs and their methods' versions.
+"""A study's identity: their data's contents, their settings and their methods' versions.
 
-Each built-in algorithm, task and tuner has a `method_version`, and so have the readers. Raise it
-with any change that moves a trial or a score, so that new trials never mix with stored ones.
+Each built-in algorithm, task and tuner has a `method_version`. Raise it with any change that
+moves a trial or a score, so that new trials never mix with stored ones.
 """
 
-import hashlib
 import json
 from collections.abc import Mapping
 from typing import Any
 
-COMPONENTS = ("dataset", "algo", "task", "tuner")
+from runners.arrays import digest
+from runners.tuners.space import Space
+
+METHODS = ("algo", "task", "tuner")
 # What the tasks of format 1 did without being asked, as the keys that now ask for it.
 FORMAT_1_TASKS: dict[str, dict[str, Any]] = {
     "classification": {"known_label_count": True},
@@ -18,17 +20,20 @@ FORMAT_1_TASKS: dict[str, dict[str, Any]] = {
 
 
 def study_hash(settings: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
+    """The data counts by its contents, not by how it was read; a space by its ranges."""
+    algo = settings["algo"] | {"space": repr(Space.parse(settings["algo"]["space"]))}
+    essence = {**settings, "dataset": settings["dataset"].get("name"), "algo": algo}
+    return digest(json.dumps(essence, sort_keys=True))[:10]
 
 
 def upgraded_task(task: Mapping[str, Any]) -> dict[str, Any]:
     """A stored task's keys, with those that format 1 lacks."""
-    return FORMAT_1_TASKS.get(str(task.get("name")), {}) | dict(task)
+    return {"val_folds": 1} | FORMAT_1_TASKS.get(str(task.get("name")), {}) | dict(task)
 
 
 def upgraded(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Stored settings as they would be written today. In format 1, every method has version 1."""
-    groups = {group: {"method_version": 1} | settings[group] for group in COMPONENTS}
+    groups = {group: {"method_version": 1} | settings[group] for group in METHODS}
     return dict(settings) | groups | {"task": upgraded_task(groups["task"])}
 
 
@@ -36,8 +41,8 @@ def changed_methods(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> lis
     """The methods that both studies use, but in different versions."""
     old = upgraded(stored)
     return [
-        "the reading of data" if group == "dataset" else f"{group}={wanted[group]['name']}"
-        for group in COMPONENTS
+        f"{group}={wanted[group]['name']}"
+        for group in METHODS
         if old[group].get("name") == wanted[group]["name"]
         and old[group]["method_version"] != wanted[group]["method_version"]
     ]
@@ -60,7 +65,7 @@ def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[st
     phrases = []
     for key in keys:
         if key.startswith("inputs."):
-            phrases.append(f"the contents of {key.removeprefix('inputs.')} differ")
+            phrases.append(f"its input {key.removeprefix('inputs.')!r} differs")
         elif key.endswith(".name") or not key.startswith(tuple(swapped)):
             was, now = (json.dumps(side.get(key), ensure_ascii=False) for side in (old, new))
             phrases.append(f"{key.removesuffix('.name')} was {was}, now {now}")

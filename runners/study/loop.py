@@ -1,31 +1,74 @@
 """The trial loop: ask the tuner, run the trial, record it, and go on from what is recorded."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from runners.algos.base import Algorithm, Candidate
 from runners.arrays import Params
 from runners.graphs.profile import FULL
-from runners.study.plan import Budget, Observer, Progress, Study
 from runners.study.store import RunFolder
-from runners.trial import OK, Trial
+from runners.tasks.base import Fold, Scores
+from runners.trial import Trial
 from runners.tuners.base import Observation, Proposal, Search
-from runners.workers.bench import Order, Outcome
-from runners.workers.crew import Crew
+from runners.workers import OK
+from runners.workers.pool import Limits, WorkerPool
+from runners.workers.requests import Outcome, Request
+
+if TYPE_CHECKING:
+    from runners.study.study import Study
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What may change between runs of one study.
+
+    trials: on the full graph.
+    seconds: for this run's trials. It binds once there is a result to end with.
+    formats: of the exported embeddings, among csv, word2vec and npz.
+    top_links: new links predicted for each node.
+    """
+
+    trials: int = 10
+    threads: int = 1
+    seconds: float | None = None
+    limits: Limits = field(default_factory=Limits)
+    formats: Sequence[str] = ("csv",)
+    top_links: int = 10
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` of `total` steps of a phase. `trial` has just ended, if one has."""
+
+    phase: str
+    done: int = 0
+    total: int = 1
+    seconds_left: float | None = None
+    trial: Trial | None = None
 
 
 class TrialLoop:
     def __init__(
-        self, study: Study, budget: Budget, folder: RunFolder, crew: Crew, observe: Observer
+        self,
+        study: "Study",
+        budget: Budget,
+        folder: RunFolder,
+        pool: WorkerPool,
+        observe: Callable[[Progress], None],
     ) -> None:
         self.study, self.budget, self.folder = study, budget, folder
-        self.crew, self.observe = crew, observe
+        self.pool, self.observe = pool, observe
         self.notes: list[str] = []
-        self.full_threads = 1 if study.settings["repeatable"] else budget.threads
+        self.full_threads = 1 if study.repeatable else budget.threads
 
         requests = study.tuner.subgraph_requests(study.seed) if study.space.count > 1 else []
         cut = study.problem.cut(requests, study.seed) if requests else []
-        problems = {FULL: study.problem} | {
+        problems: dict[str, Fold] = {FULL: study.problem} | {
             f"{request.kind}{number}": problem
             for number, (request, problem) in enumerate(zip(requests, cut, strict=True), 1)
             if problem is not None
@@ -38,7 +81,7 @@ class TrialLoop:
         profiles = {name: problem.profile for name, problem in problems.items()}
         self.search = Search(study.space, study.seed, profiles, self._work)
         side_by_side = len(problems) > 1 and not self.full_trials
-        crew.assign(study.algorithm, problems, budget.threads if side_by_side else 1)
+        pool.assign(study.algorithm, problems, budget.threads if side_by_side else 1)
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -59,7 +102,7 @@ class TrialLoop:
             if len(self.full_trials) == done:
                 self.notes.append(
                     f"time_budget ended the study after {done} of {self.wanted} full trials. "
-                    "The same command goes on from here."
+                    "Running it again goes on from here."
                 )
                 return
         if self.wanted < self.budget.trials:
@@ -75,39 +118,43 @@ class TrialLoop:
                 return
             missing = proposals[len(self.folder.trials) - asked :]
             asked += len(proposals)
-            orders = [Order(each.graph, each.params, self.study.seed) for each in missing]
-            self._tell("subgraph_trials", len(self.folder.trials), asked, missing)
+            requests = [self._request(each.graph, each.params, 1) for each in missing]
+            self._report("subgraph_trials", len(self.folder.trials), asked, missing)
             with self.folder.timing("subgraph_trials"):
-                for index, outcome in enumerate(self.crew.run(orders, self.budget.limits)):
+                for index, outcome in enumerate(self.pool.run(requests, self.budget.limits)):
                     trial = self._record(missing[index], outcome, clock() / len(proposals))
-                    self._tell("subgraph_trials", trial.trial, asked, missing[index + 1 :], trial)
+                    self._report("subgraph_trials", trial.trial, asked, missing[index + 1 :], trial)
 
     def _run_full_trial(self, deadline: float | None) -> None:
         with self.folder.timing("choosing") as clock:
             proposal = self.study.tuner.full_trial(self.search, self._history())
         done = len(self.full_trials)
-        self._tell("full_trials", done, self.wanted, [proposal])
-        order = Order(FULL, proposal.params, self.study.seed, self.full_threads)
+        self._report("full_trials", done, self.wanted, [proposal])
+        request = self._request(FULL, proposal.params, self.full_threads)
         with self.folder.timing("full_trials"):
-            for outcome in self.crew.run([order], self.budget.limits, deadline):
+            for outcome in self.pool.run([request], self.budget.limits, deadline):
                 trial = self._record(proposal, outcome, clock())
-                self._tell("full_trials", done + 1, self.wanted, [], trial)
+                self._report("full_trials", done + 1, self.wanted, [], trial)
+
+    def _request(self, graph: str, params: Params, threads: int) -> Request[Scores]:
+        return Request(graph, partial(_trial, params, self.study.seed, threads), threads)
 
     def _history(self) -> list[Observation]:
         return [trial.observation for trial in self.folder.trials]
 
-    def _record(self, proposal: Proposal, outcome: Outcome, choose_seconds: float) -> Trial:
+    def _record(self, proposal: Proposal, outcome: Outcome[Scores], choose_seconds: float) -> Trial:
         scores = outcome.value
+        test = scores.test if scores else None
         trial = Trial(
             trial=len(self.folder.trials) + 1,
             graph=proposal.graph,
             status=outcome.status,
             params=proposal.params,
-            val=scores and float(scores.val),
-            test=scores and scores.test and scores.test.value,
-            test_se=scores and scores.test and scores.test.se,
+            val=float(scores.val) if scores else None,
+            test=test.value if test else None,
+            test_se=test.se if test else None,
             seconds=round(outcome.seconds, 4),
-            val_se=scores and float(scores.val_se),
+            val_se=float(scores.val_se) if scores else None,
             choose_seconds=round(choose_seconds, 4),
             predicted=proposal.predicted,
             uncertainty=proposal.uncertainty,
@@ -121,7 +168,7 @@ class TrialLoop:
         profile = self.search.graphs[graph]
         return self.study.algorithm.work(params, profile.nodes, profile.edges)
 
-    def _tell(
+    def _report(
         self,
         phase: str,
         done: int,
@@ -141,3 +188,12 @@ class TrialLoop:
         typical = np.mean([self._work(trial.params, FULL) for trial in timed])
         known = sum(self._work(each.params, each.graph) for each in chosen)
         return float(pace * (known + unchosen * typical))
+
+
+def _trial(params: Params, seed: int, threads: int, algorithm: Algorithm, fold: Fold) -> Scores:
+    """Runs in a worker."""
+    scores = fold.evaluate(Candidate(algorithm, params), seed, threads).scores
+    test = (scores.test.value, scores.test.se) if scores.test else ()
+    if not all(map(math.isfinite, (scores.val, scores.val_se, *test))):
+        raise ValueError("the score is NaN")
+    return scores

@@ -18,17 +18,18 @@ from runners.trial import Trial
 FORMAT = 2
 STUDY_FILE = "study.json"
 SUMMARY_FILE = "summary.json"
+PAGE = "report.html"
 RESULT_FILES = (
     *("trials.csv", "summary.json", "config.yaml", "best.yaml", "report.html", "model.npz"),
     *("importance.csv", "explanation.json", "predictions.csv", "embeddings.*", "context.*"),
-    *("critical.*", "critical_edges.csv", "bias.csv"),
+    *("critical.*", "critical_edges.csv", "bias.csv", "out_of_fold.csv", "python_ids.json"),
 )
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
     if not (folder / SUMMARY_FILE).is_file():
         if (folder / STUDY_FILE).is_file():
-            raise InputError(f"The study in {folder} has not ended. Run its command again.")
+            raise InputError(f"The study in {folder} has not ended. Run it again.")
         raise InputError(f"{folder} is not a run's folder: it has no {SUMMARY_FILE}.")
     return _read_record(folder / SUMMARY_FILE)
 
@@ -136,18 +137,24 @@ class RunFolder:
 
     @property
     def exported(self) -> dict[str, Any]:
-        """The `request` that the exported `files` answer, and their `notes`."""
+        """The `request` that the exported `files` answer, their `notes`, and the test `items`."""
         return dict(self._state.get("exported", {"request": {}, "files": [], "notes": []}))
 
     def publish_export(
-        self, request: Mapping[str, Any], write: Callable[[Path], list[str]]
+        self, request: Mapping[str, Any], write: Callable[[Path], tuple[list[str], int]]
     ) -> None:
-        """Replace an earlier winner's files by those of `write`, which returns notes."""
-        notes: list[str] = []
+        """Replace an earlier winner's files. `write` returns notes, and the test items' count."""
+        written: list[tuple[list[str], int]] = []
         earlier = [Path(name).name for name in self.exported["files"]]
-        files = publish(self.path, lambda staged: notes.extend(write(staged)), earlier)
+        files = publish(self.path, lambda staged: written.append(write(staged)), earlier)
+        ((notes, items),) = written
         notes += [f"{name} is kept as you changed it." for name, ours in files.items() if not ours]
-        self._state["exported"] = {"request": request, "files": list(files), "notes": notes}
+        self._state["exported"] = {
+            "request": request,
+            "files": list(files),
+            "notes": notes,
+            "items": items,
+        }
         self._save()
 
     def end(self, summary: Mapping[str, Any], outdated: Sequence[str]) -> None:

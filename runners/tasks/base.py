@@ -1,13 +1,25 @@
-"""What the trial loop needs of a task."""
+"""What a study needs of a task: score a candidate on folds, and turn the winner into a model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from math import hypot
+from statistics import fmean
+from typing import ClassVar, Generic, Self, TypeVar
 
-from runners.arrays import Params
+import numpy as np
+
+from runners.algos.base import Algorithm, Candidate
+from runners.arrays import Array
+from runners.errors import InputError, whole_number
+from runners.graphs.dataset import Dataset, GraphCollection
 from runners.graphs.profile import Profile, SubgraphRequest
+from runners.graphs.readers.splits import SplitSource
+from runners.tasks.export import Columns, Predictions
 from runners.tasks.metrics import Estimate
+from runners.tasks.predictors import Predictor
+
+MAX_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -23,62 +35,172 @@ class Scores:
     note: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A candidate trained on one fold. Each task adds the outputs that it needs."""
+
+    candidate: Candidate
+    seed: int
+    threads: int
+    scores: Scores
+
+
+F = TypeVar("F", bound=Fit)
+
+
 @dataclass(frozen=True)
-class ExportOptions:
+class Evaluation(Generic[F]):
+    """A candidate's scores, with the fits behind them.
+
+    fit: on the whole training part. The test score describes it.
+    validated: each validation fold with the fit that did not see it.
     """
-    formats: of the embeddings, among csv, word2vec and npz.
-    top_links: new links predicted for each node.
-    """
 
-    formats: Sequence[str] = ("csv",)
-    top_links: int = 10
+    scores: Scores
+    fit: F = field(compare=False)
+    validated: Sequence[tuple["Fold[F]", F]] = field(compare=False)
+
+    def out_of_fold(self) -> Columns:
+        """The predictions for the validation items, each by a fit that was not trained on it."""
+        tables = [fold.validation_predictions(fit) for fold, fit in self.validated]
+        folds = np.repeat(range(len(tables)), [len(next(iter(t.values()))) for t in tables])
+        return {key: np.concatenate([t[key] for t in tables]) for key in tables[0]} | {
+            "fold": folds
+        }
 
 
-class Problem(Protocol):
-    """A data set with its split. It is pickled once for each worker process."""
+class Fold(ABC, Generic[F]):
+    """Training data, and validation items to score a fit on. It is pickled once for each worker."""
+
+    dataset: Dataset
+    metric: str
 
     @property
-    def metric(self) -> str: ...
-
-    @property
-    def test_items(self) -> tuple[int, str]:
-        """How many items a test score counts, and whether they are nodes, edges or graphs."""
-
-    @property
+    @abstractmethod
     def profile(self) -> Profile:
         """Describes what training may see."""
 
-    def describe(self) -> list[str]:
-        """The split, in a line or two."""
-
-    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> Sequence["Problem | None"]:
-        """A cheap problem for each request, from training data alone; None where none is useful."""
-
     def warm_up(self) -> None:
-        """Compile what scoring needs. Each worker calls it once, off the trial clock."""
+        """Compile what scoring needs. Each worker calls it once, outside the trials' time."""
 
-    def evaluate(self, algorithm: Any, params: Params, seed: int, threads: int) -> Scores: ...
+    @abstractmethod
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> F:
+        """Train, and score the result on the validation items."""
 
-    def baselines(self) -> dict[str, Estimate]:
-        """Test scores of methods that need no tuning."""
+    @abstractmethod
+    def validation_predictions(self, fit: F) -> Columns: ...
 
-    def export(
-        self,
-        algorithm: Any,
-        params: Params,
-        seed: int,
-        threads: int,
-        folder: Path,
-        options: ExportOptions,
-    ) -> list[str]:
-        """Write the winner's embeddings, predictions and model. Returns notes for the user."""
+    def evaluate(self, candidate: Candidate, seed: int, threads: int = 1) -> Evaluation[F]:
+        fit = self.fit(candidate, seed, threads)
+        return Evaluation(fit.scores, fit, [(self, fit)])
 
 
-class Task(Protocol):
-    """A dataclass of settings, made from `conf/task/NAME.yaml`."""
+class Problem(Fold[F]):
+    """A whole data set with its split. With `folds`, the validation score is cross-validated.
 
-    def metric_for(self, data: Any) -> str:
+    facts: the split in words, a line for each fact.
+    items: what a test score counts: nodes, edges or graphs.
+    """
+
+    facts: list[str]
+    items: str
+    folds: Sequence[Fold[F]] = ()
+    _best: Evaluation[F] | None = None
+
+    @abstractmethod
+    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> Sequence[Fold[F] | None]:
+        """A small fold for each request, from training data alone; None where none is useful."""
+
+    @abstractmethod
+    def test_score(self, fit: F) -> Estimate: ...
+
+    @abstractmethod
+    def final_model(
+        self, candidate: Candidate, seed: int, threads: int, top_links: int
+    ) -> tuple[Predictor, Predictions]:
+        """The model that a study hands back, and its predictions for the data set."""
+
+    def with_folds(self, folds: Sequence[Fold[F]]) -> Self:
+        self.folds = folds
+        if folds:
+            self.facts.append(
+                f"the validation score is the mean over {len(folds)} folds of the training and "
+                "validation parts"
+            )
+        return self
+
+    def evaluate(self, candidate: Candidate, seed: int, threads: int = 1) -> Evaluation[F]:
+        """The best evaluation so far is kept, so that exporting the winner need not repeat it."""
+        found = self.best_of([candidate], seed, threads)
+        if self._best is None or found.scores.val > self._best.scores.val:
+            self._best = found
+        return found
+
+    def best_of(self, candidates: Sequence[Candidate], seed: int, threads: int) -> Evaluation[F]:
+        """Only the best on validation is scored on the test part."""
+        validated = (self._validate(candidate, seed, threads) for candidate in candidates)
+        best = max(validated, key=lambda each: each.scores.val)
+        return replace(best, scores=replace(best.scores, test=self.test_score(best.fit)))
+
+    def winner(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[F]:
+        kept = self._best
+        if kept is None or (kept.fit.candidate, kept.fit.seed) != (candidate, seed):
+            kept = self._best = self.best_of([candidate], seed, threads)
+        return kept
+
+    def _validate(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[F]:
+        plain = super().evaluate(candidate, seed, threads)
+        if not self.folds:
+            return plain
+        validated = [(fold, fold.fit(candidate, seed, threads)) for fold in self.folds]
+        values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
+        scores = replace(plain.scores, val=fmean(values), val_se=hypot(*errors) / len(errors))
+        return Evaluation(scores, plain.fit, validated)
+
+
+@dataclass(kw_only=True)
+class Task(ABC):
+    """The settings of a task, from `conf/task/NAME.yaml`."""
+
+    metric: str | None = None
+    split_file: SplitSource | None = None
+    val_folds: int = 1
+
+    name: ClassVar[str]
+    method_version: ClassVar[int] = 2
+
+    def __post_init__(self) -> None:
+        whole_number("task.val_folds", self.val_folds, most=MAX_FOLDS)
+
+    @abstractmethod
+    def metric_for(self, data: Dataset) -> str:
         """The metric that was asked for, or else the default for this data."""
 
-    def prepare(self, data: Any, algorithm: Any, seed: int) -> Problem:
-        """Split the data. Raises `InputError` if the data or the algorithm do not suit the task."""
+    @abstractmethod
+    def given_parts(self, data: Dataset) -> Array | None:
+        """Each item's part in the user's own split, if there is one."""
+
+    @abstractmethod
+    def prepare(self, data: Dataset, seed: int) -> Problem:
+        """Split the data. Raises `InputError` if it does not suit the task."""
+
+    def require_suitable(self, algorithm: Algorithm, name: str, data: Dataset) -> None:
+        """`name` is what the user calls the algorithm."""
+        if isinstance(data, GraphCollection):
+            if algorithm.for_graphs() is None:
+                raise InputError(
+                    f"{name} is for the nodes of one graph, and cannot classify whole graphs. "
+                    "Choose one that can, such as algo=egocnn."
+                )
+        elif algorithm.for_graphs() is algorithm:
+            raise InputError(
+                f"{name} classifies whole graphs, but {data.name} is one graph. Choose another "
+                "algorithm, or a collection such as dataset=mutag."
+            )
+        elif self.name not in algorithm.tasks:
+            raise InputError(f"{name} is for task={algorithm.tasks[0]}, and this is {self.name}.")
+        elif algorithm.needs_features and data.graph.features is None:
+            raise InputError(
+                f"{name} needs node features, and {data.name} has none. Give dataset.features, or "
+                "choose an algorithm that does without."
+            )

@@ -99,7 +99,9 @@ class Scoring:
     def require_two_classes(self, parts: dict[str, Array], names: Sequence[str]) -> None:
         """`parts` has the classes that occur in each."""
         for part, classes in parts.items():
-            if (self.needs_two_classes or part == "training") and len(np.unique(classes)) < 2:
+            if not len(classes) and part != "test":
+                raise InputError("There are too few labels for so many task.val_folds.")
+            if (self.needs_two_classes or part == "training") and len(np.unique(classes)) == 1:
                 raise InputError(
                     f"The {part} part has one class, {quoted(names[classes[0]])}, and "
                     f"{'learning' if part == 'training' else self.metric} needs two or more. "
@@ -121,10 +123,12 @@ class Scoring:
             lines.append("the score is told how many labels each node has, as in the papers")
         return lines
 
-    def decide(self, logits: Array, truth: Array, shares: Array, export: bool = False) -> Decision:
+    def decide(
+        self, logits: Array, truth: Array, shares: Array, calibrate: bool = False
+    ) -> Decision:
         """From validation items. A score that calibration cannot change does without it."""
         aim = LABEL_METRICS[self.metric] if self.multi_label else macro_f1 if self.rare else None
-        if not export and (aim is None or self.known_count):
+        if not calibrate and (aim is None or self.known_count):
             return Decision(shares)
         return fit_decision(logits, truth, shares, self.multi_label, aim)
 

@@ -3,30 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import log_expit
 
-from runners.algos.base import Embedding, NodeAlgorithm, NodeData
-from runners.arrays import Array, Params, random_stream
+from runners.algos.base import Candidate, Embedding, NodeAlgorithm, NodeData
+from runners.algos.logistic import LogisticHead
+from runners.arrays import Array, random_stream
 from runners.errors import InputError, true_or_false
-from runners.graphs.dataset import UNLISTED, Labels, NodeDataset
-from runners.graphs.graph import Graph
+from runners.graphs.dataset import UNLISTED, Dataset, Labels, NodeDataset
 from runners.graphs.profile import SubgraphRequest
+from runners.graphs.readers.splits import read_node_split
 from runners.graphs.sampling import Sampler
-from runners.tasks.base import ExportOptions, Scores
+from runners.tasks.base import Fold, Problem, Scores, Task
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.decision import Decision
-from runners.tasks.export import node_columns, write_embeddings
-from runners.tasks.label_predictions import labelled_side, on_side, write_label_predictions
-from runners.tasks.logistic import embedding_logits
+from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.metrics import Estimate
-from runners.tasks.model_file import save_model
-from runners.tasks.node_baselines import Baseline, node_baselines
-from runners.tasks.node_problem import NodeProblem, checked_fit, require_node_inputs, unseen_nodes
+from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, node_algorithm, one_graph
+from runners.tasks.predictors import NodeClassifier, NodePredictor, label_rows, model_of
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -34,66 +29,67 @@ from runners.tasks.splits import (
     random_split,
     require_enough,
     require_no_split_column,
+    validation_folds,
 )
-from runners.wording import counted
 
 SUBGRAPH_VAL_SHARE = 0.4  # a tenth of a subgraph would give scores that are mostly noise
 MIN_SUBGRAPH_LABELS = 40
 
 
 @dataclass
-class Classification:
-    metric: str | None = None
+class Classification(Task):
     val_share: float = 0.1
     test_share: float = 0.2
-    split_file: str | None = None
     known_label_count: bool = False
 
-    method_version: ClassVar[int] = 2
+    name = "classification"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.metric = class_metric(self.metric, "micro_f1")
         self.shares = Shares(self.val_share, self.test_share)
         true_or_false("task.known_label_count", self.known_label_count)
 
-    def metric_for(self, data: Any) -> str:
-        labels = getattr(data, "labels", None)
+    def metric_for(self, data: Dataset) -> str:
+        labels = one_graph(data, self.name).labels
         rare = labels is not None and dominated(labels.sizes)
         return self.metric or ("macro_f1" if rare else "micro_f1")
 
-    def prepare(self, data: Any, algorithm: Any, seed: int) -> "NodeClassificationProblem":
-        require_node_inputs("classification", data, algorithm)
-        labels = data.labels
-        if labels is None:
+    def given_parts(self, data: Dataset) -> Array | None:
+        source = self.split_file
+        return None if source is None else read_node_split(source, one_graph(data, self.name))
+
+    def prepare(self, data: Dataset, seed: int) -> "NodeClassificationProblem":
+        data = one_graph(data, self.name)
+        if (labels := data.labels) is None:
             raise InputError(
                 f"task=classification needs labels, and {data.name} has none. "
-                "Use task=link_prediction, or give dataset.labels=FILE."
+                "Use task=link_prediction, or give dataset.labels."
             )
-        metric = self.metric_for(data)
+        metric, rng = self.metric_for(data), random_stream(seed, "node split")
         scoring = Scoring.of(metric, labels.sizes, labels.multi_label, self.known_label_count)
-        split = self._split(data, labels, scoring, random_stream(seed, "node split"))
+        strata = _strata(labels.matrix, scoring)
+        split = self._split(data, labels.labelled, strata, rng)
         if not labels.multi_label:
             require_classes(labels.names, len(labels.labelled), "nodes")
         split.require_all_parts("nodes")
-        classes = {name: labels.matrix[nodes].indices for name, nodes in split.parts.items()}
-        scoring.require_two_classes(classes, labels.names)
+        folds = validation_folds(split, self.val_folds, rng, strata)
+        for each in (split, *folds):
+            classes = {name: labels.matrix[nodes].indices for name, nodes in each.parts.items()}
+            scoring.require_two_classes(classes, labels.names)
         # The user's own split means their own protocol: its validation nodes train nothing.
-        return NodeClassificationProblem(data, labels, split, scoring, self.split_file is None)
+        problem = NodeClassificationProblem(data, split, scoring, self.split_file is None)
+        return problem.with_folds([NodeClassificationFold(data, fold, scoring) for fold in folds])
 
     def _split(
-        self, dataset: NodeDataset, labels: Labels, scoring: Scoring, rng: np.random.Generator
+        self, data: NodeDataset, labelled: Array, strata: Array | None, rng: np.random.Generator
     ) -> Split:
-        labelled, strata = labels.labelled, _strata(labels.matrix, scoring)
-        if self.split_file is None:
+        if (parts := self.given_parts(data)) is None:
             require_enough(len(labelled), "labelled nodes")
-            require_no_split_column(dataset, "nodes")
+            require_no_split_column(data, "nodes")
             return random_split(labelled, self.val_share, self.test_share, rng, strata)
-        from runners.graphs.readers.splits import read_node_split
-
-        parts = read_node_split(Path(self.split_file), dataset)
         split = given_split(labelled, parts[labelled], self.shares, rng, strata)
-        unlabelled = np.count_nonzero(np.delete(parts, labelled) != UNLISTED)
-        if unlabelled:
+        if unlabelled := np.count_nonzero(np.delete(parts, labelled) != UNLISTED):
             return replace(split, origin=f"{split.origin}; {unlabelled:,} listed have no label")
         return split
 
@@ -103,13 +99,19 @@ def _strata(labels: csr_array, scoring: Scoring) -> Array | None:
     return labels @ np.arange(labels.shape[1]) if scoring.needs_two_classes else None
 
 
-class LabelledGraph(NodeProblem):
-    """Scores embeddings on the validation nodes. A subgraph needs no more than this."""
+@dataclass(frozen=True, eq=False)
+class ClassFit(NodeFit):
+    classifier: NodeClassifier
+    decision: Decision
 
-    def __init__(self, graph: Graph, labels: csr_array, split: Split, scoring: Scoring) -> None:
-        self.labels, self.split, self.scoring = labels, split, scoring
-        data = NodeData(graph, split.train, self.truth(split.train), scoring.multi_label)
-        super().__init__(data, scoring.metric)
+
+class NodeClassificationFold(NodeFold[ClassFit]):
+    def __init__(self, dataset: NodeDataset, split: Split, scoring: Scoring) -> None:
+        assert dataset.labels is not None
+        self.labels, self.class_names = dataset.labels.matrix, dataset.labels.names
+        self.split, self.scoring = split, scoring
+        data = NodeData(dataset.graph, split.train, self.truth(split.train), scoring.multi_label)
+        super().__init__(dataset, data, scoring.metric)
 
     def truth(self, nodes: Array) -> Array:
         return self.labels[nodes].toarray().astype(bool, copy=False)
@@ -117,31 +119,26 @@ class LabelledGraph(NodeProblem):
     def shares(self, known: Array) -> Array:
         return self.labels[known].sum(axis=0) / len(known)
 
-    def logits(self, embedding: Embedding, known: Array) -> Array:
-        """The model's own logits, or those of a classifier fitted on the `known` nodes."""
-        if embedding.class_logits is None:
-            logits = embedding_logits(embedding.vectors, known, self.truth(known))
-            # The softmax of these is the one-vs-rest probabilities, scaled to sum to 1.
-            return logits if self.scoring.multi_label else log_expit(logits.astype(np.float64))
-        if embedding.class_logits.shape[1] != self.labels.shape[1]:
-            raise ValueError("Embedding.class_logits must have a column for each class")
-        return embedding.class_logits
-
-    def blank(self, embedding: Embedding, positional: bool, known: Array) -> Array:
-        """A mask of the nodes for which the model has no evidence."""
-        blank = unseen_nodes(self.graph, positional)
-        if positional:
-            blank |= ~np.isin(self._components, self._components[known])
-        return blank | ~embedding.vectors.any(axis=1) if embedding.class_logits is None else blank
-
     @cached_property
     def _components(self) -> Array:
         return self.graph.components()[1]
 
-    def decide(self, logits: Array, blank: Array, export: bool = False) -> Decision:
-        """From the validation nodes' logits and blanks."""
+    def classifier(
+        self, algorithm: NodeAlgorithm, embedding: Embedding, known: Array
+    ) -> NodeClassifier:
+        """Given the labels of the `known` nodes."""
+        unseen = not algorithm.covers_all_nodes
+        found = NodeClassifier(None, self.scoring.multi_label, unseen, algorithm.positional)
+        if embedding.class_logits is None:
+            found.head = LogisticHead.fit(embedding.vectors, known, self.truth(known))
+        if algorithm.positional and found.unseen:
+            found.unreached = ~np.isin(self._components, self._components[known])
+        return found
+
+    def decide(self, logits: Array, blank: Array, calibrate: bool = False) -> Decision:
+        """From the outputs for the validation nodes."""
         truth, shares = self.truth(self.split.val), self.shares(self.split.train)
-        return self.scoring.decide(logits[~blank], truth[~blank], shares, export)
+        return self.scoring.decide(logits[~blank], truth[~blank], shares, calibrate)
 
     def measure(self, decision: Decision, logits: Array, blank: Array, test: bool) -> Estimate:
         """The papers' protocol takes the logits as they are."""
@@ -149,48 +146,52 @@ class LabelledGraph(NodeProblem):
         truth = self.truth(self.split.test if test else self.split.val)
         return self.scoring.measure(decision, calibrated, truth, test)
 
-    def validate(self, logits: Array, blank: Array) -> tuple[Decision, Scores]:
-        decision = self.decide(logits, blank)
-        found = self.measure(decision, logits, blank, test=False)
-        return decision, Scores(found.value, found.se)
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> ClassFit:
+        def validate(embedding: Embedding) -> tuple[Scores, NodeClassifier, Decision]:
+            classifier = self.classifier(node_algorithm(candidate), embedding, self.split.train)
+            outputs = classifier.outputs(embedding, self.graph, self.split.val)
+            found = self.measure(decision := self.decide(*outputs), *outputs, test=False)
+            return Scores(found.value, found.se), classifier, decision
 
-    def outputs(
-        self, embedding: Embedding, positional: bool, known: Array, nodes: Array
-    ) -> tuple[Array, Array]:
-        """The logits and blanks of `nodes`, given the labels of the `known` ones."""
-        return self.logits(embedding, known)[nodes], self.blank(embedding, positional, known)[nodes]
+        trained = self.train(candidate, seed, threads, lambda each: validate(each)[0].val)
+        scores, classifier, decision = validate(trained[1])
+        return ClassFit(candidate, seed, threads, scores, *trained, classifier, decision)
 
-    def score(self, embedding: Embedding, positional: bool) -> Scores:
-        split = self.split
-        return self.validate(*self.outputs(embedding, positional, split.train, split.val))[1]
+    def validation_predictions(self, fit: ClassFit) -> Columns:
+        outputs = fit.classifier.outputs(fit.embedding, self.graph, self.split.val)
+        decision, ids = self.decide(*outputs, True), node_columns(self.dataset, self.split.val)
+        return label_rows(ids, decision.calibrated(*outputs), decision, self.class_names)
 
 
-class NodeClassificationProblem(LabelledGraph):
-    """The full graph. With `refit`, a test score's classifier learns from validation too."""
+class NodeClassificationProblem(NodeClassificationFold, Problem[ClassFit]):
+    """`known` are the nodes whose labels a test score's classifier learns from."""
+
+    items = "nodes"
 
     def __init__(
-        self, dataset: NodeDataset, labels: Labels, split: Split, scoring: Scoring, refit: bool
+        self, dataset: NodeDataset, split: Split, scoring: Scoring, with_val: bool
     ) -> None:
-        super().__init__(dataset.graph, labels.matrix, split, scoring)
-        self.dataset, self.class_names, self.refit = dataset, labels.names, refit
-        self.known = np.union1d(split.train, split.val) if refit else split.train
-        self.test_items = len(split.test), "nodes"
+        super().__init__(dataset, split, scoring)
+        self.known = np.union1d(split.train, split.val) if with_val else split.train
+        test_sizes = self.labels[split.test].sum(axis=0)
+        self.facts = [split.describe("nodes"), *scoring.describe(self.class_names, test_sizes)]
 
-    def describe(self) -> list[str]:
-        test_sizes = self.labels[self.split.test].sum(axis=0)
-        return [self.split.describe("nodes"), *self.scoring.describe(self.class_names, test_sizes)]
+    def test_score(self, fit: ClassFit) -> Estimate:
+        embedding, classifier = fit.embedding, fit.classifier
+        if len(self.known) > len(self.split.train):
+            embedding, classifier = self._learn(fit, self.known, fit.algorithm.refit_for_test)
+        outputs = classifier.outputs(embedding, self.graph, self.split.test)
+        return self.measure(fit.decision, *outputs, test=True)
 
-    def score(self, embedding: Embedding, positional: bool) -> Scores:
-        split, count = self.split, len(self.split.val)
-        held_out = np.concatenate([split.val, split.test])
-        logits, blank = self.outputs(embedding, positional, split.train, held_out)
-        decision, scores = self.validate(logits[:count], blank[:count])
-        if self.refit:
-            logits, blank = self.outputs(embedding, positional, self.known, held_out)
-        test = self.measure(decision, logits[count:], blank[count:], test=True)
-        return replace(scores, test=test)
+    def _learn(self, fit: ClassFit, known: Array, anew: bool) -> tuple[Embedding, NodeClassifier]:
+        """From more labels. A fit that stopped early on the validation nodes stays as it is."""
+        embedding = fit.embedding
+        if anew and not fit.asked:
+            data = replace(self.data, train_nodes=known, train_labels=self.truth(known))
+            embedding = checked_fit(fit.candidate, data, fit.seed, fit.threads)
+        return embedding, self.classifier(fit.algorithm, embedding, known)
 
-    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LabelledGraph | None]:
+    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[Fold[ClassFit] | None]:
         rows, classes = self.labels[self.split.train].nonzero()
         samples = Sampler(self.graph, seed, self.split.train[rows], classes).sample(requests)
         return [
@@ -198,7 +199,7 @@ class NodeClassificationProblem(LabelledGraph):
             for i, nodes in enumerate(samples)
         ]
 
-    def _within(self, nodes: Array, rng: np.random.Generator) -> LabelledGraph | None:
+    def _within(self, nodes: Array, rng: np.random.Generator) -> Fold[ClassFit] | None:
         in_training = np.isin(nodes, self.split.train)
         labels = csr_array(self.labels[nodes].multiply(in_training[:, None]))
         labels.eliminate_zeros()
@@ -209,59 +210,28 @@ class NodeClassificationProblem(LabelledGraph):
         scored = labels if strata is None else labels[split.val]
         if len(np.unique(scored.indices)) < 2:
             return None
-        return LabelledGraph(self.graph.subgraph(nodes), labels, split, self.scoring)
+        graph, ids = self.graph.subgraph(nodes), self.dataset.node_ids[nodes]
+        part = NodeDataset("subgraph", graph, ids, Labels(labels, self.class_names))
+        return NodeClassificationFold(part, split, self.scoring)
 
-    def baselines(self) -> dict[str, Estimate]:
-        found = node_baselines(self.graph)
-        return {name: self._test_score(baseline) for name, baseline in found.items()}
-
-    def _test_score(self, baseline: Baseline) -> Estimate:
-        """A baseline is calibrated and scored just as a model is."""
-        split = self.split
-        settings = baseline(split.train, self.truth(split.train), split.val)
-        tried = [self.validate(logits, np.zeros(len(logits), bool)) for logits in settings]
-        best = int(np.argmax([scores.val for _, scores in tried]))
-        logits = baseline(self.known, self.truth(self.known), split.test)[best]
-        return self.measure(tried[best][0], logits, np.zeros(len(logits), bool), test=True)
-
-    def export(
-        self,
-        algorithm: NodeAlgorithm,
-        params: Params,
-        seed: int,
-        threads: int,
-        folder: Path,
-        options: ExportOptions,
-    ) -> list[str]:
-        has_label, split = np.diff(self.labels.indptr) > 0, self.split
-        labelled, positional = np.flatnonzero(has_label), algorithm.positional
-        embedding = self.winner(algorithm, params, seed, threads).embedding
-        decision = self.decide(*self.outputs(embedding, positional, split.train, split.val), True)
-        decision = replace(decision, shares=self.shares(labelled))
-        if algorithm.uses_labels:
-            data = replace(self.data, train_nodes=labelled, train_labels=self.truth(labelled))
-            embedding = checked_fit(algorithm, data, params, seed, threads)
-
-        write_embeddings(folder, node_columns(self.dataset), embedding.vectors, options.formats)
-        side, names = labelled_side(self.graph, labelled), self.class_names
-        nodes = np.flatnonzero(~has_label & on_side(self.graph, side))
-        logits, blank = self.outputs(embedding, positional, labelled, nodes)
-        calibrated = decision.calibrated(logits, blank)
-        write_label_predictions(folder, self.dataset, nodes, calibrated, names, decision)
-        if embedding.model is not None:
-            model = embedding.model.adding(class_names=names, decision=decision.stored(), side=side)
-            save_model(folder, model.adding(feature_schema=self.dataset.feature_schema))
-
-        notes = list(embedding.notes)
-        if blank.any():
-            notes.append(
-                f"The model has no evidence for {counted(int(blank.sum()), 'unlabelled node')}; "
-                "their probabilities are the class shares."
-            )
-        if side is not None:
-            notes.append(
-                f"Labels are predicted for the side '{self.dataset.side_names[side]}' alone."
-            )
-        return (
-            notes if len(nodes) else [*notes, "No node lacks a label: predictions.csv has no rows."]
+    def final_model(
+        self, candidate: Candidate, seed: int, threads: int, top_links: int
+    ) -> tuple[NodePredictor, Predictions]:
+        fit, has_label = self.winner(candidate, seed, threads).fit, np.diff(self.labels.indptr) > 0
+        labelled, positional = np.flatnonzero(has_label), fit.algorithm.positional
+        outputs = fit.classifier.outputs(fit.embedding, self.graph, self.split.val)
+        embedding, classifier = self._learn(fit, labelled, fit.algorithm.uses_labels)
+        sides = set() if self.graph.sides is None else set(self.graph.sides[labelled].tolist())
+        predictor = NodePredictor(
+            model=model_of(embedding, self.graph, positional),
+            feature_schema=None if positional else self.dataset.feature_schema,
+            positional=positional,
+            classifier=classifier,
+            decision=replace(self.decide(*outputs, calibrate=True), shares=self.shares(labelled)),
+            class_names=self.class_names,
+            side=sides.pop() if len(sides) == 1 else None,
         )
+        found = predictor.predictions(self.dataset, embedding, ~has_label)
+        if not len(found.tables["predictions"]["node"]):
+            found.notes.append("No node lacks a label: predictions.csv has no rows.")
+        return predictor, found

@@ -1,12 +1,12 @@
 """From a model's logits to calibrated probabilities, and from those to labels."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, log_softmax, logit, softmax
 
+from runners.algos.model import Model
 from runners.arrays import Array, random_stream
 from runners.tasks.metrics import Metric
 
@@ -19,7 +19,7 @@ MIN_SHARE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
+class Decision(Model):
     """Probabilities are the softmax of slope · logits + offsets; with a `threshold`, the sigmoids.
 
     shares: of each class among the known labels. An item without evidence gets them.
@@ -32,18 +32,6 @@ class Decision:
     offsets: Array | float = 0.0
     bonuses: Array | float = 0.0
     threshold: float | None = None
-
-    @classmethod
-    def load(cls, settings: dict[str, Any]) -> "Decision":
-        """From a model's settings. One of format 1 has a threshold at most."""
-        count = len(settings["class_names"])
-        plain = {"shares": [1 / count] * count, "threshold": settings.get("threshold")}
-        stored = settings.get("decision", plain)
-        arrays = {key: np.array(stored.get(key, 0)) for key in ("shares", "offsets", "bonuses")}
-        return cls(**stored | arrays)
-
-    def stored(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in asdict(self).items()}
 
     def calibrated(self, logits: Array, blank: Array | None = None) -> Array:
         """`blank` masks the rows without evidence."""

@@ -1,7 +1,8 @@
-"""Write embeddings and tables under the user's own ids."""
+"""A model's predictions, and their files, under the user's own ids."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +19,36 @@ from runners.spreadsheet import escape
 SUFFIXES = {"csv": "csv", "word2vec": "word2vec.txt", "npz": "npz"}
 
 
-def node_columns(dataset: NodeDataset, nodes: Array | slice = slice(None)) -> dict[str, Array]:
+Columns = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """
+    ids: the columns that name the rows of the `vectors`.
+    vectors, tables: by the stems of their files' names.
+    outputs: the numbers behind the predictions, by which two models can be compared.
+    draw: writes a picture into a folder, and returns notes.
+    """
+
+    ids: Columns
+    vectors: dict[str, Array]
+    tables: dict[str, Columns]
+    notes: list[str]
+    outputs: Array
+    draw: Callable[[Path], list[str]] = lambda folder: []
+
+    def write(self, folder: Path, formats: Sequence[str] = ("csv",)) -> list[str]:
+        """Returns the notes for the user."""
+        for stem, vectors in self.vectors.items():
+            if vectors.size:
+                write_embeddings(folder, self.ids, vectors, formats, stem)
+        for stem, columns in self.tables.items():
+            write_table(folder / f"{stem}.csv", columns)
+        return self.notes + self.draw(folder)
+
+
+def node_columns(dataset: NodeDataset, nodes: Array | slice = slice(None)) -> Columns:
     """The columns that identify nodes: the id, and in a two-sided graph its side."""
     columns = {"node": dataset.node_ids[nodes]}
     if dataset.graph.sides is not None:
@@ -27,7 +57,7 @@ def node_columns(dataset: NodeDataset, nodes: Array | slice = slice(None)) -> di
     return columns
 
 
-def check_formats(formats: Sequence[str], ids: Mapping[str, Array]) -> None:
+def check_formats(formats: Sequence[str], ids: Columns) -> None:
     """Refuse what could not be written, so that a study can do so before its first trial."""
     for name in formats:
         if name not in SUFFIXES:
@@ -41,20 +71,23 @@ def check_formats(formats: Sequence[str], ids: Mapping[str, Array]) -> None:
             )
 
 
+def vector_columns(vectors: Array) -> Columns:
+    return {f"dim{i}": column for i, column in enumerate(vectors.astype(np.float32, copy=False).T)}
+
+
 def write_embeddings(
     folder: Path,
-    ids: Mapping[str, Array],
+    ids: Columns,
     vectors: Array,
     formats: Sequence[str],
     stem: str = "embeddings",
 ) -> None:
     check_formats(formats, ids)
     vectors = vectors.astype(np.float32, copy=False)
-    dimensions = {f"dim{index}": column for index, column in enumerate(vectors.T)}
     for name in formats:
         path = folder / f"{stem}.{SUFFIXES[name]}"
         if name == "csv":
-            write_table(path, {**ids, **dimensions})
+            write_table(path, ids | vector_columns(vectors))
             continue
         with replacing(path) as stream:
             if name == "npz":
@@ -64,7 +97,7 @@ def write_embeddings(
                 _write_word2vec(stream, _words(ids), vectors)
 
 
-def write_table(path: Path, columns: Mapping[str, Array]) -> None:
+def write_table(path: Path, columns: Columns) -> None:
     """A UTF-8 CSV in which no text is a formula."""
     table = pa.table({escape(name): _cells(np.asarray(values)) for name, values in columns.items()})
     with replacing(path) as stream:
@@ -79,7 +112,7 @@ def _cells(values: Array) -> pa.Array:
     return pa.array(distinct, pa.large_string()).take(coded.indices)
 
 
-def _words(ids: Mapping[str, Array]) -> list[str]:
+def _words(ids: Columns) -> list[str]:
     """One word for each row; in a two-sided graph `side:id`."""
     return [":".join(map(str, reversed(parts))) for parts in zip(*ids.values(), strict=True)]
 

@@ -7,18 +7,15 @@ import numpy as np
 from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.dataset import TRAIN, UNLISTED, VAL
-from runners.tasks.splits import Shares, Split, given_split
+from runners.tasks.splits import Shares, Split, by_class, given_split
 from runners.wording import counted
 
 FOLDS = 10
 
 
-def by_class(classes: Array, rng: np.random.Generator) -> Array:
-    """A random order within each class. Evenly spaced picks from it are a stratified sample."""
-    return np.lexsort((rng.random(len(classes)), classes))
-
-
-def deal_folds(classes: Array, groups: Array, rng: np.random.Generator) -> Array:
+def deal_folds(
+    classes: Array, groups: Array, rng: np.random.Generator, count: int = FOLDS
+) -> Array:
     """Each graph's fold, stratified by class. A group stays together; if too large, in fold −1.
 
     If a class is too small to reach every fold, the first folds are those with the most classes.
@@ -27,14 +24,14 @@ def deal_folds(classes: Array, groups: Array, rng: np.random.Generator) -> Array
     _, first, groups, sizes = np.unique(groups[order], True, True, True)
     content = np.zeros((len(sizes), classes.max() + 1))
     np.add.at(content, (groups, classes[order]), 1)
-    held, folds = np.zeros((FOLDS, content.shape[1])), np.full(len(sizes), -1)
+    held, folds = np.zeros((count, content.shape[1])), np.full(len(sizes), -1)
     for group in np.lexsort((first, -sizes)):
-        if sizes[group] <= max(len(classes) / FOLDS, 1):
+        if sizes[group] <= max(len(classes) / count, 1):
             fold = np.lexsort((held.sum(axis=1), held @ content[group]))[0]
             held[fold] += content[group]
             folds[group] = fold
     # Without the shuffle, the first fold, which is the default, would have the largest group.
-    shuffle = rng.permutation(FOLDS) if sizes.max() > 1 else np.arange(FOLDS)
+    shuffle = rng.permutation(count) if sizes.max() > 1 else np.arange(count)
     names = np.argsort(np.lexsort((shuffle, -np.count_nonzero(held, axis=1))))
     return np.append(names, -1)[folds[groups][np.argsort(order)]]
 
@@ -69,6 +66,17 @@ def file_split(
         parts[pool[folds == 0]], drawn = VAL, "; validation drawn from training"
     split = given_split(labelled, parts, Shares(0.1, 0.1), rng)
     return replace(split, origin=split.origin + drawn)
+
+
+def grouped_folds(
+    split: Split, classes: Array, groups: Array, count: int, rng: np.random.Generator
+) -> list[Split]:
+    """As `validation_folds`, but copies stay together."""
+    if count == 1:
+        return []
+    items = np.union1d(split.train, split.val)
+    folds = deal_folds(classes[items], groups[items], rng, count)
+    return [Split(items[folds != k], items[folds == k], items[:0]) for k in range(count)]
 
 
 def copy_facts(split: Split, copies: Array) -> list[str]:

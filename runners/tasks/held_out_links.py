@@ -7,13 +7,20 @@ from scipy.sparse import csr_array
 
 from runners.arrays import Array, random_stream
 from runners.graphs.graph import Graph, pair_keys, symmetric_adjacency
-from runners.tasks.link_baselines import Rows
-from runners.tasks.link_ranking import Candidates, ranking_score
+from runners.tasks.link_ranking import (
+    EXHAUSTIVE_NODES,
+    Candidates,
+    Factors,
+    Scorer,
+    best_new_links,
+    ranking_score,
+)
 from runners.tasks.link_scores import pair_scores
 from runners.tasks.metrics import BINARY_METRICS, Estimate, jackknife
 from runners.tasks.splits import Split
 
 MAX_QUERIES = 2000  # which leaves a recall an error of about 0.01
+LISTED_LINKS = 10  # for each query, among the out-of-fold predictions
 FIRST_WINDOW = 4
 MAX_ROUNDS = 500
 
@@ -28,15 +35,15 @@ class RankedEdges:
     queries: Array
     candidates: Candidates
 
-    def score(self, left: Array, right: Array) -> Estimate:
-        blocks = self.candidates.scored(self.queries, left, right)
+    def score(self, scorer: Scorer) -> Estimate:
+        blocks = self.candidates.scored(self.queries, scorer)
         return ranking_score(self.metric, self.adjacency, blocks)
 
-    def baseline(self, rows: Rows, costly: bool) -> Estimate:
-        """It ranks every node, also where a model's candidates are few."""
-        batches = self.candidates.batches(self.queries)
-        blocks = (self.candidates.closed(nodes, rows(nodes)) for nodes in batches)
-        return ranking_score(self.metric, self.adjacency, blocks)
+    def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
+        """The pairs of each query's best links, and their scores."""
+        targets, scores = best_new_links(self.candidates, scorer, LISTED_LINKS, self.queries)
+        nodes, places = np.nonzero((targets >= 0) & (scores != 0))
+        return np.column_stack([nodes, targets[nodes, places]]), scores[nodes, places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,21 +56,24 @@ class PairedEdges:
     candidates: Candidates
     test: bool
 
-    def score(self, left: Array, right: Array) -> Estimate:
-        edges, others = (pair_scores(left, right, part) for part in (self.edges, self.non_edges))
+    def score(self, scorer: Scorer) -> Estimate:
+        edges, others = np.split(self.predictions(scorer)[1], 2)
         return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
 
-    def baseline(self, rows: Rows, costly: bool) -> Estimate:
-        """It scores all of a node's pairs at once. Where that is `costly`, edges are sampled."""
+    def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
+        """The edges and then the non-edges, and their scores."""
+        if isinstance(scorer, Factors):
+            return (pairs := np.vstack([self.edges, self.non_edges])), pair_scores(*scorer, pairs)
+        # All of a node's pairs are scored at once. Where that is slow, the edges are sampled.
         order = random_stream(0, "baseline pairs").permutation(len(self.edges))
-        sample = order[:MAX_QUERIES] if costly else order
+        slow = scorer.slow or self.candidates.graph.nodes > EXHAUSTIVE_NODES
+        sample = order[:MAX_QUERIES] if slow else order
         pairs = np.vstack([self.edges[sample], self.non_edges[sample]])
         scores = np.empty(len(pairs))
         for nodes in self.candidates.batches(np.unique(pairs[:, 0])):
             own = (nodes[0] <= pairs[:, 0]) & (pairs[:, 0] <= nodes[-1])
-            scores[own] = rows(nodes)[np.searchsorted(nodes, pairs[own, 0]), pairs[own, 1]]
-        edges, others = np.split(scores, 2)
-        return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
+            scores[own] = scorer.rows(nodes)[np.searchsorted(nodes, pairs[own, 0]), pairs[own, 1]]
+        return pairs, scores
 
 
 @dataclass(frozen=True, eq=False)

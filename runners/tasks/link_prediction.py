@@ -3,26 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, ClassVar
 
 import numpy as np
 
-from runners.algos.base import Embedding, NodeAlgorithm, NodeData
-from runners.arrays import Array, Params, random_stream
+from runners.algos.base import Candidate, Embedding, NodeData
+from runners.arrays import Array, random_stream
 from runners.errors import InputError, unknown
-from runners.graphs.dataset import NodeDataset
+from runners.graphs.dataset import Dataset, NodeDataset
+from runners.graphs.graph import pair_keys
 from runners.graphs.profile import SubgraphRequest
+from runners.graphs.readers.splits import read_edge_split
 from runners.graphs.sampling import Sampler
-from runners.tasks.base import ExportOptions, Scores
-from runners.tasks.export import node_columns, write_embeddings, write_table
+from runners.tasks.base import Problem, Scores, Task
+from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
-from runners.tasks.link_baselines import LONG_WALKS, link_baselines
-from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
-from runners.tasks.link_scores import FORMULAS, decoders_of, nearest_decoder, score_factors
+from runners.tasks.link_ranking import Factors
+from runners.tasks.link_scores import FORMULAS, decoders_of, link_scorer, nearest_decoder
 from runners.tasks.metrics import BINARY_METRICS, Estimate, metric_name
-from runners.tasks.model_file import save_model
-from runners.tasks.node_problem import NodeProblem, checked_fit, require_node_inputs, unseen_nodes
+from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, one_graph
+from runners.tasks.predictors import LinkPredictor, model_of
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -31,6 +30,7 @@ from runners.tasks.splits import (
     random_split,
     require_enough,
     require_no_split_column,
+    validation_folds,
 )
 from runners.wording import counted
 
@@ -42,18 +42,17 @@ MIN_SCORED_EDGES = 10
 
 
 @dataclass
-class LinkPrediction:
-    metric: str | None = None
+class LinkPrediction(Task):
     val_share: float = 0.1
     test_share: float = 0.2
-    split_file: str | None = None
     time_column: str | None = None
     decoder: str = "auto"
     negatives: str = "degree_matched"
 
-    method_version: ClassVar[int] = 2
+    name = "link_prediction"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         self.shares = Shares(self.val_share, self.test_share)
         if self.decoder not in DECODERS:
             raise unknown("task.decoder", self.decoder, DECODERS)
@@ -61,6 +60,8 @@ class LinkPrediction:
             raise unknown("task.negatives", self.negatives, NEGATIVES)
         if self.split_file is not None and self.time_column is not None:
             raise InputError("task.split_file and task.time_column each set the split. Give one.")
+        if self.val_folds > 1 and self.time_column is not None:
+            raise InputError("task.val_folds would mix the times that task.time_column parts.")
         if self.metric is None:  # a ranking draws no non-edges, so asking for them means AUC
             self.metric = "auc" if self.negatives == "uniform" else "recall@10"
         if cutoff := re.fullmatch(r"(?i)recall@([1-9]\d{0,8})", str(self.metric)):
@@ -68,31 +69,39 @@ class LinkPrediction:
         else:
             self.metric = metric_name(self.metric, ("recall@10", "mrr", *BINARY_METRICS))
 
-    def metric_for(self, data: Any) -> str:
+    def metric_for(self, data: Dataset) -> str:
+        one_graph(data, self.name)
         return str(self.metric)
 
-    def prepare(self, data: Any, algorithm: Any, seed: int) -> "LinkProblem":
-        require_node_inputs("link_prediction", data, algorithm)
-        rng = random_stream(seed, "edge split")
-        split = self._split(data, rng)
+    def given_parts(self, data: Dataset) -> Array | None:
+        source = self.split_file
+        return None if source is None else read_edge_split(source, one_graph(data, self.name))
+
+    def prepare(self, data: Dataset, seed: int) -> "LinkProblem":
+        dataset, rng = one_graph(data, self.name), random_stream(seed, "edge split")
+        split = self._split(dataset, rng)
         split.require_all_parts("edges")
         # Weight that an edge gained later would tell training about the future.
-        weights = None if self.time_column is None else data.first_seen.weights
-        hidden = hide_edges(data.graph, split, str(self.metric), self.negatives, seed, rng, weights)
-        if hidden is None:
-            raise InputError(
-                f"{data.name} is too dense for link prediction: there are too few pairs without "
-                f"an edge to rank its {len(split.val) + len(split.test):,} held-out edges against."
-            )
-        _require_scored_edges(hidden, split, by_time=self.time_column is not None)
-        return LinkProblem(data, hidden, self, split)
+        weights = dataset.first_seen.weights if self.time_column and dataset.first_seen else None
+
+        def hide(split: Split) -> HiddenEdges:
+            protocol = str(self.metric), self.negatives
+            if (hidden := hide_edges(dataset.graph, split, *protocol, seed, rng, weights)) is None:
+                raise InputError(
+                    f"{data.name} is too dense for link prediction: there are too few pairs "
+                    f"without an edge to rank its {len(split.val) + len(split.test):,} held-out "
+                    "edges against."
+                )
+            _require_scored_edges(hidden, split, by_time=self.time_column is not None)
+            return hidden
+
+        problem = LinkProblem(dataset, hide(split), self, split)
+        folds = validation_folds(split, self.val_folds, rng)
+        return problem.with_folds([LinkFold(dataset, hide(fold), self) for fold in folds])
 
     def _split(self, dataset: NodeDataset, rng: np.random.Generator) -> Split:
         edges = np.arange(dataset.graph.edges)
-        if self.split_file is not None:
-            from runners.graphs.readers.splits import read_edge_split
-
-            parts = read_edge_split(Path(self.split_file), dataset)
+        if (parts := self.given_parts(dataset)) is not None:
             return given_split(edges, parts, self.shares, rng)
         require_enough(len(edges), "edges")
         if self.time_column is None:
@@ -119,65 +128,67 @@ def _require_scored_edges(hidden: HiddenEdges, split: Split, by_time: bool) -> N
             )
 
 
-class HeldOutLinks(NodeProblem):
-    """Scores embeddings on the validation edges. A subgraph needs no more than this."""
+@dataclass(frozen=True, eq=False)
+class LinkFit(NodeFit):
+    decoder: str
 
-    def __init__(self, hidden: HiddenEdges, task: LinkPrediction) -> None:
-        super().__init__(NodeData(hidden.training), str(task.metric))
+
+class LinkFold(NodeFold[LinkFit]):
+    def __init__(self, dataset: NodeDataset, hidden: HiddenEdges, task: LinkPrediction) -> None:
+        super().__init__(dataset, NodeData(hidden.training), str(task.metric))
         self.hidden, self.task = hidden, task
         self.ranked = isinstance(hidden.val, RankedEdges)
 
     def warm_up(self) -> None:
         if isinstance(val := self.hidden.val, RankedEdges):
             ones = np.ones((self.graph.nodes, 1), np.float32)
-            replace(val, queries=val.queries[:2]).score(ones, ones)
+            replace(val, queries=val.queries[:2]).score(Factors(ones, ones))
 
-    def decoders(self, embedding: Embedding) -> list[str]:
-        """Those to choose from."""
+    def validate(self, embedding: Embedding) -> tuple[Scores, str]:
+        """The score of the best decoder, and its name."""
         if self.task.decoder != "auto":
-            return [nearest_decoder(embedding, self.task.decoder)]
-        # Against drawn non-edges, a bias would only reward the degrees.
-        return [name for name in decoders_of(embedding) if self.ranked or name != "biased"]
-
-    def validate(self, embedding: Embedding) -> tuple[str, Scores]:
-        """The decoder to use, and its validation score."""
-        names = self.decoders(embedding)
-        scores = {name: self.hidden.val.score(*score_factors(embedding, name)) for name in names}
+            names = [nearest_decoder(embedding, self.task.decoder)]
+        else:  # against drawn non-edges, a bias would only reward the degrees
+            names = [name for name in decoders_of(embedding) if self.ranked or name != "biased"]
+        scores = {name: self.hidden.val.score(link_scorer(embedding, name)) for name in names}
         best = max(names, key=lambda name: scores[name].value)
         note = f"decoder {best}" if len(names) > 1 else ""
-        return best, Scores(scores[best].value, scores[best].se, note=note)
+        return Scores(scores[best].value, scores[best].se, note=note), best
 
-    def score(self, embedding: Embedding, positional: bool) -> Scores:
-        return self.validate(embedding)[1]
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> LinkFit:
+        trained = self.train(candidate, seed, threads, lambda each: self.validate(each)[0].val)
+        scores, decoder = self.validate(trained[1])
+        return LinkFit(candidate, seed, threads, scores, *trained, decoder)
+
+    def validation_predictions(self, fit: LinkFit) -> Columns:
+        val, nodes = self.hidden.val, self.graph.nodes
+        pairs, scores = val.predictions(link_scorer(fit.embedding, fit.decoder))
+        listed, held_out = (pair_keys(each[:, 0], each[:, 1], nodes) for each in (pairs, val.edges))
+        return node_columns(self.dataset, pairs[:, 0]) | {
+            "target": self.dataset.node_ids[pairs[:, 1]],
+            "score": scores.astype(np.float32),
+            "held_out": np.isin(listed, held_out).astype(np.int8),
+        }
 
 
-class LinkProblem(HeldOutLinks):
-    """The full graph."""
-
+class LinkProblem(LinkFold, Problem[LinkFit]):
     def __init__(
         self, dataset: NodeDataset, hidden: HiddenEdges, task: LinkPrediction, split: Split
     ) -> None:
-        super().__init__(hidden, task)
-        self.dataset, self._lines = dataset, _split_facts(hidden, task, split)
-        if isinstance(hidden.test, RankedEdges):
-            self.test_items = len(hidden.test.queries), "nodes"
-        else:
-            self.test_items = len(hidden.test.edges), "edges"
+        super().__init__(dataset, hidden, task)
+        self.facts = _split_facts(hidden, task, split)
+        self.items = "nodes" if self.ranked else "edges"
 
-    def describe(self) -> list[str]:
-        return self._lines
+    def test_score(self, fit: LinkFit) -> Estimate:
+        return self.hidden.test.score(link_scorer(fit.embedding, fit.decoder))
 
-    def score(self, embedding: Embedding, positional: bool) -> Scores:
-        decoder, scores = self.validate(embedding)
-        return replace(scores, test=self.hidden.test.score(*score_factors(embedding, decoder)))
-
-    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[HeldOutLinks | None]:
+    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LinkFold | None]:
         return [
             None if nodes is None else self._within(nodes, seed, number)
             for number, nodes in enumerate(Sampler(self.graph, seed).sample(requests))
         ]
 
-    def _within(self, nodes: Array, seed: int, number: int) -> HeldOutLinks | None:
+    def _within(self, nodes: Array, seed: int, number: int) -> LinkFold | None:
         graph, rng = self.graph.subgraph(nodes), random_stream(seed, "subgraph split", number)
         if graph.edges < MIN_SUBGRAPH_EDGES:
             return None
@@ -185,43 +196,28 @@ class LinkProblem(HeldOutLinks):
         hidden = hide_edges(graph, split, self.metric, self.task.negatives, seed, rng)
         if hidden is None or len(hidden.val.edges) < MIN_SCORED_EDGES:
             return None
-        return HeldOutLinks(hidden, self.task)
+        part = NodeDataset("subgraph", hidden.training, self.dataset.node_ids[nodes])
+        return LinkFold(part, hidden, self.task)
 
-    def baselines(self) -> dict[str, Estimate]:
-        found, large = link_baselines(self.graph, self.ranked), self.graph.nodes > EXHAUSTIVE_NODES
-        return {
-            name: self.hidden.test.baseline(rows, large or name in LONG_WALKS)
-            for name, rows in found.items()
-        }
-
-    def export(
-        self,
-        algorithm: NodeAlgorithm,
-        params: Params,
-        seed: int,
-        threads: int,
-        folder: Path,
-        options: ExportOptions,
-    ) -> list[str]:
-        decoder = self.task.decoder
-        if decoder == "auto":
-            decoder, _ = self.validate(self.winner(algorithm, params, seed, threads).embedding)
+    def final_model(
+        self, candidate: Candidate, seed: int, threads: int, top_links: int
+    ) -> tuple[LinkPredictor, Predictions]:
+        fit = self.winner(candidate, seed, threads).fit
+        decoder, asked, positional = fit.decoder, iter(fit.asked), fit.algorithm.positional
+        del fit
         self._best = None  # on a large graph, the next fit needs its memory
-        embedding = checked_fit(algorithm, NodeData(self.dataset.graph), params, seed, threads)
-        decoder = nearest_decoder(embedding, decoder)
-        ids, notes = node_columns(self.dataset), list(embedding.notes)
-        write_embeddings(folder, ids, embedding.vectors, options.formats)
-        if decoder != "dot" and embedding.context is not None:
-            write_embeddings(folder, ids, embedding.context, options.formats, "context")
-            notes.append(f"A link (u, v) scores {FORMULAS[decoder]}.")
-        if decoder == "biased" and embedding.bias is not None:
-            write_table(folder / "bias.csv", ids | {"bias": embedding.bias[:, 0].astype("f")})
-        if embedding.model is not None:
-            save_model(folder, embedding.model.adding(feature_schema=self.dataset.feature_schema))
-        factors, count = score_factors(embedding, decoder), options.top_links
-        return notes + write_link_predictions(
-            folder, self.dataset, factors, algorithm.positional, count, seed
+        # This fit has every edge, so it cannot be validated. It gets the winner's scores again,
+        # which stop it at the same epoch.
+        data = NodeData(self.dataset.graph, score=lambda output: next(asked, -np.inf))
+        embedding = checked_fit(candidate, data, seed, threads)
+        predictor = LinkPredictor(
+            model=model_of(embedding, data.graph, positional),
+            feature_schema=None if positional else self.dataset.feature_schema,
+            positional=positional,
+            decoder=nearest_decoder(embedding, decoder),
+            seed=seed,
         )
+        return predictor, predictor.predictions(self.dataset, embedding, top_links)
 
 
 def _split_facts(hidden: HiddenEdges, task: LinkPrediction, split: Split) -> list[str]:
@@ -242,33 +238,3 @@ def _split_facts(hidden: HiddenEdges, task: LinkPrediction, split: Split) -> lis
     if task.negatives == "uniform":
         lines.append("that is the papers' protocol: degrees alone can score well under it")
     return lines
-
-
-def write_link_predictions(
-    folder: Path,
-    dataset: NodeDataset,
-    factors: tuple[Array, Array],
-    positional: bool,
-    count: int,
-    seed: int,
-) -> list[str]:
-    """A link that scores exactly 0 is a blind guess among many, and is not listed."""
-    graph = dataset.graph
-    candidates = Candidates(graph, graph, ~unseen_nodes(graph, positional), seed)
-    targets, scores = best_new_links(candidates, *factors, count)
-    nodes, places = np.nonzero(listed := (targets >= 0) & (scores != 0))
-    columns = node_columns(dataset, nodes) | {
-        "target": dataset.node_ids[targets[nodes, places]],
-        "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
-        "score": scores[nodes, places],
-    }
-    write_table(folder / "predictions.csv", columns)
-    notes = []
-    if blank := int(np.count_nonzero(~candidates.eligible | ~factors[0].any(axis=1))):
-        notes.append(
-            f"No links are predicted for {counted(blank, 'node')} ({blank / graph.nodes:.0%}) "
-            "with no edge or a vector of zeros: the model knows nothing of them."
-        )
-    if graph.nodes > EXHAUSTIVE_NODES:
-        notes.append("Links are scored and predicted among each node's nearby nodes and the hubs.")
-    return notes

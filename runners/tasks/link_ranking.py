@@ -11,6 +11,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
+from runners.algos.base import LinkScores
 from runners.algos.kernels.draws import below, random_bits
 from runners.arrays import Array, random_stream
 from runners.graphs.graph import Graph
@@ -21,6 +22,16 @@ from runners.tasks.metrics import Estimate, standard_error
 EXHAUSTIVE_NODES = 20_000
 WALKS, STEPS, HUBS = 200, 3, 64
 BLOCK_ROWS, BLOCK_CELLS = 256, 4_000_000
+
+
+class Factors(NamedTuple):
+    """The link (u, v) scores left[u]·right[v]."""
+
+    left: Array
+    right: Array
+
+
+Scorer = Factors | LinkScores
 
 
 class Block(NamedTuple):
@@ -44,8 +55,11 @@ class Candidates:
     eligible: Array
     seed: int
 
-    def scored(self, queries: Array, left: Array, right: Array) -> Iterator[Block]:
-        """The link (u, v) scores left[u]·right[v]."""
+    def scored(self, queries: Array, scorer: Scorer) -> Iterator[Block]:
+        if isinstance(scorer, LinkScores):  # it scores every node, however large the graph
+            yield from (self.closed(rows, scorer.rows(rows)) for rows in self.batches(queries))
+            return
+        left, right = scorer
         if self.graph.nodes <= EXHAUSTIVE_NODES:
             yield from (self.closed(rows, left[rows] @ right.T) for rows in self.batches(queries))
             return
@@ -82,7 +96,7 @@ class Candidates:
 
 
 def best_new_links(
-    candidates: Candidates, left: Array, right: Array, count: int
+    candidates: Candidates, scorer: Scorer, count: int, queries: Array | None = None
 ) -> tuple[Array, Array]:
     """Targets and scores, nodes × `count`, best first. A target of −1 fills a row that ran out.
 
@@ -92,7 +106,8 @@ def best_new_links(
     targets = np.full((nodes, min(count, nodes)), -1, np.int32)
     scores = np.full(targets.shape, -np.inf, np.float32)
     lots = random_stream(candidates.seed, "tied links").permutation(nodes)
-    for block in candidates.scored(np.flatnonzero(candidates.eligible), left, right):
+    queries = np.flatnonzero(candidates.eligible) if queries is None else queries
+    for block in candidates.scored(queries, scorer):
         _keep_best(*block, lots, targets, scores)
     return targets, scores
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from runners.algos.base import Embedding
 from runners.arrays import Array
-from runners.tasks.link_ranking import inner
+from runners.tasks.link_ranking import Factors, Scorer, inner
 
 CONTEXT = "(embeddings[u]·context[v] + context[u]·embeddings[v]) / 2"
 FORMULAS = {
@@ -26,18 +26,19 @@ def nearest_decoder(embedding: Embedding, wanted: str) -> str:
     return wanted if wanted in offered else offered[-1]
 
 
-def score_factors(embedding: Embedding, decoder: str) -> tuple[Array, Array]:
-    """Matrices L and R for which the score of the pair (u, v) is L[u]·R[v]."""
+def link_scorer(embedding: Embedding, decoder: str) -> Scorer:
+    if embedding.link_scores is not None:
+        return embedding.link_scores
     vectors, context, bias = embedding.vectors, embedding.context, embedding.bias
     if decoder == "dot" or context is None:
-        return (np.ascontiguousarray(vectors, np.float32),) * 2
+        return Factors(*[np.ascontiguousarray(vectors, np.float32)] * 2)
     left, right = [vectors, context], [context, vectors]
     if decoder == "biased" and bias is not None:
         ones = np.ones_like(bias)
         left, right = [*left, 2 * bias, 2 * ones], [*right, ones, bias]
     factors = [np.ascontiguousarray(np.hstack(side, dtype=np.float32)) for side in (left, right)]
     factors[0] /= 2
-    return factors[0], factors[1]
+    return Factors(*factors)
 
 
 @numba.njit(cache=True, nogil=True)

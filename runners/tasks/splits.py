@@ -1,13 +1,12 @@
 """Divide labelled nodes, edges or graphs into training, validation and test parts."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from runners.arrays import Array
 from runners.errors import InputError
-from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL
+from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL, Dataset
 
 MIN_ITEMS = 20
 
@@ -57,7 +56,7 @@ def require_enough(count: int, items: str) -> None:
         )
 
 
-def require_no_split_column(data: Any, items: str) -> None:
+def require_no_split_column(data: Dataset, items: str) -> None:
     """A split that stands in the user's table is not passed over without asking."""
     if items in data.split_columns:
         path, column = data.split_columns[items]
@@ -87,6 +86,21 @@ def random_split(
     return Split(train, val, test, "at random" + " within each class" * (strata is not None))
 
 
+def validation_folds(
+    split: Split, count: int, rng: np.random.Generator, strata: Array | None = None
+) -> list[Split]:
+    """The training and validation items, dealt anew into `count` folds. None for a count of 1."""
+    items = np.union1d(split.train, split.val)
+    dealt = items[by_class(np.zeros(len(items)) if strata is None else strata[items], rng)]
+    parts = [np.sort(dealt[fold::count]) for fold in range(count)] if count > 1 else []
+    return [Split(np.setdiff1d(items, val), val, items[:0]) for val in parts]
+
+
+def by_class(classes: Array, rng: np.random.Generator) -> Array:
+    """A random order within each class. Evenly spaced picks from it are a stratified sample."""
+    return np.lexsort((rng.random(len(classes)), classes))
+
+
 def newest_split(times: Array, shares: Shares) -> Split:
     """The newest items are the test part. Items of equal time stay together."""
     moments, counts = np.unique(times, return_counts=True)
@@ -112,7 +126,7 @@ def given_split(
 ) -> Split:
     """The user's own split; `parts[i]` is the part of `items[i]`."""
     train, val, test, unlisted = (items[parts == code] for code in (TRAIN, VAL, TEST, UNLISTED))
-    origin = "from the split file"
+    origin = "as given"
     if not len(train):
         train, origin = unlisted, origin + "; those it does not list are for training"
     elif len(unlisted):

@@ -46,8 +46,10 @@ class TPE(Tuner):
 def _rebuild_study(space: Space, history: Sequence[Observation], sampler: Any) -> Any:
     import optuna
 
+    verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=sampler)
+    optuna.logging.set_verbosity(verbosity)
     for trial in history:
         if trial.val is not None:  # Optuna's samplers ignore failed trials
             params = {d.name: _to_optuna(d, trial.params[d.name]) for d in space.dimensions}

@@ -18,6 +18,8 @@ import loky
 
 PR_SET_PDEATHSIG = 1
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# loky takes a worker that has grown for a leak and replaces it. Ours grow by their caches.
+ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 class ChildProcess:
@@ -31,10 +33,13 @@ class ChildProcess:
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         if self._executor is None:
             # The tracker frees what a killed process left, and need not warn that it does.
+            added = "PYTHONWARNINGS" not in os.environ
             os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
             self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_settle_in, initargs=(os.getpid(),), env=ONE_THREAD
+                1, initializer=_initialise, initargs=(os.getpid(),), env=ENVIRONMENT
             )
+            if added:
+                del os.environ["PYTHONWARNINGS"]
         return self._executor.submit(function, *arguments)
 
     def kill(self) -> None:
@@ -62,11 +67,9 @@ def die_with_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _settle_in(parent: int) -> None:
+def _initialise(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C, by killing us
     die_with_parent(parent)
-    # loky takes a worker that has grown for a leak and replaces it. Ours grow by their caches.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     with suppress(OSError):  # when memory runs out, Linux is to kill this process, not the study
         score = Path("/proc/self/oom_score_adj")
         score.write_text(str(min(int(score.read_text()) + 400, 1000)))

@@ -150,11 +150,11 @@ def test_a_model_applies_to_the_same_graph_in_another_order():
     data = NodeData(graph, np.arange(graph.nodes), classes[:, None] == np.arange(3))
     embedding, order = fit(data), np.random.default_rng(0).permutation(graph.nodes)
 
-    applied = GCN("cpu").apply(embedding.model, graph.subgraph(order))
+    applied = embedding.model.embed_nodes(NodeData(graph.subgraph(order)))
 
     np.testing.assert_allclose(applied.class_logits, embedding.class_logits[order], atol=1e-4)
     with pytest.raises(InputError, match="trained on 6 features, but this data has 9"):
-        GCN("cpu").apply(embedding.model, karate())
+        embedding.model.embed_nodes(NodeData(karate()))
 
 
 def test_the_seed_alone_decides_the_result():

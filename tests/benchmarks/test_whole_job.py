@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from benchmarks.scoring import score
 from benchmarks.whole_job import usual_script
 from benchmarks.whole_job.__main__ import at_equal_trials, on_average, to_the_score
 from benchmarks.whole_job.figure import draw
@@ -39,11 +40,11 @@ def test_the_script_searches_our_ranges_and_walks_along_edges():
 
 
 def test_the_script_scores_as_we_do():
-    problem = Classification().prepare(dataset_of(*planted()), Smoothing(), 0)
+    problem = Classification().prepare(dataset_of(*planted()), 0)
     embedding = Smoothing().fit(problem.data, {"steps": 2}, 0, 1)
     vectors, split = embedding.vectors / embedding.vectors.std(), problem.split
     theirs = usual_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)
-    assert theirs == pytest.approx(problem.score(embedding, False).val, abs=0.01)
+    assert theirs == pytest.approx(score(problem, embedding).val, abs=0.01)
 
 
 def test_a_race_runs_both_sides(tmp_path):

@@ -15,7 +15,7 @@ def test_a_parquet_folder_counts_by_its_contents(tmp_path, capsys):
     words = [*QUICK, f"dataset.edges={folder}", f"out={tmp_path / 'run'}"]
     run(*words)
     EDGES[:5].to_parquet(folder / "part-1.parquet")
-    assert "the contents of edges differ" in refusal(capsys, *words)
+    assert "its input 'data' differs" in refusal(capsys, *words)
 
 
 def test_ratings_give_only_links_between_users_and_films(tmp_path):

@@ -9,8 +9,8 @@ import time
 import psutil
 import pytest
 
-from eautogr.report.runs import read_run
 from eautogr_cli.main import main
+from runners.study.result import read_result
 from runners.study.trials_file import read_trials
 from tests.cli.command import (
     TOY,
@@ -109,14 +109,14 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, unbroken, capsys, monk
 
 
 def test_an_ended_study_stays_readable_while_it_is_extended(tmp_path, unbroken, monkeypatch):
-    def interrupt(loop):
+    def interrupt(study, loop):
         raise KeyboardInterrupt
 
     run(*STUDY, "trials=2", f"out={tmp_path}")
     with monkeypatch.context() as patch:
-        patch.setattr("eautogr.job.conclude", interrupt)
+        patch.setattr("runners.study.study.Study._conclude", interrupt)
         assert main(["run", *STUDY, "isolate=false", f"out={tmp_path}"]) == 130
-    assert len(read_run(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
+    assert len(read_result(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
     run(*STUDY, "trials=2", f"out={tmp_path}")
     assert results(tmp_path) == results(unbroken)
 
@@ -133,6 +133,6 @@ def test_a_second_run_is_kept_out_and_ctrl_c_stops_the_first_inside_a_kernel(tmp
     finally:
         process.kill()
     assert process.returncode == 130
-    assert "Run the same command again" in shown and "Traceback" not in shown
+    assert "Run it again" in shown and "Traceback" not in shown
     wait_until(lambda: not running(children), seconds=20)
     assert trials(tmp_path) == []

@@ -9,7 +9,7 @@ import yaml
 from eautogr_cli.main import main
 from runners.tasks.classification import Classification
 from tests.cli.command import OWN, TOY, TUNERS, refusal, results, run, summary, trials
-from tests.networks import Smoothing, dataset_of, planted
+from tests.networks import dataset_of, planted
 
 QUICK = {
     "deepwalk": ["algo.space.num_walks.high=3", "algo.space.walk_length.high=8"],
@@ -72,7 +72,7 @@ def test_scrambled_test_labels_change_no_choice(tmp_path, tuner):
     run(*TOY, *files, f"tuner={tuner}", "trials=7", "out=a")
     graph, classes = planted()
     order = pd.read_csv(tmp_path / "a/embeddings.csv").node.to_numpy()
-    test = order[Classification().prepare(dataset_of(graph, classes), Smoothing(), 0).split.test]
+    test = order[Classification().prepare(dataset_of(graph, classes), 0).split.test]
     classes[test] = np.random.default_rng(0).permutation(classes[test])
     run(*TOY, *write_graph(tmp_path / "scrambled", classes), f"tuner={tuner}", "trials=7", "out=b")
 
@@ -132,7 +132,7 @@ def test_a_study_is_known_by_contents_and_not_by_paths(tmp_path, capsys):
     assert "algo.space.steps.high was 12, now 5" in changed
     with (tmp_path / "there/edges.csv").open("a") as stream:
         stream.write("0,1199\n")
-    assert "the contents of edges differ" in refusal(capsys, *settings, *moved)
+    assert "its input 'data' differs" in refusal(capsys, *settings, *moved)
     assert results(tmp_path / "run") == before
 
 
@@ -200,7 +200,7 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
     ("words", "message"),
     [
         ("dataset=pubmd", "Did you mean 'pubmed'?"),
-        ("algo=node2vec", "Choose from: arope, deepwalk"),
+        ("algo=node2vec", "Choose from: adamic_adar, arope"),
         ("trails=3", "Did you mean 'trials'?"),
         ("+typo=1", "Unknown key 'typo'"),
         ("task.decodr=dot", "task.decoder"),

@@ -192,7 +192,7 @@ def test_a_split_column_is_asked_about_and_both_answers_work(capsys):
     assert "column 'part' divides the edges" in refusal(capsys, *words, "out=links")
     run(*words, "task.split_file=edges.csv", "out=links")
     run(*words, "dataset.ignore_columns=[part]", "out=random links")
-    assert "from the split file" in summary(Path("links"))["split"][0]
+    assert "as given" in summary(Path("links"))["split"][0]
 
 
 @pytest.mark.parametrize(("spread", "noted"), [(3, True), (0.5, False)])

@@ -36,8 +36,9 @@ def test_counts(real_data, name):
 @pytest.mark.parametrize("name", ["cora", "citeseer"])
 def test_rows_belong_to_the_nodes_that_test_index_names(real_data, name):
     dataset = load(name, real_data)
-    nodes = np.loadtxt(dataset.files["test.index"], int)
-    tx, ty = (pickle.loads(dataset.files[p].read_bytes(), encoding="latin1") for p in ("tx", "ty"))
+    files = {part: real_data / name / f"ind.{name}.{part}" for part in ("test.index", "tx", "ty")}
+    nodes = np.loadtxt(files["test.index"], int)
+    tx, ty = (pickle.loads(files[p].read_bytes(), encoding="latin1") for p in ("tx", "ty"))
     assert (dataset.graph.features[nodes].toarray() == tx.toarray()).all()
     assert (dataset.labels.matrix[nodes].toarray() == ty).all()
     assert dataset.graph.nodes - len(dataset.labels.labelled) == (15 if name == "citeseer" else 0)

@@ -9,9 +9,8 @@ from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from runners.algos.base import Embedding
 from runners.errors import InputError
-from runners.tasks.base import ExportOptions
 from runners.tasks.classification import Classification
-from tests.networks import Smoothing, dataset_of, graph_of
+from tests.networks import Smoothing, dataset_of, evaluate, export, graph_of
 
 NODES = 6000
 RING = graph_of(nx.cycle_graph(NODES))
@@ -34,11 +33,11 @@ def drawn(*offsets):
 
 
 def prepare(classes, **keys):
-    return Classification(**keys).prepare(dataset_of(RING, classes), Smoothing(), 0)
+    return Classification(**keys).prepare(dataset_of(RING, classes), 0)
 
 
 def exported(problem, logits, folder):
-    problem.export(Given(logits), {}, 0, 1, folder, ExportOptions())
+    export(problem, Given(logits), {}, folder)
     table = pd.read_csv(folder / "predictions.csv")
     return table.node.str[1:].astype(int), table.label.str[1:].astype(int), table.probability
 
@@ -60,7 +59,7 @@ def test_a_dominant_class_sets_the_metric_and_a_threshold_near_the_best():
         f1_score(classes[test], margins[test] > bar, average="macro")
         for bar in np.arange(-3, 0.1, 0.25)
     ]
-    found = problem.evaluate(Given(logits), {}, 0, 1).test.value
+    found = evaluate(problem, Given(logits), {}).test.value
     assert problem.metric == "macro_f1" and found > max(by_bar) - 0.03 > by_bar[-1]
     assert classes[test].sum() == round(0.2 * classes.sum())
     assert prepare(drawn(1, 0)[1]).metric == "micro_f1"
@@ -76,8 +75,8 @@ def test_two_class_metrics_equal_scikit_learn_for_the_rarer_class(metric, refere
     problem = prepare(classes, metric=metric)
     test = problem.split.test
     expected = reference(classes[test] == rare, (logits[:, rare] - logits[:, 1 - rare])[test])
-    assert problem.evaluate(Given(logits), {}, 0, 1).test.value == pytest.approx(expected)
-    assert f"the positive class is 'c{rare}'" in problem.describe()
+    assert evaluate(problem, Given(logits), {}).test.value == pytest.approx(expected)
+    assert f"the positive class is 'c{rare}'" in problem.facts
 
 
 def test_a_multi_label_score_is_that_of_the_exported_labels(tmp_path):
@@ -92,19 +91,19 @@ def test_a_multi_label_score_is_that_of_the_exported_labels(tmp_path):
     nodes, labels, _ = exported(problem, logits, tmp_path)
     predicted = np.zeros((1000, 5), bool)
     predicted[nodes, labels] = True
-    score = problem.evaluate(Given(logits), {}, 0, 1).test.value
+    score = evaluate(problem, Given(logits), {}).test.value
     assert score == pytest.approx(f1_score(truth[test], predicted, average="micro"), abs=0.003)
 
     told = prepare(truth & KNOWN[:, None], known_label_count=True)
     ranks = np.argsort(np.argsort(-logits[test], axis=1), axis=1)
     expected = f1_score(truth[test], ranks < truth[test].sum(axis=1)[:, None], average="micro")
-    assert told.evaluate(Given(logits), {}, 0, 1).test.value == pytest.approx(expected)
+    assert evaluate(told, Given(logits), {}).test.value == pytest.approx(expected)
     assert expected > score + 0.03
 
 
 def test_an_accuracy_has_the_binomial_error():
     logits, classes = drawn(0, 0)
-    found = prepare(classes).evaluate(Given(logits), {}, 0, 1).test
+    found = evaluate(prepare(classes), Given(logits), {}).test
     assert found.items == 1200
     assert found.se == pytest.approx(np.sqrt(found.value * (1 - found.value) / 1199))
 
@@ -139,5 +138,5 @@ def test_a_class_that_training_lacks_does_not_take_over_after_the_refit(tmp_path
             return Embedding(logits)
 
     problem = prepare(truth, split_file=str(tmp_path / "s.csv"))
-    problem.export(Vectors(), {}, 0, 1, tmp_path, ExportOptions())
+    export(problem, Vectors(), {}, tmp_path)
     assert set(pd.read_csv(tmp_path / "predictions.csv").label) == {"c0", "c1"}

@@ -6,19 +6,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
-from runners.algos.base import Embedding
+from runners.algos.base import Embedding, NodeData
+from runners.algos.baselines.nodes import LabelSpreading
 from runners.errors import InputError
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.base import ExportOptions
 from runners.tasks.classification import Classification
-from runners.tasks.node_baselines import SPREADING_RATES, spread_labels
-from tests.networks import Smoothing, dataset_of, graph_of, planted
+from tests.networks import Smoothing, baselines, dataset_of, evaluate, export, graph_of, planted
 
 GRAPH, CLASSES = planted()
 
 
 def prepare(classes=CLASSES, seed=0, **settings):
-    return Classification(**settings).prepare(dataset_of(GRAPH, classes), Smoothing(), seed)
+    return Classification(**settings).prepare(dataset_of(GRAPH, classes), seed)
 
 
 def test_labelled_nodes_are_split_70_10_20():
@@ -33,7 +32,7 @@ def test_labelled_nodes_are_split_70_10_20():
 @pytest.mark.parametrize("metric", ["micro", "macro"])
 def test_scores_equal_those_of_a_scikit_learn_script(metric):
     problem, algorithm = prepare(metric=f"{metric.title()}-F1"), Smoothing()
-    scores = problem.evaluate(algorithm, {"steps": 3}, 0, 1)
+    scores = evaluate(problem, algorithm, {"steps": 3})
     vectors = algorithm.fit(problem.data, {"steps": 3}, 0, 1).vectors
     vectors = (vectors - vectors.mean(axis=0)) / (vectors - vectors.mean(axis=0)).std()
 
@@ -57,7 +56,7 @@ def test_training_and_subgraphs_hold_training_labels_only():
     marked[np.concatenate([problem.split.val, problem.split.test])] = 3
     for subgraph in prepare(marked).cut([SubgraphRequest(k, 0.2) for k in ("walk", "core")], 0):
         assert set(subgraph.labels.indices) <= {0, 1, 2}
-        assert subgraph.evaluate(Smoothing(), {}, 0, 1).test is None
+        assert evaluate(subgraph, Smoothing(), {}).test is None
 
 
 def test_baselines_equal_plain_counting():
@@ -70,7 +69,7 @@ def test_baselines_equal_plain_counting():
         votes = [CLASSES[other] for other in source[node] if other in known]
         return max(range(3), key=lambda label: (votes.count(label), counts[label]))
 
-    found = {name: score.value for name, score in problem.baselines().items()}
+    found = {name: score.value for name, score in baselines(problem).items()}
     assert found.pop("label_spreading") > found["neighbour_vote"]
     assert found == pytest.approx(
         {
@@ -86,15 +85,17 @@ def test_label_spreading_equals_its_closed_form():
     seeds = np.zeros((34, 2))
     seeds[known] = labels
     step = np.eye(34) - nx.normalized_laplacian_matrix(nx.karate_club_graph()).toarray()
-    spread = spread_labels(graph.adjacency, known, labels, nodes)[SPREADING_RATES.index(0.5)]
-    assert spread == pytest.approx(np.linalg.solve(np.eye(34) - step / 2, seeds)[nodes], abs=1e-5)
+    spread = LabelSpreading().fit(NodeData(graph, known, labels), {"rate": 0.5, "steps": 30}, 0, 1)
+    votes = np.linalg.solve(np.eye(34) - step / 2, seeds)[nodes]
+    expected = np.log(votes / votes.sum(axis=1, keepdims=True) + 0.02)
+    assert spread.class_logits[nodes] == pytest.approx(expected, abs=1e-4)
 
 
 def test_unlabelled_nodes_get_their_label_and_a_probability(tmp_path):
     hidden = np.arange(0, 1200, 4)
     classes = CLASSES.copy()
     classes[hidden] = -1
-    prepare(classes).export(Smoothing(), {"steps": 12}, 0, 1, tmp_path, ExportOptions())
+    export(prepare(classes), Smoothing(), {"steps": 12}, tmp_path)
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     assert predictions.node.tolist() == [f"n{node}" for node in hidden]
     right = predictions.label == [f"c{label}" for label in CLASSES[hidden]]
@@ -111,7 +112,7 @@ def test_several_labels_are_predicted_without_knowing_how_many(tmp_path):
             return Embedding(truth.astype(float))
 
     given = truth & (np.arange(1200) >= 50)[:, None]
-    prepare(given).export(Oracle(), {}, 0, 1, tmp_path, ExportOptions())
+    export(prepare(given), Oracle(), {}, tmp_path)
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     expected = {(f"n{node}", f"c{label}") for node, label in np.argwhere(truth[:50])}
     assert set(zip(predictions.node, predictions.label, strict=True)) == expected
@@ -120,8 +121,8 @@ def test_several_labels_are_predicted_without_knowing_how_many(tmp_path):
 def test_labels_of_one_side_are_not_predicted_for_the_other(tmp_path):
     graph = graph_of(nx.bipartite.random_graph(60, 40, 0.2, seed=0), sides=np.arange(100) >= 60)
     classes = np.where(np.arange(100) < 50, np.arange(100) % 2, -1)
-    problem = Classification().prepare(dataset_of(graph, classes), Smoothing(), 0)
-    problem.export(Smoothing(), {}, 0, 1, tmp_path, ExportOptions())
+    problem = Classification().prepare(dataset_of(graph, classes), 0)
+    export(problem, Smoothing(), {}, tmp_path)
     predicted = pd.read_csv(tmp_path / "predictions.csv").node
     assert predicted.tolist() == [f"n{node}" for node in range(50, 60)]
 
@@ -135,9 +136,9 @@ def test_a_fit_that_changes_its_inputs_does_not_change_the_next_trial():
             return super().fit(data, params, seed, threads)
 
     problem = prepare()
-    before = problem.evaluate(Smoothing(), {}, 0, 1)
-    problem.evaluate(Vandal(), {}, 0, 1)
-    assert problem.evaluate(Smoothing(), {}, 0, 1) == before
+    before = evaluate(problem, Smoothing(), {})
+    evaluate(problem, Vandal(), {})
+    assert evaluate(problem, Smoothing(), {}) == before
 
 
 def test_a_split_file_is_followed_and_its_validation_nodes_train_nothing(tmp_path):
@@ -147,7 +148,7 @@ def test_a_split_file_is_followed_and_its_validation_nodes_train_nothing(tmp_pat
     problem = prepare(split_file=str(tmp_path / "split.csv"))
     assert problem.known.tolist() == list(range(0, 1200, 4))
     assert problem.split.test.tolist() == list(range(2, 1200, 4))
-    assert "300 that it does not list are not used" in problem.describe()[0]
+    assert "300 that it does not list are not used" in problem.facts[0]
 
 
 @pytest.mark.parametrize(
@@ -160,4 +161,4 @@ def test_a_split_file_is_followed_and_its_validation_nodes_train_nothing(tmp_pat
 )
 def test_unusable_labels_are_refused(classes, message):
     with pytest.raises(InputError, match=message):
-        Classification().prepare(dataset_of(graph_of(nx.path_graph(40)), classes), Smoothing(), 0)
+        Classification().prepare(dataset_of(graph_of(nx.path_graph(40)), classes), 0)

@@ -5,11 +5,9 @@ from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runners.algos.base import TrainedModel
 from runners.errors import InputError
 from runners.spreadsheet import escape, unescape
 from runners.tasks.export import write_embeddings
-from runners.tasks.model_file import load_model, save_model
 
 PLAIN = ["007", "7", "NA", "null", "Zoë", "http://a.example/b#c", "-3", "+1.5", "'tis", 'a,"b"']
 FORMULAS = ["=1+1", "@sum", "-a", "+x", "'=quoted"]
@@ -53,14 +51,3 @@ def test_escaping_is_reversible_and_leaves_no_formula(text):
     assert unescape(escaped) == text
     if escaped.startswith(tuple("=+-@\t\r")):
         assert float(escaped) == float(text)
-
-
-def test_a_model_comes_back_whole_and_a_pickled_one_is_refused(tmp_path):
-    save_model(tmp_path, TrainedModel({"classes": ["Zoë"]}, {"layer.weight": VECTORS}))
-    model = load_model(tmp_path)
-    assert model.settings == {"classes": ["Zoë"]}
-    assert np.array_equal(model.weights["layer.weight"], VECTORS)
-
-    np.savez(tmp_path / "model.npz", weight=np.array([{}], object))
-    with pytest.raises(InputError, match="not an eautogr model"):
-        load_model(tmp_path)

@@ -7,22 +7,24 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from runners.algos.base import Candidate
+from runners.algos.baselines.graphs import count_features
 from runners.algos.deepwalk import DeepWalk
 from runners.algos.egocnn.algorithms import GAT, EgoCNN
 from runners.algos.gcn import GCN
+from runners.algos.model import load_model
 from runners.errors import InputError
 from runners.graphs.collections.generated import alkane_alcohol
 from runners.graphs.graph_set import Categories
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.base import ExportOptions
-from runners.tasks.graph_baselines import count_features
+from runners.tasks.critical_parts import standing_out
 from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.graph_drawing import Explained, draw_critical
-from runners.tasks.graph_export import standing_out
-from runners.tasks.graph_folds import by_class, deal_folds
-from runners.tasks.model_file import load_model
+from runners.tasks.graph_folds import deal_folds
+from runners.tasks.splits import by_class
 from tests.collections import SMALL, collection_of, graph_set, marked_trees, renumbered, varied
+from tests.networks import baselines, evaluate, export
 
 TREES, CLASSES = marked_trees(150)
 COLLECTION = collection_of(TREES, CLASSES)
@@ -30,9 +32,13 @@ LEARNS = SMALL | {"epochs": 20, "channels": 16, "hidden": 16, "layers": 2}
 
 
 def problem_of(collection=COLLECTION, fold=0, seed=0, group_copies=False, **keys):
-    return GraphClassification(fold, group_copies=group_copies, **keys).prepare(
-        collection, EgoCNN(), seed
+    return GraphClassification(fold=fold, group_copies=group_copies, **keys).prepare(
+        collection, seed
     )
+
+
+def fitted(problem, algorithm, params):
+    return problem.fit(Candidate(algorithm, params), 0, 1).model
 
 
 def test_the_folds_of_a_seed_are_one_stratified_partition():
@@ -63,7 +69,7 @@ def test_cheap_trials_use_stratified_samples_of_the_training_graphs():
     assert too_large is None and not set(train) & set(val)
     assert {*train, *val} <= set(problem.split.train)
     assert len(train) == 30 and [CLASSES[graph] for graph in train].count("marked") == 10
-    assert sample.evaluate(EgoCNN("cpu"), SMALL, 0, 1).test is None
+    assert evaluate(sample, EgoCNN("cpu"), SMALL).test is None
 
 
 def test_the_profile_is_the_mean_of_the_six_features_and_the_number_of_graphs():
@@ -90,20 +96,18 @@ def test_test_graphs_shape_nothing_in_the_model():
     for graph in problem.split.test:
         nx.set_node_attributes(others[graph], "A", "label")
     changed = problem_of(collection_of(others, CLASSES))
-    first, second = (each.fit(EgoCNN("cpu"), SMALL, 0, 1).stored() for each in (problem, changed))
-    assert first.settings == second.settings
-    for name, weights in first.weights.items():
-        np.testing.assert_array_equal(second.weights[name], weights)
+    first, second = (fitted(each, EgoCNN("cpu"), SMALL).state() for each in (problem, changed))
+    np.testing.assert_equal(first, second)
 
 
 @pytest.mark.parametrize("algorithm", [EgoCNN, GAT, GCN])
 def test_each_algorithm_learns_a_planted_mark(algorithm):
-    scores = problem_of().evaluate(algorithm("cpu"), LEARNS, 0, 1)
+    scores = evaluate(problem_of(), algorithm("cpu"), LEARNS)
     assert scores.val == scores.test.value == 1 and scores.val_se > 0
 
 
 def test_baselines():
-    found = {name: score.value for name, score in problem_of().baselines().items()}
+    found = {name: score.value for name, score in baselines(problem_of()).items()}
     assert found == {"majority_class": 10 / 15, "label_and_degree_counts": 1}
     star = nx.star_graph(3)
     nx.set_node_attributes(star, dict(enumerate("abbb")), "label")
@@ -117,7 +121,7 @@ def test_a_forest_sees_attributes_with_gaps():
     for number, graph in enumerate(graphs):
         masses = [np.nan, *random.normal(3 * (number % 2), 0.5, 3)]
         nx.set_node_attributes(graph, dict(enumerate(masses)), "mass")
-    found = problem_of(collection_of(graphs, list("ab" * 50))).baselines()
+    found = baselines(problem_of(collection_of(graphs, list("ab" * 50))))
     assert found["counts_and_attributes"].value == 1 > 0.6 > found["label_and_degree_counts"].value
 
 
@@ -137,9 +141,9 @@ def test_copies_stay_in_one_part_and_a_large_group_in_training():
         assert 0 in train and not (train & val or train & test or val & test)
         assert 9 <= len(problem.split.test) <= 15 and {source % 2 for source in test} == {0, 1}
     assert sorted(np.concatenate([p.split.test for p in problems])) == list(range(30, 153))
-    assert "30 copies, in groups too large" in problems[0].describe()[0]
-    assert "102 graphs are copies of another; copies stay in one part" in problems[0].describe()
-    assert "have a copy that the model has seen" in problem_of(collection).describe()[1]
+    assert "30 copies, in groups too large" in problems[0].facts[0]
+    assert "102 graphs are copies of another; copies stay in one part" in problems[0].facts
+    assert "have a copy that the model has seen" in problem_of(collection).facts[1]
 
 
 def test_without_copies_the_folds_are_dealt_in_turn():
@@ -151,7 +155,7 @@ def test_without_copies_the_folds_are_dealt_in_turn():
 def test_copies_widen_the_error():
     trees = [nx.lollipop_graph(3, 1 + number // 4) for number in range(400)]
     problem = problem_of(collection_of(trees, list("aaaabbbb" * 50)), group_copies=True)
-    score = problem.baselines()["majority_class"]
+    score = baselines(problem)["majority_class"]
     assert (score.value, score.items) == (0.5, 40) and score.se == pytest.approx(0.5 / 9**0.5)
 
 
@@ -165,7 +169,7 @@ def test_a_given_split_is_kept_and_the_copies_that_cross_it_are_counted(tmp_path
     split = problem.split
     assert np.array_equal(split.test, np.flatnonzero(parts == "test"))
     crossing = np.isin(sources[parts == "test"], sources[parts != "test"]).sum()
-    assert f"; {crossing} test and" in problem.describe()[1]
+    assert f"; {crossing} test and" in problem.facts[1]
     if with_val:
         assert np.array_equal(split.val, np.flatnonzero(parts == "val"))
     else:
@@ -189,22 +193,22 @@ def test_a_rare_class_of_graphs_sets_the_metric_and_auc_equals_scikit_learn():
     collection = collection_of(TREES, classes)
     assert problem_of(collection).metric == "macro_f1" and problem_of().metric == "accuracy"
     problem, algorithm = problem_of(collection, metric="auc"), EgoCNN("cpu")
-    logits = problem.logits(problem.fit(algorithm, SMALL, 0, 1), problem.test_graphs)
+    logits = fitted(problem, algorithm, SMALL).classify(problem.test_graphs).logits
     rare = collection.classes.names.index("rare")
     truth = collection.classes.codes[problem.split.test] == rare
     expected = roc_auc_score(truth, logits[:, rare] - logits[:, 1 - rare])
-    assert problem.evaluate(algorithm, SMALL, 0, 1).test.value == pytest.approx(expected)
+    assert evaluate(problem, algorithm, SMALL).test.value == pytest.approx(expected)
 
 
 def test_export_describes_the_model_that_was_scored_and_finds_the_oh_group(tmp_path, monkeypatch):
     collection, algorithm = alkane_alcohol(), EgoCNN("cpu")
     problem = problem_of(collection)
-    scores = problem.evaluate(algorithm, LEARNS, 0, 1)
-    retrained = pickle.loads(pickle.dumps(problem)).fit(algorithm, LEARNS, 0, 1).stored()
+    scores = evaluate(problem, algorithm, LEARNS)
+    retrained = fitted(pickle.loads(pickle.dumps(problem)), algorithm, LEARNS).state()
     monkeypatch.setattr(EgoCNN, "fit", None)
-    problem.export(algorithm, LEARNS, 0, 1, tmp_path, ExportOptions())
-    stored = load_model(tmp_path).weights
-    assert all(np.array_equal(stored[name], values) for name, values in retrained.weights.items())
+    export(problem, algorithm, LEARNS, tmp_path)
+    stored = load_model((tmp_path / "model.npz").read_bytes()).model.state()
+    np.testing.assert_equal(stored["weights"], retrained["weights"])
 
     predictions = pd.read_csv(tmp_path / "predictions.csv")
     test = predictions[predictions.split == "test"]
@@ -250,7 +254,7 @@ def with_classes(names):
     ("data", "algorithm", "message"),
     [
         (generate_demo(), EgoCNN(), "needs a collection of graphs"),
-        (COLLECTION, DeepWalk(), "Choose algo=egocnn, gat or gcn"),
+        (COLLECTION, DeepWalk(), "such as algo=egocnn"),
         (replace(COLLECTION, classes=None), EgoCNN(), "no labels"),
         (with_classes(CLASSES[:9] + [""] * 141), EgoCNN(), "has 9 labelled graphs"),
         (with_classes(["same"] * 150), EgoCNN(), "1 distinct label"),
@@ -259,10 +263,11 @@ def with_classes(names):
 )
 def test_what_cannot_be_classified_is_refused(data, algorithm, message):
     with pytest.raises(InputError, match=message):
-        GraphClassification().prepare(data, algorithm, 0)
+        GraphClassification().prepare(data, 0)
+        GraphClassification().require_suitable(algorithm, "it", data)
 
 
 @pytest.mark.parametrize("fold", [-1, 10, 0.5, True])
 def test_a_fold_is_one_of_ten(fold):
     with pytest.raises(InputError, match=r"task\.fold"):
-        GraphClassification(fold)
+        GraphClassification(fold=fold)

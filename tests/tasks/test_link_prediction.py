@@ -4,15 +4,15 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from runners.algos.base import NodeData, as_embedding
+from runners.algos.baselines import baselines_for
 from runners.algos.deepwalk import DeepWalk
 from runners.errors import InputError
 from runners.graphs.dataset import FirstSeen
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.base import ExportOptions
-from runners.tasks.link_baselines import link_baselines
 from runners.tasks.link_prediction import LinkPrediction
 from runners.tasks.link_scores import FORMULAS
-from tests.networks import Smoothing, dataset_of, graph_of
+from tests.networks import Smoothing, baselines, dataset_of, evaluate, export, graph_of
 
 SOURCE = nx.powerlaw_cluster_graph(1200, 4, 0.4, seed=0)
 GRAPH = graph_of(SOURCE)
@@ -22,7 +22,7 @@ TWO_SIDED = graph_of(nx.bipartite.random_graph(60, 90, 0.1, seed=0), sides=np.ar
 
 def prepare(graph=GRAPH, first_seen=None, **settings):
     dataset = dataset_of(graph, first_seen=first_seen)
-    return LinkPrediction(**settings).prepare(dataset, Smoothing(), 0)
+    return LinkPrediction(**settings).prepare(dataset, 0)
 
 
 def unordered(pairs):
@@ -60,8 +60,8 @@ def test_edges_are_partitioned_and_negatives_are_distinct_non_edges(graph, negat
 
 
 def test_degree_matched_negatives_remove_the_degree_shortcut():
-    assert prepare(negatives="uniform").baselines()["degree_product"].value > 0.62
-    matched = prepare(metric="auc").baselines()["degree_product"]
+    assert baselines(prepare(negatives="uniform"))["degree_product"].value > 0.62
+    matched = baselines(prepare(metric="auc"))["degree_product"]
     assert matched.value == pytest.approx(0.5, abs=0.02)
 
 
@@ -69,7 +69,7 @@ def test_baselines_equal_networkx():
     problem = prepare(negatives="uniform")
     training = nx.from_scipy_sparse_array(problem.graph.adjacency)
     pairs = both(problem.hidden.test).tolist()
-    truth, found = np.arange(len(pairs)) < len(pairs) / 2, problem.baselines()
+    truth, found = np.arange(len(pairs)) < len(pairs) / 2, baselines(problem)
     indices = {"degree_product": nx.preferential_attachment, "adamic_adar": nx.adamic_adar_index}
     for name, index in indices.items():
         expected = roc_auc_score(truth, [score for _, _, score in index(training, pairs)])
@@ -77,7 +77,10 @@ def test_baselines_equal_networkx():
 
 
 def test_walk_baselines_equal_matrix_powers_and_rank_as_pagerank_does():
-    rows, nodes = link_baselines(GRAPH, ranked=True), np.arange(0, 1200, 100)
+    rows, nodes, data = {}, np.arange(0, 1200, 100), NodeData(GRAPH)
+    for name, (each,) in baselines_for(dataset_of(GRAPH), "link_prediction", True).items():
+        model = each.algorithm.fit(data, each.params, 0, 1)
+        rows[name] = as_embedding(model, data).link_scores.rows
     adjacency = GRAPH.adjacency.toarray()
     inner = adjacency / np.sqrt(np.outer(GRAPH.degrees, GRAPH.degrees))
     paths = adjacency[nodes] @ inner @ adjacency
@@ -99,18 +102,18 @@ def test_the_decoder_is_chosen_on_validation_and_scored_on_test():
         return roc_auc_score(np.arange(len(pairs)) < len(part.edges), matrices[decoder][*pairs.T])
 
     for decoder in matrices:
-        scores = prepare(metric="auc", decoder=decoder).evaluate(Smoothing(), {"steps": 1}, 0, 1)
+        scores = evaluate(prepare(metric="auc", decoder=decoder), Smoothing(), {"steps": 1})
         assert scores.test.value == pytest.approx(area(decoder, problem.hidden.test), abs=1e-5)
     best = max(matrices, key=lambda decoder: area(decoder, problem.hidden.val))
-    scores = problem.evaluate(Smoothing(), {"steps": 1}, 0, 1)
+    scores = evaluate(problem, Smoothing(), {"steps": 1})
     assert scores.note == f"decoder {best}"
     assert scores.test.value == pytest.approx(area(best, problem.hidden.test), abs=1e-5)
 
 
 def test_a_ranking_chooses_its_decoder_by_its_own_metric():
-    fixed = {name: prepare(decoder=name).evaluate(DeepWalk(), WALKS, 0, 1) for name in FORMULAS}
+    fixed = {name: evaluate(prepare(decoder=name), DeepWalk(), WALKS) for name in FORMULAS}
     best = max(fixed, key=lambda name: fixed[name].val)
-    chosen = prepare().evaluate(DeepWalk(), WALKS, 0, 1)
+    chosen = evaluate(prepare(), DeepWalk(), WALKS)
     assert len({scores.val for scores in fixed.values()}) == 3
     assert (chosen.note, chosen.test) == (f"decoder {best}", fixed[best].test)
 
@@ -120,7 +123,7 @@ def test_edges_of_nodes_that_training_lacks_are_counted_and_not_scored():
     training = nx.from_scipy_sparse_array(problem.graph.adjacency)
     held_out = [edge for edge in SPARSE.edge_list()[0].tolist() if not training.has_edge(*edge)]
     lost = [edge for edge in held_out if min(training.degree[end] for end in edge) == 0]
-    assert problem.describe()[1].startswith(f"{len(lost)} of the held-out edges") and lost
+    assert problem.facts[1].startswith(f"{len(lost)} of the held-out edges") and lost
     assert all(training.degree[node] for node in problem.hidden.test.queries)
 
 
@@ -169,7 +172,7 @@ def test_a_graph_that_cannot_be_split_is_refused(source, message):
 
 def test_export_fits_the_whole_graph_and_its_files_reproduce_the_scores(tmp_path):
     algorithm = Smoothing()
-    prepare(TWO_SIDED, decoder="context").export(algorithm, {}, 0, 1, tmp_path, ExportOptions())
+    export(prepare(TWO_SIDED, decoder="context"), algorithm, {}, tmp_path)
     assert algorithm.seen[-1].graph.edges == TWO_SIDED.edges
     vectors, context = (
         pd.read_csv(tmp_path / f"{name}.csv", index_col="node").drop(columns="side")
@@ -183,7 +186,7 @@ def test_export_fits_the_whole_graph_and_its_files_reproduce_the_scores(tmp_path
 
 
 def test_the_exported_bias_completes_deepwalks_link_scores(tmp_path):
-    prepare(decoder="biased").export(DeepWalk(), WALKS, 0, 1, tmp_path, ExportOptions())
+    export(prepare(decoder="biased"), DeepWalk(), WALKS, tmp_path)
     vectors, context, bias, links = (
         pd.read_csv(tmp_path / f"{name}.csv", index_col="node")
         for name in ("embeddings", "context", "bias", "predictions")
@@ -198,7 +201,7 @@ def test_the_exported_bias_completes_deepwalks_link_scores(tmp_path):
 
 
 def test_nodes_without_an_edge_get_no_links_from_a_positional_model(tmp_path):
-    notes = prepare(SPARSE).export(DeepWalk(), WALKS, 0, 1, tmp_path, ExportOptions())
+    notes = export(prepare(SPARSE), DeepWalk(), WALKS, tmp_path)
     links, linked = pd.read_csv(tmp_path / "predictions.csv"), np.flatnonzero(SPARSE.degrees)
     assert set(links.node) == {f"n{node}" for node in linked} >= set(links.target)
     assert f"No links are predicted for {900 - len(linked)} nodes" in " ".join(notes)

@@ -8,12 +8,13 @@ import pytest
 import torch
 from torch_geometric.metrics import LinkPredMRR, LinkPredRecall
 
+from benchmarks.scoring import score
 from runners.algos.base import Embedding
 from runners.graphs.graph import symmetric_adjacency
-from runners.tasks import held_out_links
+from runners.tasks import held_out_links, link_ranking
 from runners.tasks.link_prediction import LinkPrediction
-from runners.tasks.link_ranking import Block, Candidates, best_new_links, ranking_score
-from tests.networks import Smoothing, dataset_of, graph_of
+from runners.tasks.link_ranking import Block, Candidates, Factors, best_new_links, ranking_score
+from tests.networks import dataset_of, graph_of
 
 ONE_SIDED = graph_of(nx.powerlaw_cluster_graph(500, 2, 0.4, seed=0))
 TWO_SIDED = graph_of(nx.bipartite.random_graph(160, 90, 0.03, seed=0), sides=np.arange(250) >= 160)
@@ -21,7 +22,7 @@ every_graph = pytest.mark.parametrize("graph", [ONE_SIDED, TWO_SIDED], ids=["one
 
 
 def prepare(graph, metric="recall@10"):
-    return LinkPrediction(metric).prepare(dataset_of(graph), Smoothing(), 0)
+    return LinkPrediction(metric=metric).prepare(dataset_of(graph), 0)
 
 
 def vectors_for(graph):
@@ -41,7 +42,7 @@ def open_scores(graph, vectors, known_pairs, eligible):
 @pytest.mark.parametrize("metric", ["recall@1", "recall@10", "recall@50", "mrr"])
 def test_scores_equal_torch_geometric(graph, metric):
     problem, vectors = prepare(graph, metric), vectors_for(graph)
-    hidden, found = problem.hidden, problem.score(Embedding(vectors), False)
+    hidden, found = problem.hidden, score(problem, Embedding(vectors))
     training = hidden.training.edge_list()[0]
     # Test edges compete on validation, but validation edges are known by the time of the test.
     for edges, known, value in [
@@ -76,7 +77,7 @@ def test_ties_count_as_the_mean_over_all_their_orders(seed):
 @every_graph
 def test_new_links_equal_the_top_of_the_dense_matrix(graph):
     vectors, linked = vectors_for(graph), graph.degrees > 0
-    targets, _ = best_new_links(Candidates(graph, graph, linked, 0), vectors, vectors, 5)
+    targets, _ = best_new_links(Candidates(graph, graph, linked, 0), Factors(vectors, vectors), 5)
     scores = open_scores(graph, vectors, graph.edge_list()[0], linked)
     assert np.array_equal(targets[linked], np.argsort(-scores, axis=1)[linked, :5])
 
@@ -84,7 +85,7 @@ def test_new_links_equal_the_top_of_the_dense_matrix(graph):
 def test_tied_links_are_exported_in_a_random_order():
     ones = np.ones((500, 1), np.float32)
     candidates = Candidates(ONE_SIDED, ONE_SIDED, np.ones(500, bool), 0)
-    assert 150 < best_new_links(candidates, ones, ones, 30)[0].mean() < 350
+    assert 150 < best_new_links(candidates, Factors(ones, ones), 30)[0].mean() < 350
 
 
 @every_graph
@@ -97,10 +98,10 @@ def test_the_score_is_that_of_the_links_that_would_be_exported(
     val, vectors = prepare(graph).hidden.val, vectors_for(graph)
     training = val.candidates.graph
     exporting = Candidates(training, training, training.degrees > 0, 0)
-    targets, scores = best_new_links(exporting, vectors, vectors, 10)
+    targets, scores = best_new_links(exporting, Factors(vectors, vectors), 10)
     hidden = nx.Graph(val.edges.tolist())
     recalls = [np.isin(list(hidden[node]), targets[node]).mean() for node in val.queries.tolist()]
-    assert len(recalls) == 50 and 0 < val.score(vectors, vectors).value == pytest.approx(
+    assert len(recalls) == 50 and 0 < val.score(Factors(vectors, vectors)).value == pytest.approx(
         np.mean(recalls)
     )
 
@@ -116,11 +117,11 @@ def test_the_error_matches_the_spread_over_graphs():
         graph = graph_of(nx.planted_partition_graph(20, 20, 0.2, 0.001, seed=seed))
         noise = np.random.default_rng(seed).normal(0, 0.1, (400, 20))
         vectors = np.eye(20)[np.arange(400) // 20] + noise
-        found.append(prepare(graph).score(Embedding(vectors), False).test)
+        found.append(score(prepare(graph), Embedding(vectors)).test)
     spread = np.std([score.value for score in found], ddof=1)
     assert np.mean([score.se for score in found]) == pytest.approx(spread, rel=0.25)
 
 
 def test_the_search_earns_a_vector_of_zeros_nothing(monkeypatch):
     monkeypatch.setattr(link_ranking, "EXHAUSTIVE_NODES", 10)
-    assert prepare(ONE_SIDED).score(Embedding(np.zeros((500, 4))), False).test.value == 0
+    assert score(prepare(ONE_SIDED), Embedding(np.zeros((500, 4)))).test.value == 0

@@ -19,7 +19,7 @@ from runners.tasks.classification import Classification
 from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.link_prediction import LinkPrediction
 from tests.collections import SMALL, collection_of, renumbered
-from tests.networks import dataset_of, graph_of
+from tests.networks import baselines, dataset_of, evaluate, graph_of
 
 SEEDS, NODES = range(8), 600
 NODE_MODELS = {
@@ -62,8 +62,8 @@ def noise_graph(seed, two_sided=False):
 
 def scores_of(problem, algorithm, params, seed):
     if params is None:
-        return problem.baselines()
-    return {"model": problem.evaluate(algorithm, params, seed, 1).test}
+        return baselines(problem)
+    return {"model": evaluate(problem, algorithm, params, seed).test}
 
 
 def standard_errors_from_chance(results):
@@ -100,7 +100,7 @@ def link_results(model, kind, **keys):
             np.random.default_rng([seed, 2]).random(graph.edges), np.ones(graph.edges)
         )
         task = LinkPrediction(time_column="t" if kind == "by time" else None, **keys)
-        problem = task.prepare(dataset_of(graph, first_seen=times), algorithm, seed)
+        problem = task.prepare(dataset_of(graph, first_seen=times), seed)
         chance = 0.5 if problem.metric == "auc" else chance_recall(problem.hidden)
         found = scores_of(problem, algorithm, params, seed)
         results.append({name: (score, chance) for name, score in found.items()})
@@ -146,7 +146,7 @@ def test_node_classes(model, labels, two_sided, with_chance):
     for seed in SEEDS:
         graph = noise_graph(seed, two_sided)
         classes = LABELS[labels](np.random.default_rng([seed, 3]), graph.nodes)
-        problem = Classification().prepare(dataset_of(graph, classes), algorithm, seed)
+        problem = Classification().prepare(dataset_of(graph, classes), seed)
         assert problem.metric == labels.replace("several", "micro_f1")
         results.append(with_chance(scores_of(problem, algorithm, params, seed)))
     assert_chance(results)
@@ -163,8 +163,8 @@ def graph_results(model, shares, with_chance, **keys):
             nx.set_node_attributes(tree, dict(enumerate(random.normal(size=14))), "mass")
         classes = random.permutation(np.repeat(["a", "b"], shares)).repeat(4)
         copies = [renumbered(tree, random)[0] for tree in trees for _ in range(4)]
-        algorithm, task = GRAPH_MODELS[model], GraphClassification(seed, **keys)
-        problem = task.prepare(collection_of(copies, classes.tolist()), algorithm, seed)
+        algorithm, task = GRAPH_MODELS[model], GraphClassification(fold=seed, **keys)
+        problem = task.prepare(collection_of(copies, classes.tolist()), seed)
         assert problem.metric == ("accuracy" if shares[0] == 30 else "macro_f1")
         results.append(with_chance(scores_of(problem, algorithm, params, seed)))
     return results
@@ -173,12 +173,12 @@ def graph_results(model, shares, with_chance, **keys):
 @pytest.mark.parametrize("shares", [(30, 30), (48, 12)], ids=["balanced", "rare"])
 @pytest.mark.parametrize("model", GRAPH_MODELS)
 def test_graphs_with_copies(model, shares, with_chance, monkeypatch):
-    monkeypatch.setattr("runners.tasks.graph_baselines.TREES", 20)
+    monkeypatch.setattr("runners.algos.baselines.graphs.TREES", 20)
     assert_chance(graph_results(model, shares, with_chance))
 
 
 def test_the_papers_protocols_fail_these_tests(with_chance, monkeypatch):
-    monkeypatch.setattr("runners.tasks.graph_baselines.TREES", 20)
+    monkeypatch.setattr("runners.algos.baselines.graphs.TREES", 20)
     links = link_results("deepwalk", "sparse", negatives="uniform")
     assert standard_errors_from_chance(links)["model"] > 3
     graphs = graph_results("baselines", (30, 30), with_chance, group_copies=False)

@@ -4,9 +4,9 @@ from scipy.sparse import csr_array
 from sklearn import metrics as reference
 from sklearn.linear_model import LogisticRegression
 
+from runners.algos.logistic import LogisticHead, fit_features
 from runners.tasks import metrics
 from runners.tasks.classes import top_labels
-from runners.tasks.logistic import embedding_logits, feature_logits
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -68,7 +68,9 @@ def test_logistic_regression_equals_scikit_learn_on_unevenly_scaled_columns():
     labels = ((vectors - 5) @ rng.normal(size=(8, 3)) + 4 * rng.normal(size=(400, 3)) > 1)[rows]
     centred = vectors - vectors.mean(axis=0)
     expected = scikit_learn_logits(centred / centred.std(), rows, labels)
-    assert embedding_logits(vectors, rows, labels) == pytest.approx(expected, abs=0.03)
+    assert LogisticHead.fit(vectors, rows, labels).logits(vectors) == pytest.approx(
+        expected, abs=0.03
+    )
 
 
 def test_logistic_regression_equals_scikit_learn_on_sparse_features():
@@ -76,11 +78,12 @@ def test_logistic_regression_equals_scikit_learn_on_sparse_features():
     features = (rng.random((400, 30)) < 0.2).astype(np.float32)
     labels = (features[:, :2] + rng.normal(size=(400, 2)) > 0.5)[rows]
     scaled = features * 4 / np.sqrt((features**2).sum(axis=1).mean())
-    logits = feature_logits(csr_array(features), rows, labels, 4.0)
+    scale, weights, intercepts = fit_features(csr_array(features), rows, labels, 4.0)
+    logits = scale * features @ weights + intercepts
     assert logits == pytest.approx(scikit_learn_logits(scaled, rows, labels), abs=0.03)
 
 
 def test_a_class_without_training_nodes_is_never_predicted():
     labels = np.array([[True, False, False], [False, True, False]] * 10)
-    logits = embedding_logits(np.zeros((20, 4)), np.arange(20), labels)
+    logits = LogisticHead.fit(np.zeros((20, 4)), np.arange(20), labels).logits(np.zeros((20, 4)))
     assert 2 not in logits.argmax(axis=1)

@@ -9,14 +9,15 @@ import numpy as np
 import torch
 from torch import nn
 
-from runners.algos.base import TrainedModel
+from runners.algos.device import pick_device
 from runners.algos.egocnn.algorithms import NetworkConfig
 from runners.algos.egocnn.batches import Encoded
 from runners.algos.egocnn.critical import Explainer
 from runners.algos.egocnn.encoder import Encoder
 from runners.algos.egocnn.network import GraphNetwork, Shape
 from runners.algos.egocnn.training import prepare, train
-from runners.algos.graph_base import GraphData, GraphOutput
+from runners.algos.graph_base import GraphData, GraphModel, GraphOutput
+from runners.algos.model import State
 from runners.arrays import Array
 from runners.graphs.graph_set import GraphSet, runs
 
@@ -26,7 +27,7 @@ Encodings = WeakKeyDictionary[GraphSet, Encoded]
 
 
 @dataclass
-class NetworkClassifier:
+class NetworkClassifier(GraphModel):
     """`make_explainer` is called on first use, which most trials never reach."""
 
     network: GraphNetwork
@@ -54,14 +55,14 @@ class NetworkClassifier:
         )
 
     @classmethod
-    def load(cls, model: TrainedModel, device: torch.device) -> "NetworkClassifier":
-        network = GraphNetwork(Shape(**model.settings["shape"])).to(device).eval()
+    def restore(cls, state: State, device: str) -> "NetworkClassifier":
+        network = GraphNetwork(Shape(**state["shape"])).to(pick_device(device)).eval()
         explainer = Explainer(network)
         for prefix, module in (("network", network), ("explainer", explainer)):
-            arrays = _under(prefix, model)
+            arrays = _under(prefix, state)
             module.load_state_dict({name: torch.tensor(arrays[name]) for name in arrays})
-        encoder = Encoder(**model.settings["encoder"] | _under("encoder", model))
-        return cls(network, encoder, model.settings["critical"], lambda: explainer)
+        encoder = Encoder(**state["encoder"] | _under("encoder", state))
+        return cls(network, encoder, state["critical"], lambda: explainer)
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -84,7 +85,7 @@ class NetworkClassifier:
         pieces = runs(graphs.starts, graphs.indptr, EXPLAINED_NODES, EXPLAINED_ARCS)
         return np.concatenate([score(graphs.take(piece), classes[piece]) for piece in pieces])
 
-    def stored(self) -> TrainedModel:
+    def state(self) -> State:
         fields = asdict(self.encoder)
         arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
         settings = {
@@ -94,13 +95,13 @@ class NetworkClassifier:
         }
         weights = {f"encoder.{name}": value for name, value in arrays.items()}
         weights |= _arrays("network", self.network) | _arrays("explainer", self.explainer)
-        return TrainedModel(settings, weights)
+        return settings | {"weights": weights}
 
 
 def _arrays(prefix: str, module: nn.Module) -> dict[str, Array]:
     return {f"{prefix}.{name}": value.cpu().numpy() for name, value in module.state_dict().items()}
 
 
-def _under(prefix: str, model: TrainedModel) -> dict[str, Array]:
-    parts = ((name.partition("."), value) for name, value in model.weights.items())
+def _under(prefix: str, state: State) -> dict[str, Array]:
+    parts = ((name.partition("."), value) for name, value in state["weights"].items())
     return {rest: value for (first, _, rest), value in parts if first == prefix}

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -21,6 +20,7 @@ from runners.algos.egocnn.network import GraphNetwork, Shape
 from runners.algos.graph_base import GraphData
 from runners.arrays import Array, random_stream
 from runners.graphs.graph_set import GraphSet
+from runners.process_state import seeded
 
 BATCH_GRAPHS, BATCH_ROWS = 32, 10_000
 SHARED_DEPTH = 5  # one encoding serves every network up to this depth
@@ -139,14 +139,6 @@ class _EpochChoice:
         if (right, -loss) > self._best:
             self._best, self.epoch = (right, -loss), epoch
             self.network.load_state_dict(network.state_dict())
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seeds torch, and gives the caller's random state back afterwards."""
-    with torch.random.fork_rng(range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
-        yield
 
 
 class Adam:

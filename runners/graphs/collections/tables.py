@@ -139,7 +139,6 @@ def load_tables(
         graph_ids.to_numpy(zero_copy_only=False),
         node_ids[assembled.order],
         classes,
-        files=files,
         notes=notes + (about.notes() if labels else []) + leaks,
         split_columns=unanswered(*marks[0], "graphs") | unanswered(*marks[1], "graphs"),
     )

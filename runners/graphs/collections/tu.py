@@ -68,7 +68,6 @@ def read_tu(path: Path, kept: Collection[str] = ()) -> GraphCollection:
         numbered(len(owners), 1)[assembled.order],
         classes,
         true_arcs=truth,
-        files=files.paths,
         notes=assembled.notes + notes,
     )
 
@@ -108,8 +107,6 @@ class _Files:
         wanted = {part: f"{prefix}_{part}.txt" for part in [*PARTS, *UNUSED_PARTS, "edge_gt"]}
         self.name = prefix.rpartition("/")[2]
         self.parts = {part: members[name] for part, name in wanted.items() if name in members}
-        on_disk = {part: self.root / wanted[part] for part in PARTS if part in self.parts}
-        self.paths = on_disk if self.root.is_dir() else {"path": self.root}
         self.counts: dict[str, int] = {}
 
     def title(self, part: str) -> str:

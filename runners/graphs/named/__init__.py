@@ -40,6 +40,4 @@ def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -
     merged = merge_rows(arcs.shape[0], arcs.row, arcs.col, arcs.data if weighted else None)
     labels = Labels(groups, list(numbered(groups.shape[1])))
     graph = Graph(merged.adjacency)
-    return NodeDataset(
-        name, graph, numbered(graph.nodes), labels, files={"edges": path}, notes=merged.notes
-    )
+    return NodeDataset(name, graph, numbered(graph.nodes), labels, notes=merged.notes)

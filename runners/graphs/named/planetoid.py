@@ -74,7 +74,6 @@ def load_planetoid(name: str, folder: Path) -> NodeDataset:
         Graph(merged.adjacency, features),
         numbered(nodes),
         Labels(classes, list(numbered(classes.shape[1]))),
-        files=files,
         notes=merged.notes,
     )
 

@@ -1,5 +1,6 @@
 """`dataset=file`: a NodeDataset from the user's own edges, labels and features."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,13 @@ from runners.graphs.readers.options import Options
 from runners.graphs.readers.splits import split_column, unanswered
 from runners.wording import counted, examples
 
+NodeReader = Callable[[Nodes, Options], NodeTable]
+
 
 def load(
-    edges: str | Path | None = None,
-    labels: str | Path | None = None,
-    features: str | Path | None = None,
+    edges: str | Path | Callable[[Options], EdgeRows] | None = None,
+    labels: str | Path | NodeReader | None = None,
+    features: str | Path | NodeReader | None = None,
     *,
     feature_schema: list[Encoding] | None = None,
     **keys: Any,
@@ -33,18 +36,26 @@ def load(
     """Read the files as docs/your-data.md describes; the keywords are the keys of `dataset`.
 
     `feature_schema`, from an earlier NodeDataset, encodes the features exactly as that one's.
+    In place of a path there may be a reader of Python objects, from `objects`.
     """
     if not edges:
         raise InputError("dataset=file needs a file of edges: add dataset.edges=PATH.")
     options, paths = Options.of(keys), {"edges": edges, "labels": labels, "features": features}
-    files = {role: Path(path).expanduser() for role, path in paths.items() if path}
+    files = {
+        role: Path(path).expanduser() for role, path in paths.items() if path and not callable(path)
+    }
     for path in files.values():
         limits.file_kind(path)  # a missing file is reported before a large one is read
-    rows = read_edge_file(files["edges"], options)
+    origin = files.get("edges", Path("graph"))
+    rows = edges(options) if callable(edges) else read_edge_file(origin, options)
     tables = _read_tables(files, rows, options)
+    for role, read in (("labels", labels), ("features", features)):
+        if callable(read):
+            tables[role] = read(rows.nodes, options)
+            check_overlap(tables[role], rows.nodes, role)
     used = {about: set(about.keys) for about in (*tables.values(), rows.attributes) if about}
     nodes, index = _with_listed_nodes(rows.nodes, list(used)).sorted()
-    limits.check_limit(files["edges"], len(nodes), limits.MAX_NODES, "nodes")
+    limits.check_limit(origin, len(nodes), limits.MAX_NODES, "nodes")
     classes, label_names, matrix, schema = None, [], None, feature_schema
     fallback = tables.get("features") if options.label_column else None
     if about := tables.get("labels") or rows.attributes or fallback:
@@ -72,16 +83,15 @@ def load(
     ends = index[rows.sources], index[rows.targets]
     merged = merge_rows(len(nodes), *ends, rows.weights, rows.times)
     if not merged.adjacency.nnz:
-        raise InputError(f"{files['edges']} has no edge between two different nodes.")
+        raise InputError(f"{origin} has no edge between two different nodes.")
     return NodeDataset(
-        options.name or limits.file_stem(files["edges"]),
+        options.name or limits.file_stem(origin),
         Graph(merged.adjacency, matrix, nodes.sides),
         nodes.ids.to_numpy(zero_copy_only=False),
         classes,
         merged.first_seen,
         nodes.side_names,
         schema,
-        files,
         [*rows.notes, *merged.notes, *(note for about in used for note in about.table.notes)],
         {items: place for mark in marks for items, place in unanswered(*mark).items()},
     )
@@ -100,7 +110,7 @@ def _read_tables(files: dict[str, Path], rows: EdgeRows, options: Options) -> di
     """The table of each role. A file that has two roles is read once."""
     found: dict[str, NodeTable] = {}
     same_sheet = options.labels_sheet == options.features_sheet
-    for role in list(files)[1:]:
+    for role in (role for role in files if role != "edges"):
         if rows.attributes is not None and files[role].samefile(files["edges"]):
             found[role] = rows.attributes
         elif "labels" in found and files[role].samefile(files["labels"]) and same_sheet:

@@ -106,7 +106,7 @@ def read_matrix(path: Path, kind: str, options: Options) -> EdgeRows:
             arrays["adj"] = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (size, size))
         if (matrix := take_matrix(arrays, "adj", "adj_matrix", "network", "arr_0")) is None:
             raise ValueError(f"it has {examples(arrays, 10)}, and no 'network', 'adj' or 'edges'")
-    rows = _edges(path, matrix, options, first=int(kind in ("mtx", "mm")))
+    rows = matrix_edges(path, matrix, options, first=int(kind in ("mtx", "mm")))
     class_names = arrays.pop("class_names", None)
     rows.notes.extend([f"{path.name}: set aside {examples(arrays, 10)}."] * bool(arrays))
     if classes is None and features is None:
@@ -145,7 +145,7 @@ def table_as_matrix(table: Table) -> EdgeRows | None:
     if len(rows) == len(columns) and among(rows, columns).all():
         values, columns = values[:, positions(rows, columns)], rows
     table.note("read as an adjacency matrix.")
-    edges = _edges(table.path, sparse.coo_array(values), table.options, ids=(rows, columns))
+    edges = matrix_edges(table.path, sparse.coo_array(values), table.options, ids=(rows, columns))
     return replace(edges, notes=table.notes)
 
 
@@ -161,7 +161,9 @@ def _entries(table: Table, column: int) -> Array:
     return np.where(no_edge | edge, edge, read_numbers(table, column))
 
 
-def _edges(path: Path, matrix: Any, options: Options, first: int = 0, ids: Any = None) -> EdgeRows:
+def matrix_edges(
+    path: Path, matrix: Any, options: Options, first: int = 0, ids: Any = None
+) -> EdgeRows:
     """Without the `ids` of the rows and of the columns, nodes are numbered from `first`."""
     named = [options.source_column, options.target_column, options.time_column]
     if any(named) or (options.weight_column and not options.unweighted):

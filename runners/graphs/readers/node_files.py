@@ -53,7 +53,7 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
         header = table.row(0) == list(numbered(len(table.names))) and len(table) == len(nodes) + 1
         sure = None if header or table.places[-1] - table.places[0] >= len(table) else bool(form)
-        ids = pa.chunked_array([_ids_by_order(path, len(table), nodes, role, sure)])
+        ids = pa.chunked_array([ids_by_order(path, len(table), nodes, role, sure)])
         table.note(f"has no ids, so its rows are the nodes from {ids[0]} on.")
         # The ids go last, so that the columns keep the positions that the user sees.
         table = replace(table, names=[*table.names, ""], columns=[*table.columns, ids])
@@ -107,13 +107,13 @@ def _from_matrix(path: Path, kind: str, role: str, nodes: Nodes, options: Option
         if role == "labels" and min(matrix.shape) > 1 and (matrix.data != 1).any():
             raise ValueError("labels are a vector of classes, or a column of 0 and 1 for each")
     sure = getattr(options, f"{role}_format") == "ordered"
-    keys = keys or [_ids_by_order(path, matrix.shape[0], nodes, role, sure)]
+    keys = keys or [ids_by_order(path, matrix.shape[0], nodes, role, sure)]
     classes, features = (matrix, None) if role == "labels" else (None, matrix)
     ids = pc.binary_join_element_wise(*keys, ":")
     return table_of_matrices(path, ids, options, classes, features)
 
 
-def _ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool | None) -> pa.Array:
+def ids_by_order(path: Path, rows: int, nodes: Nodes, role: str, sure: bool | None) -> pa.Array:
     """The ids of rows that have none. They count from 0, or from 1 in a graph without node 0.
 
     Only if the user is `sure` may there be more rows than nodes. None rules that out.

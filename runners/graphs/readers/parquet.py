@@ -28,7 +28,7 @@ def read_parquet(path: Path, options: Options) -> Table:
         elif index["name"] is not None:
             numbers = index["start"] + index["step"] * np.arange(len(content))
             named.insert(0, (str(index["name"]), pa.chunked_array([numbers])))
-    names, columns = zip(*(part for pair in named for part in _spread(*pair)), strict=True)
+    names, columns = zip(*(part for pair in named for part in spread_vectors(*pair)), strict=True)
     places = np.arange(1, len(content) + 1, dtype=np.int32)
     return Table(path, list(names), list(columns), places, options, unit="row")
 
@@ -60,7 +60,7 @@ def _read_within_limits(path: Path) -> pa.Table:
     return content
 
 
-def _spread(name: str, cells: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
+def spread_vectors(name: str, cells: pa.ChunkedArray) -> list[tuple[str, pa.ChunkedArray]]:
     """A column of float vectors becomes a column for each of their dimensions."""
     if is_list(cells) and pa.types.is_floating(cells.type.value_type):
         lengths = pc.unique(pc.list_value_length(cells)).drop_null().to_pylist()

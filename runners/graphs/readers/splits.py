@@ -30,8 +30,10 @@ PARTS = {
 }
 _MASK = re.compile(r"is(train|val|valid|test)|(train|val|valid|test)mask")
 
+SplitSource = str | Path | Table
 
-def read_node_split(path: str | Path, dataset: NodeDataset) -> Array:
+
+def read_node_split(path: SplitSource, dataset: NodeDataset) -> Array:
     """For each node: TRAIN, VAL, TEST or UNLISTED."""
     nodes = _nodes(dataset)
     table, column = _read(path, nodes)
@@ -42,7 +44,7 @@ def read_node_split(path: str | Path, dataset: NodeDataset) -> Array:
     return _assign(about.table, column, found, len(nodes))
 
 
-def read_edge_split(path: str | Path, dataset: NodeDataset) -> Array:
+def read_edge_split(path: SplitSource, dataset: NodeDataset) -> Array:
     """The same for each edge of `Graph.edge_list`. The direction of a row does not matter."""
     nodes = _nodes(dataset)
     table, column = _read(path, nodes)
@@ -61,7 +63,7 @@ def read_edge_split(path: str | Path, dataset: NodeDataset) -> Array:
     return _assign(table.keep(links), column, found[links], len(edges))
 
 
-def read_graph_split(path: str | Path, graph_ids: Array) -> Array:
+def read_graph_split(path: SplitSource, graph_ids: Array) -> Array:
     """The same for each graph of a collection. A table of edges may repeat a graph's part."""
     graphs = Nodes(pa.array(graph_ids, pa.string()))
     table, column = _read(path, graphs, "graph")
@@ -103,10 +105,14 @@ def _nodes(dataset: NodeDataset) -> Nodes:
     return Nodes(pa.array(dataset.node_ids, pa.string()), dataset.graph.sides, dataset.side_names)
 
 
-def _read(path: str | Path, nodes: Nodes, noun: str = "node") -> tuple[Table, int]:
+def _read(path: SplitSource, nodes: Nodes, noun: str = "node") -> tuple[Table, int]:
     """The table, and the column that names the parts."""
-    # A first row that the file leaves in doubt is a header: a row would name a part.
-    table = read_table(Path(path).expanduser(), Options(header=True), nodes.ids, sheet_key="")
+    if isinstance(path, Table):
+        table = replace(path, columns=list(path.columns))
+    elif not (path := Path(path).expanduser()).is_file():
+        raise InputError(f"task.split_file: there is no file {path}.")
+    else:  # a first row that the file leaves in doubt is a header: a row would name a part
+        table = read_table(path, Options(header=True), nodes.ids, sheet_key="")
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
         raise InputError(
             f"{table.path}: the first row, {examples(table.names)}, is neither a header nor about "

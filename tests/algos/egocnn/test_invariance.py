@@ -6,11 +6,10 @@ import pytest
 import torch
 
 from runners.algos.egocnn.algorithms import GAT, EgoCNN, GraphGCN
-from runners.algos.egocnn.classifier import NetworkClassifier
 from runners.algos.egocnn.layers import Batch
+from runners.algos.model import load_model
 from runners.graphs.graph_set import GraphSet
-from runners.tasks.graph_export import relative_scores
-from runners.tasks.model_file import load_model, save_model
+from runners.tasks.critical_parts import relative_scores
 from tests.collections import SMALL, graph_set, renumbered, training_data, varied
 
 CASES = {
@@ -67,11 +66,10 @@ def test_merging_equivalent_nodes_changes_nothing(trained, monkeypatch):
     np.testing.assert_allclose(classifier.classify(every).logits, expected, atol=1e-5)
 
 
-def test_a_stored_model_gives_the_same_answers(trained, tmp_path):
+def test_a_stored_model_gives_the_same_answers(trained):
     classifier, graphs = trained
     every = graph_set(graphs)
-    save_model(tmp_path, classifier.stored())
-    loaded = NetworkClassifier.load(load_model(tmp_path), torch.device("cpu"))
+    loaded = load_model(classifier.save(), "cpu")
     np.testing.assert_array_equal(loaded.classify(every).logits, classifier.classify(every).logits)
     for method in ("gradcam", "attention"):
         first, second = (replace(each, critical=method) for each in (classifier, loaded))

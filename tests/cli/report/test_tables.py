@@ -71,8 +71,8 @@ def test_other_settings_get_another_row_that_names_the_difference(tmp_path, chan
 
 
 def test_settings_that_read_alike_are_still_kept_apart(tmp_path):
-    store_run(tmp_path, dataset={"column": 1})
-    store_run(tmp_path, dataset={"column": "1"})
+    store_run(tmp_path, task={"column": 1})
+    store_run(tmp_path, task={"column": "1"})
     assert len(cases_in(tmp_path)) == 2
 
 

@@ -45,7 +45,6 @@ def test_a_folder_with_repeats_a_loop_and_an_isolated_node(tmp_path, save):
     collection = read_tu(write(tmp_path, save))
     assert contents(collection) == EXPECTED
     assert collection.name == "TOY" and collection.size == {"graphs": 2, "nodes": 6, "edges": 3}
-    assert set(collection.files) == set(FILES)
 
 
 @pytest.mark.parametrize("inside", ["", "TOY/", "TOY//"])

@@ -3,38 +3,54 @@
 The objective is scikit-learn's: the summed log loss plus |w|²/2, with free intercepts.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
+from runners.algos.model import Model
 from runners.arrays import Array
 
 CERTAIN = 30.0  # the logit of a class that every training row has, or minus it if none has
 
 
-def embedding_logits(vectors: Array, rows: Array, labels: Array) -> Array:
-    """Logits for all `vectors`, from a fit on `vectors[rows]` and their boolean `labels`.
+@dataclass(eq=False)
+class LogisticHead(Model):
+    """Classifies vectors. They are centred, divided by one number, and rotated."""
 
-    The vectors are centred and divided by one number. Scaling each column would cancel the
-    weights that AROPE gives them.
-    """
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
-    centred /= np.sqrt(np.mean(centred**2)) or 1.0
-    # A rotation leaves the objective as it is, and makes the curvature nearly diagonal.
-    curvature, rotation = np.linalg.eigh(centred[rows].T @ centred[rows])
-    inputs = (centred @ rotation).astype(np.float32)
-    weights, intercepts = _fit(inputs[rows], labels, np.maximum(curvature, 0))
-    return inputs @ weights + intercepts
+    centre: Array
+    scale: float
+    rotation: Array
+    weights: Array
+    intercepts: Array
+
+    @classmethod
+    def fit(cls, vectors: Array, rows: Array, labels: Array) -> "LogisticHead":
+        """On `vectors[rows]` and their boolean `labels`."""
+        centre = vectors.mean(axis=0, dtype=np.float64)
+        # Scaling each column by itself would cancel the weights that AROPE gives them.
+        scale = float(np.sqrt(np.mean((vectors - centre) ** 2))) or 1.0
+        known = (vectors[rows] - centre) / scale
+        # A rotation leaves the objective as it is, and makes the curvature nearly diagonal.
+        # With the copy, NumPy rounds this product as it did for the published trials.
+        curvature, rotation = np.linalg.eigh(known.T @ known.copy())
+        inputs = (known @ rotation).astype(np.float32)
+        return cls(centre, scale, rotation, *_fit(inputs, labels, np.maximum(curvature, 0)))
+
+    def logits(self, vectors: Array) -> Array:
+        inputs = ((vectors - self.centre) / self.scale @ self.rotation).astype(np.float32)
+        return inputs @ self.weights + self.intercepts
 
 
-def feature_logits(features: csr_array, rows: Array, labels: Array, norm: float) -> Array:
-    """The same for sparse features, scaled so that a typical row has length `norm`."""
-    typical = np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0
-    inputs = features * np.float32(norm / typical)
-    known = inputs[rows]
+def fit_features(
+    features: csr_array, rows: Array, labels: Array, norm: float
+) -> tuple[float, Array, Array]:
+    """The scale that gives a typical row the length `norm`, and the weights and intercepts."""
+    scale = float(norm / (np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0))
+    known = features[rows] * np.float32(scale)
     curvature = known.power(2).sum(axis=0) - len(rows) * known.mean(axis=0) ** 2
-    weights, intercepts = _fit(known, labels, np.maximum(curvature, 0))
-    return inputs @ weights + intercepts
+    return scale, *_fit(known, labels, np.maximum(curvature, 0))
 
 
 def _fit(inputs: Array | csr_array, labels: Array, curvature: Array) -> tuple[Array, Array]:

@@ -1,21 +1,22 @@
-"""A finished run, as the report sees it."""
+"""The result of a study, and reading it back from a folder."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
+from runners.arrays import Params
 from runners.errors import InputError
 from runners.explain.findings import Explanation, read_explanation
 from runners.graphs.profile import FULL
 from runners.study.identity import upgraded
 from runners.study.store import SUMMARY_FILE, read_summary, require_known_format
 from runners.study.trials_file import read_trials
-from runners.trial import OK, Trial, best_trial
+from runners.trial import Trial, best_trial
 from runners.tuners.space import Space
+from runners.workers import OK
 
-PAGE = "report.html"
 NUMBER = (int, float)
 SUMMARY_SHAPE: dict[str, Any] = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),
@@ -38,14 +39,54 @@ ERRORS_SHAPE = {
 FOLDER_SHAPE = {"data": list, "split": list, "notes": list}
 
 
-@dataclass(frozen=True)
-class Run:
-    """`folder` is None for a run that was read from a record."""
+class Best(TypedDict):
+    trial: int
+    params: Params
+    val: float
+    test: float
+    test_se: NotRequired[float]
+    test_items: NotRequired[int]
 
-    summary: dict[str, Any]
+
+class Summary(TypedDict):
+    """`summary.json`, as docs/results.md describes it. Format 1 lacks the optional keys."""
+
+    format: int
+    study: str
+    dataset: str
+    algo: str
+    task: str
+    tuner: str
+    metric: str
+    seed: int
+    trials: int
+    graph: dict[str, int]
+    best: Best
+    items: NotRequired[str]
+    baselines: dict[str, float]
+    baseline_errors: NotRequired[dict[str, dict[str, float]]]
+    baseline_trials: NotRequired[dict[str, dict[str, float]]]
+    seconds: float
+    phases: dict[str, float]
+    data: list[str]
+    split: list[str]
+    subgraphs: dict[str, dict[str, int]]
+    notes: list[str]
+    export: dict[str, Any]
+    files: list[str]
+    settings: dict[str, Any]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """`folder` is None for one from a record. `already_done` says that nothing had to be run."""
+
+    summary: Summary
     trials: list[Trial]
     explanation: Explanation
     folder: Path | None = None
+    already_done: bool = False
 
     @property
     def best(self) -> Trial:
@@ -80,25 +121,29 @@ class Run:
         return [trial for trial in self.trials if trial.graph == FULL]
 
 
-def read_run(folder: Path, explain: Callable[[Path], Explanation] = read_explanation) -> Run:
-    summary = read_summary(folder)
-    check_summary(summary, folder / SUMMARY_FILE, SUMMARY_SHAPE | FOLDER_SHAPE)
+def read_result(
+    folder: Path, explain: Callable[[Path], Explanation] = read_explanation
+) -> StudyResult:
+    summary = check_summary(
+        read_summary(folder), folder / SUMMARY_FILE, SUMMARY_SHAPE | FOLDER_SHAPE
+    )
     trials = read_trials(folder)
     # While a study is being extended, its newest trials are not yet in the summary.
     newer = [trial for trial in trials if trial.graph == FULL][summary["trials"] :]
     trials = trials[: len(trials) - len(newer)]
-    return checked(Run(summary, trials, explain(folder), folder), folder)
+    return checked(StudyResult(summary, trials, explain(folder), folder), folder)
 
 
-def check_summary(summary: Any, source: Path, shape: dict[str, Any] = SUMMARY_SHAPE) -> None:
+def check_summary(summary: Any, source: Path, shape: dict[str, Any] = SUMMARY_SHAPE) -> Summary:
     if _has_shape(summary, {"format": int}):
         require_known_format(summary["format"], source)
         shape = shape | (ERRORS_SHAPE if summary["format"] > 1 else {})
     if not _has_shape(summary, shape):
         raise InputError(f"{source} is not a run's summary, or is damaged.")
+    return summary
 
 
-def checked(run: Run, source: Path) -> Run:
+def checked(run: StudyResult, source: Path) -> StudyResult:
     """Refuse a run whose trials are not those that its summary speaks of."""
     full, names = run.full_trials, set(run.space.names)
     scores = [(trial.val, trial.test) for trial in full if trial.status == OK]

@@ -1,0 +1,3 @@
+name: adamic_adar
+_target_: runners.algos.baselines.links.AdamicAdar
+space: {}

@@ -1,0 +1,5 @@
+name: counts_and_attributes
+_target_: runners.algos.baselines.graphs.Forest
+attributes: true
+space:
+  trees: 200

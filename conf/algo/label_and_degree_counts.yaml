@@ -1,0 +1,4 @@
+name: label_and_degree_counts
+_target_: runners.algos.baselines.graphs.Forest
+space:
+  trees: 200

@@ -1,0 +1,3 @@
+name: majority_class
+_target_: runners.algos.baselines.nodes.MajorityClass
+space: {}

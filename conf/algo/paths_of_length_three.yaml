@@ -1,0 +1,4 @@
+name: paths_of_length_three
+_target_: runners.algos.baselines.links.PathsOfLengthThree
+space:
+  power: {type: float, low: 0.0, high: 1.0}

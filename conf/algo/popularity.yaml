@@ -1,0 +1,3 @@
+name: popularity
+_target_: runners.algos.baselines.links.DegreeProduct
+space: {}

@@ -1,0 +1,3 @@
+name: random_guess
+_target_: runners.algos.baselines.links.RandomGuess
+space: {}

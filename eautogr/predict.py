@@ -1,0 +1,77 @@
+"""Apply a study's saved model to new data."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eautogr import components
+from eautogr.config import Config
+from runners.algos.egocnn.algorithms import CRITICAL_METHODS
+from runners.algos.model import MODEL_FILE, load_model
+from runners.errors import InputError, reporting_errors, unknown
+from runners.graphs.dataset import Dataset
+from runners.process_state import limited_threads, seeded
+from runners.tasks.export import Predictions, check_formats
+from runners.tasks.predictors import GraphPredictor, OneGraphPredictor, Predictor
+
+if TYPE_CHECKING:
+    from eautogr.inputs import Inputs
+
+PREDICTION_FILES = ("predictions.*", "embeddings.*", "context.*", "bias.csv", "critical*")
+
+
+def open_model(
+    content: bytes | None, device: str = "auto", critical: str | None = None
+) -> Predictor:
+    """From the contents of `model.npz`. `critical` changes the method for critical parts."""
+    if content is None:
+        raise InputError(
+            f"The run has no {MODEL_FILE}: it has not ended, its model could not be saved (see its "
+            "notes), or it is a DeepWalk or AROPE of release 0.1.0."
+        )
+    with seeded(0):  # building a network draws its first weights
+        model = load_model(content, device)
+    if not isinstance(model, Predictor):
+        raise InputError(f"{MODEL_FILE} is not the model of a study.")
+    if critical is not None:
+        if not hasattr(model.model, "critical"):
+            raise InputError("critical= is for the graph classifiers egocnn, gat and gcn.")
+        if critical not in CRITICAL_METHODS:
+            raise unknown("method for critical parts", critical, CRITICAL_METHODS)
+        model.model.critical = critical
+    return model
+
+
+@limited_threads()
+def apply_model(
+    model: Predictor, config: Config, inputs: "Inputs | None" = None
+) -> tuple[Dataset, Predictions, Sequence[str]]:
+    """The data that `config` names, its predictions, and the formats to write them in."""
+    budget, load = (
+        components.build_budget(config),
+        inputs.load if inputs else components.load_dataset,
+    )
+    check_formats(budget.formats, {})
+    data = load(config, **_reading_as_trained(model, config["dataset"]))
+    with seeded(0), reporting_errors(model.model, "predict"):
+        return data, model.predict(data, budget.top_links), budget.formats
+
+
+def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
+    """Tables are read into the inputs that the model was trained on."""
+    extra: dict[str, Any] = {}
+    if isinstance(model, GraphPredictor):
+        names, listed = model.attribute_names, keys.get("attribute_columns") or []
+        if not listed and keys.get("nodes") and not all(map(str.isdecimal, names)):
+            extra["attribute_columns"] = names  # unless they are a TU set's numbers
+        if "keep_columns" in keys:  # training has settled what leaks
+            listed = listed if isinstance(listed, list) else [listed]
+            extra["keep_columns"] = [*names, *listed, "node_label", "edge_label"]
+    elif isinstance(model, OneGraphPredictor) and "features" in keys and model.feature_schema:
+        extra["feature_schema"] = model.feature_schema
+    return extra
+
+
+def require_no_results(folder: Path, patterns: Iterable[str] = PREDICTION_FILES) -> None:
+    if folder.is_file() or any(any(folder.glob(each)) for each in (*patterns, "trials.csv")):
+        raise InputError(f"{folder} already holds results. Choose another out=, or delete them.")

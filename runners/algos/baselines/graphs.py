@@ -1,0 +1,111 @@
+"""Classifiers of graphs that see no structure beyond degrees."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from runners.algos.base import require_whole
+from runners.algos.graph_base import GraphAlgorithm, GraphData, GraphModel
+from runners.algos.model import State
+from runners.arrays import Array, Params
+from runners.graphs.graph_set import GraphSet
+
+TREES = 200
+
+
+class MajorityGraphClass(GraphAlgorithm):
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "ClassShares":
+        sizes = np.bincount(data.train_classes, minlength=data.class_count)
+        return ClassShares(sizes / len(data.train))
+
+
+@dataclass(eq=False)
+class ClassShares(GraphModel):
+    shares: Array
+
+    def classify(self, graphs: GraphSet) -> Array:
+        return np.tile(self.shares, (len(graphs), 1))
+
+
+@dataclass
+class Forest(GraphAlgorithm):
+    """A random forest on counts of degrees and labels, and on statistics of the `attributes`."""
+
+    attributes: bool = False
+
+    def check(self, params: Params) -> None:
+        require_whole(params, "trees")
+
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "FittedForest":
+        largest = int(data.train.degrees.max())
+        seen = np.unique(count_features(data.train, largest).indices)
+        columns = largest, seen, self.attributes and bool(data.train.attribute_names)
+        inputs = _inputs(data.train, *columns)
+        return FittedForest(columns, inputs, data.train_classes, data.class_count, params["trees"])
+
+
+@dataclass(eq=False)
+class FittedForest(GraphModel):
+    """Saved as its training rows, from which the same trees are grown again."""
+
+    columns: tuple[int, Array, bool]
+    inputs: Array
+    classes: Array
+    class_count: int
+    trees: int
+
+    def __post_init__(self) -> None:
+        from sklearn.ensemble import RandomForestClassifier
+
+        self._forest = RandomForestClassifier(self.trees, random_state=0)
+        self._forest.fit(self.inputs, self.classes)
+
+    def state(self) -> State:
+        return asdict(self)
+
+    @classmethod
+    def restore(cls, state: State, device: str) -> Self:
+        return cls(**state)
+
+    def classify(self, graphs: GraphSet) -> Array:
+        votes = self._forest.predict_proba(_inputs(graphs, *self.columns))
+        by_class = np.eye(self.class_count)[self._forest.classes_]  # training may lack a class
+        return np.log(votes @ by_class + 1 / self.trees)
+
+
+def _inputs(graphs: GraphSet, largest_degree: int, seen: Array, attributes: bool) -> Array:
+    counts = count_features(graphs, largest_degree)[:, seen].toarray()
+    return np.hstack([counts, attribute_features(graphs)]) if attributes else counts
+
+
+def count_features(graphs: GraphSet, largest_degree: int) -> csr_array:
+    """For each graph: its nodes and edges, and how many have each degree and each label."""
+    owners, degrees = graphs.owners, graphs.degrees
+    sizes = np.column_stack([graphs.sizes, np.bincount(owners, degrees) / 2])
+    capped = np.minimum(degrees, largest_degree)
+    blocks = [csr_array(sizes), _counts(owners, capped, len(graphs), largest_degree + 1)]
+    if labels := graphs.node_labels:
+        blocks.append(_counts(owners, labels.codes + 1, len(graphs), len(labels.names) + 1))
+    if labels := graphs.edge_labels:
+        of_arcs = np.repeat(owners, degrees)
+        blocks.append(_counts(of_arcs, labels.codes + 1, len(graphs), len(labels.names) + 1) / 2)
+    return csr_array(hstack(blocks))
+
+
+def attribute_features(graphs: GraphSet) -> Array:
+    """For each graph: the sum, mean, spread, least and greatest of each attribute, without gaps."""
+    assert graphs.attributes is not None
+    values, starts = graphs.attributes.astype(np.float64), graphs.starts[:-1]
+    known = np.maximum(np.add.reduceat(np.isfinite(values), starts, dtype=int), 1)
+    sums = np.add.reduceat(np.nan_to_num(values), starts)
+    gaps = np.nan_to_num(values - (sums / known)[graphs.owners])
+    spreads = np.sqrt(np.add.reduceat(gaps**2, starts) / known)
+    ends = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
+    limit = float(np.finfo(np.float32).max) / 1e9  # the forest adds them up in float32
+    return np.nan_to_num(np.hstack([sums, sums / known, spreads, *ends])).clip(-limit, limit)
+
+
+def _counts(owners: Array, values: Array, graphs: int, width: int) -> csr_array:
+    return csr_array((np.ones(len(owners)), (owners, values)), shape=(graphs, width))

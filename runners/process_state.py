@@ -1,0 +1,44 @@
+"""Set the process's thread counts and global random state for a while, and then restore them."""
+
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+
+import numpy as np
+import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be limited)
+from threadpoolctl import ThreadpoolController
+
+
+@contextmanager
+def limited_threads(threads: int = 1) -> Iterator[None]:
+    """Sums vary with the number of threads, so repeatable results need a fixed number."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.enter_context(_thread_pools(len(sys.modules)).limit(limits=threads))
+        if torch:
+            torch.set_num_threads(threads)
+        yield
+
+
+@lru_cache(1)
+def _thread_pools(imported_modules: int) -> ThreadpoolController:
+    """Finding the pools is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed Python, NumPy and torch, so that code which uses their global generators repeats."""
+    with ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())
+        stack.callback(np.random.set_state, np.random.get_state())
+        random.seed(seed)
+        np.random.seed(seed)
+        if torch := sys.modules.get("torch"):
+            in_use = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            stack.enter_context(torch.random.fork_rng(range(in_use)))
+            torch.manual_seed(seed)
+        yield

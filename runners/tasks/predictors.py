@@ -1,0 +1,327 @@
+"""A study's fitted model: the algorithm's own, with all that turns its outputs into predictions."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import log_expit
+
+from runners.algos.base import MATRICES, Embedding, NodeData, NodeModel, as_embedding
+from runners.algos.graph_base import classify
+from runners.algos.logistic import LogisticHead
+from runners.algos.model import MODEL_FILE, Model, load_model
+from runners.arrays import Array, digest
+from runners.errors import InputError, one_line
+from runners.files import replacing
+from runners.graphs.dataset import Dataset, GraphCollection, NodeDataset
+from runners.graphs.graph import Graph
+from runners.graphs.graph_set import Categories, GraphSet
+from runners.tasks.critical_parts import with_critical_parts
+from runners.tasks.decision import Decision
+from runners.tasks.export import Columns, Predictions, node_columns
+from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
+from runners.tasks.link_scores import FORMULAS, link_scorer
+from runners.wording import counted, examples
+
+MANY_LABELS = {"node": 100, "edge": 16}  # among so many, most labels of new graphs may be new
+
+
+class Predictor(Model, ABC):
+    """Embeds and predicts for any data set that its `model` applies to."""
+
+    model: object
+
+    @abstractmethod
+    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+        """Return the embeddings and predictions for all of `data`. Its labels are not used."""
+
+    def save_in(self, folder: Path, data: Dataset, expected: Predictions) -> list[str]:
+        """Write `model.npz`. A user's own model must first give its answers again from the file."""
+        try:
+            content = self.save()
+            if not type(self.model).__module__.startswith("runners."):
+                restored = load_model(content)
+                assert isinstance(restored, Predictor)
+                if not np.allclose(restored.predict(data, 1).outputs, expected.outputs, 1e-3, 1e-4):
+                    raise ValueError("once loaded, it gives other outputs")
+        except Exception as error:
+            return [f"The model is not saved, so predict cannot apply it. {one_line(error)}"]
+        with replacing(folder / MODEL_FILE) as stream:
+            stream.write(content)
+        return []
+
+
+@dataclass(eq=False)
+class StoredEmbedding(NodeModel):
+    """The model of an algorithm that returns none: its outputs for the one graph that it knows."""
+
+    matrices: dict[str, Any]
+    positional: bool
+    graph_hash: str
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        if _graph_hash(data.graph, self.positional) != self.graph_hash:
+            raise InputError(
+                "This model knows only the graph that it was trained on, and this one differs. "
+                "Tune anew. An algorithm of your own carries over if it returns a NodeModel."
+            )
+        return Embedding(**self.matrices)
+
+
+def model_of(embedding: Embedding, graph: Graph, positional: bool) -> NodeModel:
+    if isinstance(embedding.model, NodeModel):
+        return embedding.model
+    matrices = {name: getattr(embedding, name) for name in MATRICES}
+    return StoredEmbedding(matrices, positional, _graph_hash(graph, positional))
+
+
+def _graph_hash(graph: Graph, positional: bool) -> str:
+    return digest(graph.adjacency, None if positional else graph.features)
+
+
+def unseen_nodes(graph: Graph, positional: bool) -> Array:
+    """A mask of the nodes about which an algorithm is given nothing: no edge and no feature."""
+    if graph.features is None or positional:
+        return graph.degrees == 0
+    return (graph.degrees == 0) & (np.diff(graph.features.indptr) == 0)
+
+
+@dataclass(eq=False, kw_only=True)
+class OneGraphPredictor(Predictor):
+    """`feature_schema` records how a table's columns became the features."""
+
+    model: NodeModel
+    feature_schema: list[dict[str, Any]] | None
+    positional: bool = False
+
+    def embed(self, data: Dataset, class_count: int = 0) -> tuple[NodeDataset, Embedding]:
+        if not isinstance(data, NodeDataset):
+            raise InputError(
+                f"The model is for the nodes of one graph, but {data.name} is a collection."
+            )
+        has_features = data.graph.features is not None and not self.positional
+        if has_features and bool(data.feature_schema) != bool(self.feature_schema):
+            trained = "features" if self.feature_schema else "no features, or a named data set's"
+            raise InputError(
+                f"The model was trained on {trained}, and those of {data.name} are encoded "
+                "another way."
+            )
+        unlabelled = (np.zeros(0, int), np.zeros((0, class_count), bool)) if class_count else ()
+        return data, as_embedding(self.model, NodeData(data.graph, *unlabelled))
+
+
+@dataclass(eq=False)
+class NodeClassifier(Model):
+    """From an embedding to the logits of some nodes.
+
+    head: fitted on the vectors, unless the embedding has logits of its own.
+    unseen: whether a node that the algorithm was told nothing of has no evidence.
+    unreached: a mask of the nodes that no known label reaches, in the graph of the training.
+    """
+
+    head: LogisticHead | None = None
+    multi_label: bool = False
+    unseen: bool = True
+    positional: bool = False
+    unreached: Array | bool = False
+
+    def outputs(self, embedding: Embedding, graph: Graph, nodes: Array) -> tuple[Array, Array]:
+        """The logits, and a mask of the `nodes` for which there is no evidence."""
+        blank = unseen_nodes(graph, self.positional) & self.unseen | self.unreached
+        if self.head is None:
+            assert embedding.class_logits is not None
+            return embedding.class_logits[nodes], blank[nodes]
+        logits = self.head.logits(vectors := embedding.vectors[nodes])
+        # The softmax of these is the one-vs-rest probabilities, scaled to sum to 1.
+        logits = logits if self.multi_label else log_expit(logits.astype(np.float64))
+        return logits, blank[nodes] | ~vectors.any(axis=1)
+
+
+@dataclass(eq=False, kw_only=True)
+class NodePredictor(OneGraphPredictor):
+    """`side` is the side of a two-sided graph that had all the labels, if one had."""
+
+    classifier: NodeClassifier
+    decision: Decision
+    class_names: list[str]
+    side: bool | None
+
+    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+        data, embedding = self.embed(data, len(self.class_names))
+        own = self
+        if not isinstance(self.model, StoredEmbedding):  # it may be another graph
+            own = replace(self, classifier=replace(self.classifier, unreached=False))
+        return own.predictions(data, embedding, np.ones(data.graph.nodes, bool))
+
+    def predictions(self, data: NodeDataset, embedding: Embedding, wanted: Array) -> Predictions:
+        """For the nodes in the mask `wanted`. A user's class says nothing of an item."""
+        sides, notes = data.graph.sides, list(embedding.notes)
+        if self.side is not None and sides is not None:
+            wanted = wanted & (sides == self.side)
+            notes.append(f"Labels are predicted for the side '{data.side_names[self.side]}' alone.")
+        logits, blank = self.classifier.outputs(embedding, data.graph, np.flatnonzero(wanted))
+        if blank.any():
+            notes.append(
+                f"The model has no evidence for {counted(int(blank.sum()), 'unlabelled node')}; "
+                "their probabilities are the class shares."
+            )
+        ids, calibrated = node_columns(data, wanted), self.decision.calibrated(logits, blank)
+        table = label_rows(ids, calibrated, self.decision, self.class_names)
+        outputs = embedding.vectors if embedding.class_logits is None else embedding.class_logits
+        vectors = {"embeddings": embedding.vectors}
+        return Predictions(node_columns(data), vectors, {"predictions": table}, notes, outputs)
+
+
+def label_rows(ids: Columns, calibrated: Array, decision: Decision, names: list[str]) -> Columns:
+    """A row for each predicted label of each item, the likeliest first."""
+    probabilities = decision.probabilities(calibrated)
+    rows, classes = np.nonzero(decision.labels(calibrated))
+    order = np.lexsort((-probabilities[rows, classes], rows))
+    rows, classes = rows[order], classes[order]
+    return {key: column[rows] for key, column in ids.items()} | {
+        "label": np.array(names, object)[classes],
+        "probability": probabilities[rows, classes].astype(np.float32),
+    }
+
+
+@dataclass(eq=False, kw_only=True)
+class LinkPredictor(OneGraphPredictor):
+    decoder: str
+    seed: int = 0
+
+    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+        return self.predictions(*self.embed(data), top_links)
+
+    def predictions(self, data: NodeDataset, embedding: Embedding, count: int) -> Predictions:
+        graph, ids, notes = data.graph, node_columns(data), list(embedding.notes)
+        candidates = Candidates(graph, graph, ~unseen_nodes(graph, self.positional), self.seed)
+        best = best_new_links(candidates, link_scorer(embedding, self.decoder), count)
+        vectors, tables = (
+            {"embeddings": embedding.vectors},
+            {"predictions": _link_rows(data, *best)},
+        )
+        if self.decoder != "dot" and embedding.context is not None:
+            vectors["context"] = embedding.context
+            notes.append(f"A link (u, v) scores {FORMULAS[self.decoder]}.")
+        if self.decoder == "biased" and embedding.bias is not None:
+            tables["bias"] = ids | {"bias": embedding.bias[:, 0].astype(np.float32)}
+        if blank := graph.nodes - int(np.count_nonzero(tables["predictions"]["rank"] == 1)):
+            notes.append(
+                f"No links are predicted for {counted(blank, 'node')} ({blank / graph.nodes:.0%}), "
+                "for which the model has no evidence."
+            )
+        if graph.nodes > EXHAUSTIVE_NODES and embedding.link_scores is None:
+            notes.append("Links are scored and predicted among each node's nearby nodes and hubs.")
+        return Predictions(ids, vectors, tables, notes, best[1][:, 0])
+
+
+def _link_rows(data: NodeDataset, targets: Array, scores: Array) -> Columns:
+    """From `best_new_links`. A link that scores exactly 0 is a blind guess, and is not listed."""
+    nodes, places = np.nonzero(listed := (targets >= 0) & (scores != 0))
+    return node_columns(data, nodes) | {
+        "target": data.node_ids[targets[nodes, places]],
+        "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
+        "score": scores[nodes, places],
+    }
+
+
+@dataclass(eq=False, kw_only=True)
+class GraphPredictor(Predictor):
+    """The names are those of the training data, to which new graphs are matched."""
+
+    model: object
+    decision: Decision
+    class_names: list[str]
+    node_names: list[str]
+    edge_names: list[str]
+    attribute_names: list[str]
+    label_words: dict[str, dict[str, str]]
+
+    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+        if not isinstance(data, GraphCollection):
+            raise InputError(
+                f"The model classifies whole graphs, but {data.name} is one graph. "
+                "Read the new graphs with dataset=tu or dataset=graphs."
+            )
+        data, notes = data.renamed(self.label_words), list[str]()
+        graphs = data.graphs
+        inputs = replace(
+            graphs,
+            node_labels=_as_trained("node", graphs.node_labels, self.node_names, notes),
+            edge_labels=_as_trained(
+                "edge", graphs.edge_labels, self.edge_names, notes, graphs.edges
+            ),
+            attributes=_attributes(graphs, self.attribute_names, notes),
+            attribute_names=tuple(self.attribute_names),
+        )
+        found = self.predictions(data, inputs)
+        return replace(found, notes=notes + found.notes)
+
+    def predictions(
+        self, data: GraphCollection, inputs: GraphSet, parts: Array | None = None
+    ) -> Predictions:
+        """`parts` names each graph's part of the split, if there was one."""
+        output, ids = classify(self.model, inputs, len(self.class_names)), {"graph": data.graph_ids}
+        calibrated = self.decision.calibrated(output.logits)
+        table = label_rows(ids, calibrated, self.decision, self.class_names)
+        table |= {} if data.classes is None else {"true_label": data.classes.texts}
+        table |= {} if parts is None else {"split": parts}
+        vectors = {"embeddings": output.vectors}
+        found = Predictions(ids, vectors, {"predictions": table}, [], output.logits)
+        # With a threshold for rare classes, a graph's label need not be its likeliest class.
+        if explain := getattr(self.model, "critical_scores_for", None):
+            scores = explain(inputs, self.decision.labels(calibrated).argmax(axis=1))
+        elif explain := getattr(self.model, "critical_scores", None):
+            scores = explain(inputs)
+        return with_critical_parts(found, data, scores) if explain else found
+
+
+def _as_trained(
+    noun: str, labels: Categories | None, trained: list[str], notes: list[str], items: int = 1
+) -> Categories | None:
+    """Labels that mostly differ from those in training are another coding, not rare cases."""
+    if not trained:
+        notes += [f"The model was trained without {noun} labels, and ignores these."] * bool(labels)
+        return None
+    if not items:
+        return Categories(np.zeros(0, np.int32), trained)
+    if labels is None:
+        raise InputError(
+            f"The model was trained with {noun} labels ({examples(trained)}), but these graphs "
+            "have none."
+        )
+    places = {name: place for place, name in enumerate(trained)}
+    codes = np.array([*(places.get(name, -1) for name in labels.names), -1], np.int32)[labels.codes]
+    if new := [name for name in labels.names if name not in places]:
+        share = np.mean((codes < 0) & (labels.codes >= 0))
+        found = f"of the {noun}s have labels that the model does not know ({examples(new)})."
+        if share > 0.5 and len(trained) < MANY_LABELS[noun]:
+            raise InputError(f"{share:.0%} {found} It was trained on {examples(trained)}.")
+        notes.append(f"{share:.1%} {found}")
+    return Categories(codes, trained)
+
+
+def _attributes(graphs: GraphSet, trained: list[str], notes: list[str]) -> Array | None:
+    """Attributes are matched by name. A TU set's have only numbers, and go by their order."""
+    given = graphs.attribute_names
+    if not (missing := [name for name in trained if name not in given]):
+        columns = [given.index(name) for name in trained]
+        return graphs.attributes[:, columns] if graphs.attributes is not None and columns else None
+    unnamed = [all(map(str.isdecimal, names)) for names in (trained, given)]
+    if any(unnamed) and len(given) == len(trained):
+        notes.append(
+            f"Took the node attributes {examples(given)} for the model's {examples(trained)}."
+        )
+        return graphs.attributes
+    if unnamed[0]:
+        raise InputError(
+            f"The model was trained on {counted(len(trained), 'node attribute')} without names "
+            f"(numbers {examples(trained)}), and these graphs have {len(given)}. For a table "
+            "of nodes, list its columns in the order of training: "
+            "dataset.attribute_columns=[NAME,…]."
+        )
+    raise InputError(
+        f"These graphs lack node attributes that the model needs: {examples(missing)}."
+    )
