@@ -8,14 +8,16 @@ import sys
 import zipfile
 from pathlib import Path
 
+import eautogr
+
 ROOT = Path(__file__).parent.parent
 SHIPPED = {name: name for name in ("runners", "eautogr", "eautogr_cli")} | {"conf": "eautogr/conf"}
-FORBIDDEN = {
-    "runners": ("eautogr_cli", "hydra", "omegaconf", "rich"),
-    "runners/graphs": ("runners.algos", "runners.tasks", "runners.tuners", "runners.explain"),
-    "runners/algos": ("runners.tuners", "runners.tasks", "runners.study"),
-    "runners/tuners": ("runners.algos", "runners.tasks", "runners.study", "runners.study.store"),
-}
+# Each may import those after it.
+LAYERS = [
+    *("eautogr_cli", "eautogr", "runners.study", "runners.explain", "runners.tuners"),
+    *("runners.tasks", "runners.algos", "runners.graphs", "runners.workers"),
+]
+NOT_IN_THE_ENGINE = ("hydra", "omegaconf", "rich", "eautogr")
 
 
 def test_the_wheel_holds_every_file_and_runs_from_another_folder(tmp_path):
@@ -35,7 +37,8 @@ def test_the_wheel_holds_every_file_and_runs_from_another_folder(tmp_path):
         assert expected - set(wheel.namelist()) == set()
         wheel.extractall(tmp_path / "site")
     program = (
-        "import eautogr.conf as conf; from eautogr_cli.main import main; print(conf.__file__);"
+        "import eautogr.conf; from eautogr_cli.main import main; print(eautogr.conf.__file__);"
+        "assert eautogr.tune('demo', algo='neighbour_vote', progress=False)._repr_html_();"
         "raise SystemExit(main('run algo=arope tuner=random trials=1 isolate=false'.split()))"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
@@ -44,11 +47,31 @@ def test_the_wheel_holds_every_file_and_runs_from_another_folder(tmp_path):
     assert list(tmp_path.glob("results/*/summary.json"))
 
 
+def imports_of(package):
+    for path in (ROOT / package.replace(".", "/")).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (f"{alias.name}." for alias in node.names)
+
+
 def test_imports_run_one_way():
-    for folder, forbidden in FORBIDDEN.items():
-        for path in (ROOT / folder).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.ImportFrom):
-                    assert not node.module.startswith(forbidden), path
-                elif isinstance(node, ast.Import):
-                    assert not any(alias.name.startswith(forbidden) for alias in node.names), path
+    for place, layer in enumerate(LAYERS):
+        above = tuple(f"{name}." for name in LAYERS[:place])
+        assert not [name for name in imports_of(layer) if name.startswith(above)], layer
+    assert not [name for name in imports_of("runners") if name.startswith(NOT_IN_THE_ENGINE)]
+
+
+def test_no_task_names_an_algorithm_and_no_tuner_either():
+    contracts = ("base", "graph_base", "model", "logistic", "kernels")
+    used = {n.split(".")[2] for n in imports_of("runners.tasks") if n.startswith("runners.algos")}
+    assert used and used <= set(contracts)
+    assert not [name for name in imports_of("runners.tuners") if ".algos." in name]
+
+
+def test_importing_the_package_loads_no_library_and_all_public_names_are_documented():
+    code = "import sys, eautogr; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pandas", "hydra", "runners"} & set(loaded)
+    assert all(getattr(eautogr, name).__doc__ for name in eautogr.__all__)

@@ -5,12 +5,18 @@ eautogr run --config-dir examples/graphsage algo=graphsage dataset=cora
 
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch_geometric.nn import GraphSAGE
 
-from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
+from runners.algos.base import (
+    Embedding,
+    NodeAlgorithm,
+    NodeData,
+    NodeModel,
+    require_between,
+    require_whole,
+)
 from runners.arrays import Params
 
 
@@ -29,30 +35,40 @@ class GraphSage(NodeAlgorithm):
     def work(self, params: Params, nodes: int, edges: int) -> float:
         return params["epochs"] * params["hidden"] * (2000 + nodes + edges)
 
-    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        torch.manual_seed(seed)
-        features = torch.from_numpy(data.graph.features.toarray())
-        arcs = torch.from_numpy(np.array(data.graph.adjacency.nonzero(), np.int64))
-        hidden, labels = params["hidden"], data.train_labels
-        narrow = torch.nn.Linear(features.shape[1], hidden)  # keeps each message small
-        sage = GraphSAGE(
-            hidden, hidden, self.layers, dropout=params["dropout"], aggr=params["aggregation"]
-        )
-        head = torch.nn.Identity() if labels is None else torch.nn.Linear(hidden, labels.shape[1])
-        model = torch.nn.ModuleList([narrow, sage, head])
-
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        graph, sizes = data.pyg, (data.pyg.num_features, params["hidden"], data.class_count)
+        model = Network(*sizes, self.layers, params["dropout"], params["aggregation"])
         optimiser = torch.optim.Adam(model.parameters(), lr=params["lr"])
         for _ in range(params["epochs"]):
             optimiser.zero_grad()
-            output = head(sage(narrow(features), arcs))
-            (link_loss(output, arcs) if labels is None else class_loss(output, data)).backward()
+            output = model.head(model(graph.x, graph.edge_index))
+            loss = (
+                class_loss(output, data)
+                if data.class_count
+                else link_loss(output, graph.edge_index)
+            )
+            loss.backward()
             optimiser.step()
+        return model
 
-        model.eval()
-        with torch.no_grad():
-            vectors = sage(narrow(features), arcs)
-            logits = None if labels is None else head(vectors).numpy()
-        return Embedding(vectors.numpy(), class_logits=logits)
+
+class Network(torch.nn.Module, NodeModel):
+    """As a `NodeModel` it is saved with the results, and `eautogr predict` applies it."""
+
+    def __init__(
+        self, inputs: int, hidden: int, classes: int, layers: int, dropout: float, aggregation: str
+    ) -> None:
+        super().__init__()
+        self.narrow = torch.nn.Linear(inputs, hidden)  # keeps each message small
+        self.sage = GraphSAGE(hidden, hidden, layers, dropout=dropout, aggr=aggregation)
+        self.head = torch.nn.Linear(hidden, classes) if classes else torch.nn.Identity()
+
+    def forward(self, features: torch.Tensor, arcs: torch.Tensor) -> torch.Tensor:
+        return self.sage(self.narrow(features), arcs)
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        vectors = self(data.pyg.x, data.pyg.edge_index)
+        return Embedding(vectors, class_logits=self.head(vectors) if data.class_count else None)
 
 
 def class_loss(logits: torch.Tensor, data: NodeData) -> torch.Tensor:

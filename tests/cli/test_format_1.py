@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import eautogr
 from eautogr.report.collect import collect
 from eautogr_cli.main import main
 from runners.algos.arope import Arope
@@ -84,3 +85,23 @@ def test_a_methods_new_version_starts_a_new_study_and_says_so(monkeypatch, capsy
     assert "(changed: algo=arope)" in refusal(capsys, *words, "trials=2", f"out={first}")
     run(*words, "trials=2")
     assert f"{first.name} cannot go on" in capsys.readouterr().out and len(trials(first)) == 1
+
+
+def test_the_algorithm_and_the_tuner_of_the_released_manual_run_unchanged():
+    run("--config-dir", "mine", "algo=smoothing", "tuner=climb", "trials=3", "out=own")
+    rows, result = trials(Path("own")), summary(Path("own"))
+    assert [row["reason"] for row in rows[1:]] == ["A step from the best trial."] * 2
+    assert result["best"]["test"] > 2 * result["baselines"]["majority_class"]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_python_opens_it(name):
+    result, old = eautogr.load(f"runs/{name}"), summary(Path("runs", name))
+    assert (result.val, result.test) == (old["best"]["val"], old["best"]["test"])
+    assert len(result.trials) == len(trials(Path("runs", name)))
+    assert dict(result.leaderboard[["algo", "test"]].values).items() >= old["baselines"].items()
+    for table in ("embeddings", "predictions"):
+        stored = pd.read_csv(f"runs/{name}/{table}.csv", index_col=0)
+        found = getattr(result, table).replace({None: float("nan")})
+        pd.testing.assert_frame_equal(found, stored, check_dtype=False, atol=1e-6)
+    assert f"{result.test:.4f}" in repr(result) and f"{result.test:.4f}" in result._repr_html_()

@@ -13,7 +13,6 @@ import pytest
 
 from eautogr_cli.launchers import Launcher
 from eautogr_cli.main import main
-from tests.cli.command import run, summary, trials
 from tests.cli.report.stored import store_run
 from tests.collections import marked_trees, write_tables
 from tests.docs.pages import PAGES, README, ROOT, blocks, name_of
@@ -136,11 +135,3 @@ def test_the_readme_leads_from_two_files_to_embeddings_under_ones_own_ids(monkey
     assert len(joined) == len(names["labels"]) and not joined.isna().any(axis=None)
     assert joined.label[["007", "7", "NA"]].tolist() == ["engine", "gearbox", "brakes"]
     assert joined.dim0["007"] != joined.dim0["7"]
-
-
-def test_the_algorithm_and_the_tuner_of_the_manual_work_together(tmp_path):
-    write_own_classes()
-    run("--config-dir", "mine", "algo=smoothing", "tuner=climb", "trials=3", "out=run")
-    rows, result = trials(tmp_path / "run"), summary(tmp_path / "run")
-    assert [row["reason"] for row in rows[1:]] == ["A step from the best trial."] * 2
-    assert result["best"]["test"] > 2 * result["baselines"]["majority_class"]

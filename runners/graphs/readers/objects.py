@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from runners.arrays import Array, to_numpy
@@ -178,6 +179,8 @@ def read_labels(
     lists = [cell if isinstance(cell, SEQUENCES) else [cell] * (cell is not None) for cell in cells]
     texts = classes.add(label for own in lists for label in own)
     column = pa.ListArray.from_arrays(np.cumsum([0, *map(len, lists)], dtype=np.int32), texts)
+    if max(map(len, lists), default=0) < 2:
+        column = pc.binary_join(column, "")
     columns = [pa.chunked_array([keys]), pa.chunked_array([column])]
     places = np.arange(len(keys))
     table = Table(Path("labels"), ["node", "label"], columns, places, options, unit="row")
@@ -258,7 +261,25 @@ def keyed(
         return ids_by_order(Path(name), values.shape[0], items, name, True), values
     if values.shape[0] != len(items):
         raise InputError(f"{name} has {values.shape[0]:,} rows for {counted(len(items), noun)}.")
+    _require_one_order(name, values, items.ids)
     return items.ids, values
+
+
+def _require_one_order(name: str, values: Any, ids: pa.Array) -> None:
+    """A graph built from edges holds its numbered nodes in any order, so row i has two meanings."""
+    if not are_integers(texts := ids.to_pylist()):
+        return
+    order = np.argsort(np.array(texts).astype(int))
+    if (order == np.arange(len(order))).all() or np.ptp(list(map(int, texts))) >= len(texts):
+        return
+    rows = values.map(str).to_numpy() if isinstance(values, pd.Series) else values
+    rows = sparse.csr_array(rows) if sparse.issparse(rows) else rows
+    if (rows[order] != rows).sum():
+        raise InputError(
+            f"The graph holds its nodes in the order {examples(texts)}, so the rows of {name} "
+            f"could follow either that or the nodes' numbers. Give dict(zip(graph, {name})) for "
+            f"the first, or dict(zip(sorted(graph), {name})) for the second."
+        )
 
 
 def _indexed(frame: pd.DataFrame, ids: PythonIds, items: Nodes, options: Options) -> pd.DataFrame:

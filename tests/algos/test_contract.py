@@ -1,0 +1,154 @@
+"""What every algorithm owes to a study, on every task that it serves."""
+
+import copy
+import pickle
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from eautogr.components import build_algorithm, build_space, build_task
+from eautogr.config import job_config, options
+from runners.algos.base import Candidate, as_embedding
+from runners.algos.model import load_model
+from runners.errors import InputError
+from runners.tasks.predictors import StoredEmbedding
+from tests.collections import collection_of, marked_trees
+from tests.docs.pages import ROOT
+from tests.networks import dataset_of, planted
+
+EXAMPLE = str(ROOT / "examples/graphsage")
+BRIEF = {"epochs": 6, "num_walks": 3, "walk_length": 10, "dimension": 8, "trees": 10}
+GRAPHS = "graph_classification"
+
+
+def built(name):
+    config = job_config({"algo": name, "config_dir": EXAMPLE, "device": "cpu"})
+    space = build_space(config)
+    params = space.decode(np.full(len(space.dimensions), 0.5))
+    return Candidate(build_algorithm(config), params | {k: BRIEF[k] for k in BRIEF if k in params})
+
+
+def tasks_of(name):
+    algorithm = built(name).algorithm
+    return {*algorithm.tasks, *[GRAPHS] * (algorithm.for_graphs() is not None)}
+
+
+CASES = [(name, task) for name in options("algo", EXAMPLE) for task in sorted(tasks_of(name))]
+every_case = pytest.mark.parametrize(("name", "task"), CASES)
+
+
+def dataset(task, seed=0):
+    if task == GRAPHS:
+        return collection_of(*marked_trees(60, seed=seed))
+    graph, classes = planted(size=60, seed=seed)
+    noise = np.random.default_rng(seed).normal(size=(graph.nodes, 5))
+    features = csr_array(noise + 2 * np.eye(3, 5)[classes], dtype=np.float32)
+    known = np.where(np.arange(graph.nodes) % 6, classes, -1)
+    return dataset_of(replace(graph, features=features), known)
+
+
+def problem_for(task, data=None, **keys):
+    config = job_config({"task": task} | {f"task.{key}": value for key, value in keys.items()})
+    return build_task(config).prepare(data or dataset(task), 0)
+
+
+@cache
+def finished(name, task):
+    problem = problem_for(task)
+    evaluation = problem.evaluate(built(name), 0)
+    return problem, evaluation, *problem.final_model(evaluation.fit.candidate, 0, 1, 5)
+
+
+@every_case
+def test_outputs_have_a_row_for_each_item(name, task):
+    problem, evaluation, _, found = finished(name, task)
+    scores, count = evaluation.scores, 60 if task == GRAPHS else 180
+    assert 0 <= scores.val <= 1 and 0 <= scores.test.value <= 1 and scores.test.se >= 0
+    assert all(len(vectors) == count for vectors in found.vectors.values() if vectors.size)
+    table, held_out = found.tables["predictions"], evaluation.out_of_fold()
+    assert len({len(column) for column in table.values()}) == 1
+    if task == "link_prediction":
+        assert len(table["node"]) <= 5 * count and (len(table["node"]) or name == "random_guess")
+    else:
+        assert len(table["label"]) == (60 if task == GRAPHS else 30)
+        assert len(held_out["label"]) == len(problem.split.val)
+
+
+@every_case
+def test_a_copy_of_the_algorithm_repeats_the_result(name, task):
+    _, evaluation, _, found = finished(name, task)
+    np.random.random()
+    problem, candidate = problem_for(task), pickle.loads(pickle.dumps(built(name)))
+    assert problem.evaluate(candidate, 0).scores == evaluation.scores
+    np.testing.assert_equal(problem.final_model(candidate, 0, 1, 5)[1].tables, found.tables)
+
+
+@every_case
+def test_fit_leaves_its_inputs_untouched(name, task):
+    """The algorithm is called directly, without the copies that a task protects itself by."""
+
+    def contents():
+        if task == GRAPHS:
+            parts = [vars(data.train), vars(data.val), data.train_classes, data.val_classes]
+            return pickle.dumps([parts, params])
+        matrices = [m.toarray() for m in (data.graph.adjacency, data.graph.features)]
+        return pickle.dumps([matrices, data.train_nodes, data.train_labels, params])
+
+    candidate, data = built(name), problem_for(task).data
+    algorithm = candidate.algorithm.for_graphs() if task == GRAPHS else candidate.algorithm
+    params = copy.deepcopy(candidate.params)
+    before = contents()
+    output = algorithm.fit(data, params, 0, 1)
+    if task != GRAPHS:
+        as_embedding(output, data)
+    assert contents() == before
+
+
+@every_case
+def test_a_saved_model_gives_the_same_predictions(name, task, tmp_path):
+    problem, _, model, found = finished(name, task)
+    assert model.save_in(tmp_path, problem.dataset, found) == []
+    np.load(tmp_path / "model.npz", allow_pickle=False).close()
+    again = load_model((tmp_path / "model.npz").read_bytes(), "cpu").predict(problem.dataset, 5)
+    before, after = (each.tables["predictions"] for each in (found, again))
+    rows = np.isin(after["node"], before["node"]) if task == "classification" else slice(None)
+    for column in set(before) - {"split"}:
+        exact = before[column].dtype.kind != "f"
+        assert after[column][rows].tolist() == (
+            before[column].tolist() if exact else pytest.approx(before[column].tolist(), abs=1e-5)
+        )
+    np.testing.assert_allclose(again.vectors["embeddings"], found.vectors["embeddings"], atol=1e-5)
+
+
+@every_case
+def test_another_graph_gets_predictions_or_a_refusal(name, task):
+    model, other = finished(name, task)[2], dataset(task, seed=1000)
+    if isinstance(model.model, StoredEmbedding):
+        assert name in {"deepwalk", "arope", "majority_class", "neighbour_vote", "label_spreading"}
+        with pytest.raises(InputError, match="knows only the graph"):
+            model.predict(other)
+    elif task == "link_prediction":
+        table = model.predict(other).tables["predictions"]
+        ends = ([int(node[1:]) for node in table[end]] for end in ("node", "target"))
+        assert not other.graph.adjacency.toarray()[*ends].any()
+    else:
+        assert len(model.predict(other).tables["predictions"]["label"]) == other.size.get(
+            "graphs", 180
+        )
+
+
+@pytest.mark.parametrize(("name", "task"), [case for case in CASES if "link" not in case[1]])
+def test_test_labels_change_no_validation_result(name, task):
+    problem, evaluation, *_ = finished(name, task)
+    changed, test = problem_for(task), problem.split.test
+    if task == GRAPHS:
+        changed.classes.codes[test] = 1 - changed.classes.codes[test]
+    else:
+        places = changed.labels.indptr[test]
+        changed.labels.indices[places] = (changed.labels.indices[places] + 1) % 3
+    found = changed.evaluate(built(name), 0)
+    assert found.scores.val == evaluation.scores.val
+    np.testing.assert_equal(found.out_of_fold(), evaluation.out_of_fold())

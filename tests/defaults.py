@@ -1,0 +1,1 @@
+from runners.tasks.classification import Classification  # noqa: F401

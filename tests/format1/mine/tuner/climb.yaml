@@ -1,0 +1,3 @@
+name: climb
+_target_: climb.Climb
+step: 0.15
