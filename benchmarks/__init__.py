@@ -1,1 +1,1 @@
-"""Benchmarks. Run one with `python -m benchmarks.NAME`."""
+"""Benchmarks. README.md lists them."""

@@ -30,7 +30,8 @@ Tune an algorithm on a graph. The same command again goes on where the last one 
 
 What to tune
   dataset=   demo (default), file, pubmed, blogcatalog, ...; all: eautogr data list
-  algo=      deepwalk (default), arope, gcn; for collections of graphs egocnn, gat, gcn
+  algo=      deepwalk (default), arope, gcn; for collections of graphs egocnn, gat, gcn;
+             or a baseline, such as label_spreading or personalised_pagerank
   task=      auto (default), classification, link_prediction, graph_classification
   tuner=     eautogr_plus (default), eautogr, autone, bayesopt, random, tpe
   trials=10  trials on the full graph                seed=0  of the split and all else

@@ -135,3 +135,9 @@ def test_the_readme_leads_from_two_files_to_embeddings_under_ones_own_ids(monkey
     assert len(joined) == len(names["labels"]) and not joined.isna().any(axis=None)
     assert joined.label[["007", "7", "NA"]].tolist() == ["engine", "gearbox", "brakes"]
     assert joined.dim0["007"] != joined.dim0["7"]
+
+
+def test_the_python_page_runs():
+    exec("".join(blocks(ROOT / "docs/python.md", "python")), names := {"__name__": "__main__"})
+    assert names["same"].test > 0.9 and len(names["every_node"]) == 2000
+    assert names["result"].test > 2 * names["result"].summary["baselines"]["majority_class"]
