@@ -92,9 +92,9 @@ def build_budget(config: Config) -> Budget:
         raise InputError("trial_timeout and trial_memory need isolate=true.")
     formats = config["export"]["formats"]
     formats = [str(name) for name in formats] if isinstance(formats, list) else [str(formats)]
-    export = tuple(dict.fromkeys(["csv", *formats])), config["export"]["top_links"]
-    threads = config["threads"] or usable_cores()
-    return Budget(config["trials"], threads, config["time_budget"], limits, *export)
+    threads, written = config["threads"] or usable_cores(), tuple(dict.fromkeys(["csv", *formats]))
+    top_links = config["export"]["top_links"]
+    return Budget(config["trials"], threads, top_links, written, config["time_budget"], limits)
 
 
 def usable_cores() -> int:

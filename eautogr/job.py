@@ -110,7 +110,7 @@ class Job(Observer):
         return Study(data, task, *methods, settings, config["seed"], config["repeatable"])
 
     def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
-        with suppress(ForeignFileError):  # it is there to be edited and run
+        with suppress(ForeignFileError):  # the user may have edited it, and then it stays
             write_config(folder / "config.yaml", self.config)
 
     def concluding(self, folder: Path, summary: Summary) -> None:

@@ -52,7 +52,7 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
         if word == "--config-dir":
             word = f"config_dir={next(remaining, '')}"
         key, equals, text = word.replace("--config-dir=", "config_dir=", 1).partition("=")
-        key = key.lstrip("+")  # keys are checked one by one, so + cannot slip a typo in
+        key = key.lstrip("+")  # Hydra's +key would accept a misspelt key, so it is read as key
         if key.startswith(("hydra.launcher.", "hydra/launcher")):
             arguments.launcher.append(word)
         elif key.startswith(("hydra.", "hydra/")):

@@ -63,8 +63,8 @@ def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
     if isinstance(model, GraphPredictor):
         names, listed = model.attribute_names, keys.get("attribute_columns") or []
         if not listed and keys.get("nodes") and not all(map(str.isdecimal, names)):
-            extra["attribute_columns"] = names  # unless they are a TU set's numbers
-        if "keep_columns" in keys:  # training has settled what leaks
+            extra["attribute_columns"] = names  # a TU set's attributes are only numbered
+        if "keep_columns" in keys:  # columns that code the label were already left out in training
             listed = listed if isinstance(listed, list) else [listed]
             extra["keep_columns"] = [*names, *listed, "node_label", "edge_label"]
     elif isinstance(model, OneGraphPredictor) and "features" in keys and model.feature_schema:

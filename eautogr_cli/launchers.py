@@ -57,7 +57,7 @@ class Launcher:
         if self.name == "ray":
             threads = threads or max(int(settings.ray.remote.get("num_cpus", 1)), 1)
             self._overrides.append(f"++hydra.launcher.ray.remote.num_cpus={threads}")
-            if settings.ray.init.address:  # the launcher sets a size, which a cluster refuses
+            if settings.ray.init.address:  # a running cluster refuses a size for its store
                 self._overrides.append("++hydra.launcher.ray.init.object_store_memory=null")
             return threads
         if self.name == "submitit_slurm":
@@ -65,7 +65,7 @@ class Launcher:
             self._overrides.append(f"hydra.launcher.cpus_per_task={threads}")
             return int(threads)
         side_by_side = max(min(cores // (threads or 1), jobs), 1)
-        if self.name == "submitit_local":  # it would start every job at once
+        if self.name == "submitit_local":  # this launcher has no limit of its own
             self._at_once = side_by_side
         elif settings.n_jobs > 0:
             side_by_side = min(settings.n_jobs, jobs)

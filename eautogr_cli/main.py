@@ -27,7 +27,7 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt as error:
         _complain("Stopped.", error)
         return 128 + signal.SIGINT
-    except BrokenPipeError:  # the reader, such as head, has seen enough
+    except BrokenPipeError:  # the output was piped to a command, such as head, that has ended
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (InputError, OSError) as error:

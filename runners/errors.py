@@ -30,6 +30,11 @@ def whole_number(key: str, value: Any, least: int = 1, most: int | None = None) 
     return value
 
 
+def non_negative(key: str, value: Any) -> None:
+    if type(value) not in (int, float) or not 0 <= value < float("inf"):
+        raise InputError(f"{key} takes a number from 0 up, not {value!r}.")
+
+
 def true_or_false(key: str, value: Any) -> None:
     if not isinstance(value, bool):
         raise InputError(f"{key} is true or false, not {value!r}.")

@@ -3,7 +3,7 @@
 import re
 
 _NUMBER = r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z"
-# Leading quotes count too: text that already looks escaped gains one more, so the way back is sure.
+# Text that already looks escaped gains another quote, so that `unescape` is always exact.
 _FORMULA = re.compile(rf"'*(?!{_NUMBER})[=+\-@\t\r]")
 
 

@@ -18,6 +18,7 @@ from gensim.models import Word2Vec
 from threadpoolctl import threadpool_limits
 
 from benchmarks.command import DATA_DIR
+from benchmarks.defaults import Classification
 from benchmarks.scoring import score
 from runners.algos.base import Embedding, NodeData
 from runners.algos.deepwalk import DeepWalk
@@ -25,7 +26,6 @@ from runners.algos.kernels.walks import Walks
 from runners.arrays import Params
 from runners.graphs.graph import Graph
 from runners.graphs.named import load
-from runners.tasks.classification import Classification
 from runners.workers.process import ONE_THREAD
 
 PECANPY_RATE = 0.025  # gensim's default, which PecanPy has no option to change

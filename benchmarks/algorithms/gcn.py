@@ -14,12 +14,12 @@ from torch.nn.functional import cross_entropy, dropout
 from torch_geometric.nn import GCNConv
 
 from benchmarks.command import DATA_DIR
+from benchmarks.defaults import Classification
 from benchmarks.scoring import score
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData
 from runners.algos.gcn import GCN
 from runners.arrays import Params
 from runners.graphs.named import load
-from runners.tasks.classification import Classification
 
 
 class StockGCN(NodeAlgorithm):

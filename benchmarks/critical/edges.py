@@ -17,14 +17,14 @@ from torch_geometric.explain import Explainer, GNNExplainer
 from benchmarks.algorithms.ego_cnn import FIXED
 from benchmarks.command import DATA_DIR
 from benchmarks.critical.rankings import print_seeds, simple_rankings
-from runners.algos.egocnn.algorithms import CRITICAL_METHODS, GAT, EgoCNN
+from benchmarks.defaults import GAT, EgoCNN, GraphClassification
+from runners.algos.egocnn.algorithms import CRITICAL_METHODS
 from runners.algos.egocnn.classifier import NetworkClassifier
 from runners.algos.egocnn.layers import Batch
 from runners.arrays import Array
 from runners.graphs.collections.named import load
 from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet, spans
-from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.metrics import auc
 
 SEEDS, GRAPHS = range(3), 60

@@ -15,6 +15,7 @@ import numpy as np
 
 from benchmarks.command import EAUTOGR
 from benchmarks.critical.rankings import precision, print_seeds, simple_rankings
+from benchmarks.defaults import GraphClassification
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS
 from runners.algos.model import MODEL_FILE, load_model
 from runners.arrays import Array
@@ -23,7 +24,6 @@ from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet
 from runners.study.store import read_summary
 from runners.tasks.critical_parts import relative_scores
-from runners.tasks.graph_classification import GraphClassification
 from runners.tasks.metrics import auc
 
 SEEDS = range(5)

@@ -11,13 +11,13 @@ from collections.abc import Iterator
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.defaults import LinkPrediction
 from benchmarks.scoring import score
 from benchmarks.tabulate import print_table
 from runners.algos.arope import Arope
 from runners.algos.base import LinkScores
 from runners.algos.deepwalk import DeepWalk
 from runners.graphs.readers.file import load
-from runners.tasks.link_prediction import LinkPrediction
 from runners.tasks.link_scores import link_scorer
 
 WALKS = {"num_walks": 10, "walk_length": 40, "window": 5, "dimension": 64, "learning_rate": 0.1}

@@ -12,13 +12,12 @@ import numpy as np
 from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
+from benchmarks.defaults import Classification, LinkPrediction
 from benchmarks.tuners.cases import BY_NAME, NODES, Case
 from eautogr.components import build_algorithm, build_space, load_dataset
 from runners.algos.base import Candidate
 from runners.arrays import Params, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
-from runners.tasks.classification import Classification
-from runners.tasks.link_prediction import LinkPrediction
 from runners.tuners.space import Space
 
 SEED = 0

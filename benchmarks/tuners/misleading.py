@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.defaults import BayesOpt, EAutoGRPlus
 from benchmarks.tabulate import paired_interval, print_table
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Proposal, Search, Tuner
-from runners.tuners.bayesopt import BayesOpt
-from runners.tuners.eautogr_plus import EAutoGRPlus
 from runners.tuners.space import Space
 
 RELATIONS = ("faithful", "shifted", "unrelated", "reversed", "noise", "none")

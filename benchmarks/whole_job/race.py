@@ -15,6 +15,7 @@ from scipy.sparse import save_npz
 from threadpoolctl import threadpool_limits
 
 from benchmarks.command import DATA_DIR, EAUTOGR, Cost, measure
+from benchmarks.defaults import Classification
 from eautogr.components import build_space
 from eautogr.config import compose_job
 from runners.algos.base import Candidate
@@ -22,7 +23,7 @@ from runners.algos.deepwalk import DeepWalk
 from runners.graphs.named import load
 from runners.graphs.profile import FULL
 from runners.study.trials_file import TRIALS_FILE, read_trials
-from runners.tasks.classification import Classification, NodeClassificationProblem
+from runners.tasks.classification import NodeClassificationProblem
 from runners.workers.process import ONE_THREAD
 
 Row = dict[str, Any]

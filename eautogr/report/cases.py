@@ -142,7 +142,7 @@ def _variants(
 
 def _label_apart(members: list[Settings]) -> list[str]:
     keys = dict.fromkeys(key for member in members for key in member)
-    unset = ("null", "[]")  # as is a key that an earlier release lacked
+    unset = ("null", "[]")  # a key that an earlier release lacked counts as unset too
     values = {key: {member.get(key, "null") for member in members} for key in keys}
     differing = [key for key, own in values.items() if len(own) > 1 and not own <= set(unset)]
     labels = [

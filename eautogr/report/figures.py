@@ -15,8 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from eautogr.report.cases import Case, Tuner, explaining_tuner, pool_importance, tuners_of
-from eautogr.report.charts import BLUE, ORANGE, TRIALS_LABEL, colours
-from eautogr.report.curves import by_seconds, by_trials
+from eautogr.report.charts import BLUE, ORANGE, TRIALS_LABEL, by_seconds, by_trials, colours
 from eautogr.report.names import display
 from eautogr.report.svg import log_ticks
 from eautogr.terminal import printable

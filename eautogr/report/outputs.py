@@ -1,13 +1,16 @@
 """Print and write all that `eautogr report` makes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any
 
-from eautogr.report import csv_rows
-from eautogr.report.cases import GRAPH_TASK, Case, group
+from eautogr.report.cases import GRAPH_TASK, Case, group, pool_importance
 from eautogr.report.collect import collect, holds_run
+from eautogr.report.comparison import against_random, mean_ranks
 from eautogr.report.figures import write_figures
 from eautogr.report.page import cases_page, require_room_for_page, result_tables
+from eautogr.report.published import paper_scores, talk_accuracy
 from eautogr.report.record import refuse_loss, write_csv, write_record
 from eautogr.report.table import to_latex, to_markdown, to_terminal
 from eautogr.terminal import console, printable
@@ -15,6 +18,10 @@ from runners.errors import InputError
 from runners.files import publish, write_atomically
 from runners.study.store import PAGE
 from runners.wording import counted
+
+CASE = ["dataset", "algo", "task", "settings", "metric", "trials"]
+
+Row = dict[str, Any]
 
 
 def report(paths: Sequence[Path], out: Path, record: Path | None) -> None:
@@ -62,10 +69,57 @@ def _write_numbers(cases: Sequence[Case], out: Path) -> None:
     on_nodes = [case for case in cases if case.task != GRAPH_TASK]
     on_graphs = [case for case in cases if case.task == GRAPH_TASK]
     files = {
-        "table1.csv": csv_rows.node_rows(on_nodes),
-        "graph_classification.csv": csv_rows.graph_rows(on_graphs),
-        "figure3_importance.csv": csv_rows.importance_rows(cases),
+        "table1.csv": node_rows(on_nodes),
+        "graph_classification.csv": graph_rows(on_graphs),
+        "figure3_importance.csv": importance_rows(cases),
     }
     for name, each in files.items():
         if rows := list(each):
             write_csv(out / name, list(rows[0]), rows)
+
+
+def node_rows(cases: Sequence[Case]) -> Iterator[Row]:
+    ranks = mean_ranks(cases).ranks
+    for case in cases:
+        for tuner in case.cells:
+            duel = against_random(case, tuner)
+            yield _scores(case, tuner.key, "tuner", case.scores(tuner)) | {
+                "published": paper_scores(case.summary).get(tuner.name),
+                "best": tuner in case.leaders,
+                "against_random": duel and duel.outcome,
+                "p_value": duel and duel.p_value,
+                "mean_rank": ranks.get(tuner),
+            }
+        yield from _baselines(case)
+
+
+def graph_rows(cases: Sequence[Case]) -> Iterator[Row]:
+    for case in cases:
+        for tuner, runs in case.cells.items():
+            yield _scores(case, tuner.key, "tuner", case.scores(tuner)) | {
+                "published": talk_accuracy(case.summary),
+                "tuned": bool(runs[0].space.dimensions),
+            }
+        yield from _baselines(case)
+
+
+def importance_rows(cases: Sequence[Case]) -> Iterator[Row]:
+    for case in cases:
+        for tuner, runs in case.cells.items():
+            pooled = pool_importance(runs)
+            counts = {"tuner": tuner.key, "runs": len(runs), "ranked": pooled.ranked}
+            yield from (_names(case) | counts | vars(row) for row in pooled.importance)
+
+
+def _baselines(case: Case) -> Iterator[Row]:
+    return (_scores(case, name, "baseline", scores) for name, scores in case.baselines.items())
+
+
+def _names(case: Case) -> Row:
+    return {key: case.variant if key == "settings" else case.summary.get(key) for key in CASE}
+
+
+def _scores(case: Case, method: str, kind: str, scores: Sequence[float]) -> Row:
+    spread = stdev(scores) if len(scores) > 1 else None
+    figures = {"n": len(scores), "mean": fmean(scores), "std": spread}
+    return _names(case) | {"method": method, "kind": kind} | figures

@@ -17,8 +17,7 @@ from eautogr.report.cases import (
     tuners_of,
 )
 from eautogr.report.collect import collect
-from eautogr.report.graph_table import graph_table
-from eautogr.report.node_tables import baselines_table, table_one
+from eautogr.report.paper_tables import baselines_table, graph_table, table_one
 from eautogr.report.table import Table
 from eautogr.terminal import duration, params_text
 from runners.errors import InputError

@@ -40,7 +40,9 @@ def refuse_loss(folder: Path, runs: Sequence[StudyResult]) -> None:
                 f"The record in {folder} holds {counted(len(lost), 'other run')}, which would be "
                 f"lost. Add {folder} to the paths to keep them, or choose another --record."
             )
-        if RUNS not in read_receipt(folder):  # as in format 1; it is ours if we would write it so
+        if RUNS not in read_receipt(folder):
+            # A record of format 1 has no receipt. Writing it again makes one, if its files are
+            # unchanged.
             write_record(folder, stored)
     require_own(folder, (RUNS, TRIALS, IMPORTANCE))
 

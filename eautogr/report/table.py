@@ -14,7 +14,8 @@ from eautogr.terminal import printable
 
 LATEX_SIGNS = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
-    **{sign: "{" + sign + "}" for sign in "[]*"},  # or a row's start could be read as part of \\
+    # LaTeX would take [ or * after \\ for its argument.
+    **{sign: "{" + sign + "}" for sign in "[]*"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",

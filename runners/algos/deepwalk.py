@@ -42,7 +42,7 @@ class DeepWalk(NodeAlgorithm):
             walks, params["dimension"], params["window"], params["learning_rate"], seed, threads
         )
         # Skip-gram learns how much likelier a pair is than its negatives, which favour the nodes
-        # that walks often visit. The bias gives those nodes their due again.
+        # that walks often visit. Adding the bias undoes that handicap of popular nodes.
         strengths = unit_mean_adjacency(data.graph).sum(axis=1)
         bias = NOISE_POWER * np.log(np.where(strengths > 0, strengths, 1))
         return Embedding(inputs, context=outputs, bias=bias[:, None])

@@ -39,7 +39,7 @@ class GCN(NodeAlgorithm):
         """The same settings, for classifying whole graphs."""
         from runners.algos.egocnn.algorithms import GraphGCN
 
-        return GraphGCN(device=self.device)
+        return GraphGCN(self.device, critical="gradcam", patience=15)
 
     def check(self, params: Params) -> None:
         require_whole(params, "epochs", "hidden", "dimension")

@@ -55,7 +55,7 @@ class Network:
 
     def output(self, dropout: float) -> Tensor:
         hidden, weight = self.hidden(dropout), self.parameters["weight2"]
-        if weight.shape[0] < weight.shape[1]:  # propagate whichever side is narrower
+        if weight.shape[0] < weight.shape[1]:  # the sparse product is cheaper on fewer columns
             return torch.addmm(self.parameters["bias2"], self.operators.propagate(hidden), weight)
         return self.operators.propagate(hidden @ weight).add_(self.parameters["bias2"])
 

@@ -10,7 +10,8 @@ from scipy.sparse import csr_array
 from runners.arrays import Array, random_stream
 
 BLOCK = 8
-PAIRS_PER_POSITIVE = 3  # a bipartite graph needs two; a clique has one positive in all
+# At most this many eigenpairs are computed for each positive eigenvalue that is wanted.
+PAIRS_PER_POSITIVE = 3
 TOLERANCE = 1e-4  # of a residual, relative to its eigenvalue
 ROUNDING = 2e-6  # what float32 cannot resolve, relative to the largest eigenvalue
 MAX_RESTARTS = 40

@@ -28,7 +28,7 @@ class Model:
     for more.
     """
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
         model = super().__new__(cls)
         if hasattr(cls, "state_dict"):
             vars(model)["_arguments"] = args, kwargs

@@ -10,9 +10,11 @@ from runners.explain.surface import Surface
 from runners.tuners.space import Choice, Range
 
 POINTS = 25
-EDGE = 0.02  # of the range, on its own scale
-NEAR_PEAK = 0.1  # of the curve's rise
-SURE, PROBABLE = 0.975, 0.9  # high, since a curve's peak and trough are picked from the curve
+EDGE = 0.02  # a value this close to an end of its range, as a share of it, lies on the edge
+NEAR_PEAK = 0.1  # a score within this share of the curve's height counts as near its peak
+# Posterior probabilities for "best" and "probably best". They are high, because the peak and the
+# trough are picked from the same curve.
+SURE, PROBABLE = 0.975, 0.9
 UNCLEAR = "No clear effect on its own."
 
 

@@ -36,13 +36,13 @@ def explain(
     paper = hyperdeco_importance(space, graphs, [trial.observation for trial in trials], seed)
     importance = [Importance(name, _round(x)) for name, x in zip(space.names, paper, strict=True)]
     full, cheap = scored[scored.on_full], scored[~scored.on_full]
-    foretold = transfer(space, scored)
+    transferred = transfer(space, scored)
     effects: list[Effect] = []
     remarks = []
     verdict: Verdict = "too_few"
     if can_judge(space, scored):
         surface = fit_surface(Basis(space), scored, random_stream(seed, "explanation"))
-        explored = explores(space, full, foretold, cheap)
+        explored = explores(space, full, transferred, cheap)
         verdict = judge(space, scored, surface, explored)
         if not explored and (len(cheap) or len(full) >= MIN_FOR_NOISE):
             remarks.append(_coverage_remark(verdict, cheap))
@@ -58,7 +58,7 @@ def explain(
     if verdict != "noise":
         remarks += _edge_remarks(space, trials, effects)
     remarks += _failure_remarks(trials)
-    return Explanation(verdict, sentence, importance, effects, foretold, remarks)
+    return Explanation(verdict, sentence, importance, effects, transferred, remarks)
 
 
 def _with_shares(importance: list[Importance], shares: Array) -> list[Importance]:

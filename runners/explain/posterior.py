@@ -26,17 +26,20 @@ class Latents:
     """
 
     def __init__(self, states: Array, basis: Basis) -> None:
-        mixing, texture, size, ratio, transfer, error, misfit, stray = states.T[:SHARED, :, None]
-        strength, change, pairing, bending = np.split(states[:, SHARED:], FOR_EACH, axis=1)
+        interactions, roughness, size, ratio, transfer, error, residual, subgraph_residual = (
+            states.T[:SHARED, :, None]
+        )
+        relevance, change, interaction, curvature = np.split(states[:, SHARED:], FOR_EACH, axis=1)
 
-        # An interaction is weaker than its members' own effects, and some are more given to them.
+        # Interactions are weaker than main effects, and some hyperparameters interact more than
+        # others.
         order = basis.members.sum(axis=1)
-        log_shape = (np.log(0.15) + mixing) * (order - 1)
-        log_shape += 1.3 * (order > 1) * (pairing @ basis.members.T)
+        log_shape = (np.log(0.15) + interactions) * (order - 1)
+        log_shape += 1.3 * (order > 1) * (interaction @ basis.members.T)
         # How far the curves bend differs by study, and by hyperparameter.
-        log_shape += basis.roughness * (texture - 0.5 + bending @ basis.members.T / order)
-        self.of_h = _band_variances(strength, log_shape, basis)
-        self.of_g = _band_variances(0.8 * strength + 0.6 * change, log_shape, basis)
+        log_shape += basis.roughness * (roughness - 0.5 + curvature @ basis.members.T / order)
+        self.of_h = _band_variances(relevance, log_shape, basis)
+        self.of_g = _band_variances(0.8 * relevance + 0.6 * change, log_shape, basis)
 
         self.a = _log_normal(0.6, 1.5, size)
         b = self.a * _log_normal(1.0, 0.7, ratio)
@@ -45,8 +48,8 @@ class Latents:
 
         # Trials share their validation data, so they tend to differ by less than its error.
         self._error_factor = _log_normal(0.7, 0.7, error)
-        self._misfit = self.a * _log_normal(0.05, 1.0, misfit)
-        self._stray = b * _log_normal(0.15, 1.0, stray)
+        self._residual = self.a * _log_normal(0.05, 1.0, residual)
+        self._subgraph_residual = b * _log_normal(0.15, 1.0, subgraph_residual)
 
     @staticmethod
     def count(basis: Basis) -> int:
@@ -54,7 +57,7 @@ class Latents:
 
     def noise(self, on_full: Array, errors: Array) -> Array:
         """States × trials: variances, from sampling and from what the terms cannot follow."""
-        unexplained = np.where(on_full, self._misfit, self._stray)
+        unexplained = np.where(on_full, self._residual, self._subgraph_residual)
         return (self._error_factor * errors) ** 2 + unexplained**2 + JITTER
 
 
@@ -62,9 +65,9 @@ def _log_normal(median: float, spread: float, normal: Array) -> Array:
     return median * np.exp(spread * normal)
 
 
-def _band_variances(strength: Array, log_shape: Array, basis: Basis) -> Array:
+def _band_variances(relevance: Array, log_shape: Array, basis: Basis) -> Array:
     """Relevances differ severalfold, and about one hyperparameter in five has next to none."""
-    log_relevance = 1.2 * strength + 5 * np.minimum(strength + 0.8, 0)
+    log_relevance = 1.2 * relevance + 5 * np.minimum(relevance + 0.8, 0)
     relative = log_relevance - log_relevance.max(axis=1, keepdims=True)
     variances = np.exp(relative @ basis.members.T + log_shape)
     return variances / (variances @ np.bincount(basis.band_of, basis.spectrum))[:, None]

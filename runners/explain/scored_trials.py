@@ -11,7 +11,7 @@ from runners.trial import Trial
 from runners.tuners.space import Space
 
 MIN_ERROR = 1e-4
-SAME_SPOT = 0.1  # of each range
+SAME_SPOT = 0.1  # trials closer than this share of every range count as one point
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,10 @@ PARTICLES = 128
 KEPT, DRAWS = 32, 32  # particles that functions are drawn for, and functions for each
 MAX_FOR_SAMPLING, MAX_FOR_DRAWS = 50, 400
 MEAN_VARIANCE = 100.0  # in effect a flat prior on each graph's mean
-CLIFF, CLIFF_RUN = 1.5, 0.25  # a typical fall, in spreads, and the part of the range that it takes
-TRIED = 0.7  # of a range; trials that span less leave room for a cliff
+# Beyond the tried part of a range the score may fall: typically by CLIFF standard deviations, over
+# CLIFF_RUN of the range.
+CLIFF, CLIFF_RUN = 1.5, 0.25
+TRIED = 0.7  # such a fall is allowed for where the trials span less than this share of a range
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,10 @@ CLEAR = 2.0
 # The trials' scatter, in units of their sampling error.
 BY_CHANCE = 1.4  # ten scores of pure noise exceed this once in 25 times
 QUIET = 0.7
-WIDE = 0.75  # of the width of uniform draws
-# The full trials' forecasts, in units of the subgraph scores' spread: their mean, and their spread.
+# Trials explore the space if they spread at least this share as widely as uniform draws.
+WIDE = 0.75
+# The full trials keep to one plateau if the subgraphs' forecasts for them have a mean above
+# FAVOURED and a spread below NARROW, in standard deviations of the subgraph scores.
 FAVOURED, NARROW = 0.25, 0.5
 
 

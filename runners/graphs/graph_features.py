@@ -118,7 +118,8 @@ def _estimate_trace(normalised: csr_array, strengths: Array) -> Array:
     entries = np.sqrt(mass / np.bincount(component, mass)[component]).astype(np.float32)
     kernel = csr_array((entries, (np.arange(nodes), component)), shape=(nodes, count))
 
-    probe_count = int(np.clip(400_000 // nodes, 4, 64))  # a larger graph averages by itself
+    # The estimate's variance falls with the nodes.
+    probe_count = int(np.clip(400_000 // nodes, 4, 64))
     probes = random_stream(0, "heat trace").choice(
         np.array([-1, 1], np.float32), (nodes, probe_count)
     )

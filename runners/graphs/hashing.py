@@ -64,7 +64,8 @@ def _colour_hashes(graphs: GraphSet, rounds: int) -> Array:
     if graphs.node_labels is not None:
         colours = mix(colours ^ mix(graphs.node_labels.codes))
     for column in () if graphs.attributes is None else graphs.attributes.T:
-        values = np.nan_to_num(column.astype(np.float64), nan=np.inf) + 0.0  # one NaN, one zero
+        # Gives all NaNs the same bits, and −0 those of 0.
+        values = np.nan_to_num(column.astype(np.float64), nan=np.inf) + 0.0
         colours = mix(colours ^ values.view(np.uint64))
     bonds = None if graphs.edge_labels is None else mix(graphs.edge_labels.codes)
     for _ in range(rounds):

@@ -12,7 +12,7 @@ from runners.arrays import digest
 from runners.tuners.space import Space
 
 METHODS = ("algo", "task", "tuner")
-# What the tasks of format 1 did without being asked, as the keys that now ask for it.
+# Format 1 had no keys for these protocols, and always used them.
 FORMAT_1_TASKS: dict[str, dict[str, Any]] = {
     "classification": {"known_label_count": True},
     "graph_classification": {"metric": "accuracy", "split_file": None, "group_copies": False},

@@ -33,12 +33,12 @@ class Budget:
     top_links: new links predicted for each node.
     """
 
-    trials: int = 10
-    threads: int = 1
+    trials: int
+    threads: int
+    top_links: int
+    formats: Sequence[str] = ("csv",)
     seconds: float | None = None
     limits: Limits = field(default_factory=Limits)
-    formats: Sequence[str] = ("csv",)
-    top_links: int = 10
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ ERRORS_SHAPE = {
     "items": str,
     "baseline_errors": [{"se": NUMBER, "items": int}],
 }
-# A record leaves these out: they speak of the user's own files, and only a run's page needs them.
+# A record (runs in three CSV files) omits these, since they quote the user's own files.
 FOLDER_SHAPE = {"data": list, "split": list, "notes": list}
 
 

@@ -127,7 +127,8 @@ class Study:
                 observer.started(self, path, len(folder.trials), notes)
             loop = TrialLoop(self, budget, folder, pool or InlinePool(), observe)
             loop.notes += notes
-            # New trials may change any result. Without them, only these two are sure to change.
+            # Refuse now, and not after the trials, if the user has changed a file that will be
+            # replaced.
             results = set(read_receipt(path)) - {"config.yaml"}
             more = len(loop.full_trials) < loop.wanted
             require_own(path, results if more else [SUMMARY_FILE, PAGE])

@@ -162,9 +162,9 @@ class Problem(Fold[F]):
 class Task(ABC):
     """The settings of a task, from `conf/task/NAME.yaml`."""
 
-    metric: str | None = None
-    split_file: SplitSource | None = None
-    val_folds: int = 1
+    metric: str | None
+    split_file: SplitSource | None
+    val_folds: int
 
     name: ClassVar[str]
     method_version: ClassVar[int] = 2

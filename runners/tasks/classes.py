@@ -127,10 +127,10 @@ class Scoring:
         self, logits: Array, truth: Array, shares: Array, calibrate: bool = False
     ) -> Decision:
         """From validation items. A score that calibration cannot change does without it."""
-        aim = LABEL_METRICS[self.metric] if self.multi_label else macro_f1 if self.rare else None
-        if not calibrate and (aim is None or self.known_count):
+        target = LABEL_METRICS[self.metric] if self.multi_label else macro_f1 if self.rare else None
+        if not calibrate and (target is None or self.known_count):
             return Decision(shares)
-        return fit_decision(logits, truth, shares, self.multi_label, aim)
+        return fit_decision(logits, truth, shares, self.multi_label, target)
 
     def measure(
         self,

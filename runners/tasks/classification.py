@@ -38,9 +38,9 @@ MIN_SUBGRAPH_LABELS = 40
 
 @dataclass
 class Classification(Task):
-    val_share: float = 0.1
-    test_share: float = 0.2
-    known_label_count: bool = False
+    val_share: float
+    test_share: float
+    known_label_count: bool
 
     name = "classification"
 

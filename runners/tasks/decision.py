@@ -10,7 +10,7 @@ from runners.algos.model import Model
 from runners.arrays import Array, random_stream
 from runners.tasks.metrics import Metric
 
-MAX_FITTED = 4000  # validation items; more would not move so few parameters
+MAX_FITTED = 4000  # validation items used for calibration, which has few parameters
 THRESHOLDS = np.linspace(0.02, 0.7, 35)
 POWERS = np.linspace(0, 0.98, 50)
 SLOPE_SPREAD = 3.0  # the prior's standard deviation for the log of the slope
@@ -55,11 +55,11 @@ class Decision(Model):
 
 
 def fit_decision(
-    logits: Array, truth: Array, shares: Array, multi_label: bool, aim: Metric | None
+    logits: Array, truth: Array, shares: Array, multi_label: bool, metric: Metric | None
 ) -> Decision:
-    """Calibrate on validation items, and set the bar for a label where the metric `aim` peaks.
+    """Calibrate on validation items, and set the bar for a label where the metric `metric` peaks.
 
-    Without an aim it is temperature scaling alone, which keeps each item's likeliest class.
+    Without an metric it is temperature scaling alone, which keeps each item's likeliest class.
     """
     decision = Decision(shares, threshold=0.5 if multi_label else None)
     # A class that training lacks has no logit worth scaling.
@@ -67,18 +67,21 @@ def fit_decision(
     rows = random_stream(0, "calibration").permutation(usable)[:MAX_FITTED]
     if not len(rows):
         return decision
-    decision = _calibrate(decision, logits[rows].astype(np.float64), truth[rows], aim is not None)
-    if aim is None:
+    decision = _calibrate(
+        decision, logits[rows].astype(np.float64), truth[rows], metric is not None
+    )
+    if metric is None:
         return decision
     calibrated = decision.calibrated(logits[rows])
     if multi_label:
         options = [replace(decision, threshold=t) for t in THRESHOLDS.tolist()]
         expected = truth[rows]
-    else:  # the score that the probabilities promise is steadier than that of a few rare labels
+    else:
+        # The expected score under the probabilities is less noisy than one from a few rare labels.
         rarity = np.where((shares > 0) & truth.any(axis=0), -decision.prior, 0)
         options = [replace(decision, bonuses=power * rarity) for power in POWERS]
         expected = decision.probabilities(calibrated)
-    return max(options, key=lambda option: aim(expected, option.labels(calibrated)))
+    return max(options, key=lambda option: metric(expected, option.labels(calibrated)))
 
 
 def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> Decision:
@@ -86,7 +89,8 @@ def _calibrate(decision: Decision, logits: Array, truth: Array, shift: bool) -> 
     one_label, shares, count = decision.threshold is None, decision.shares, len(logits)
     centres, base = (logits.mean(axis=0), decision.prior) if shift else (0.0, 0.0)
     inputs = logits - centres
-    targets = (count * truth + shares) / (count + 1)  # as Platt does, so that none is certain
+    # Platt's smoothing, so that no probability is 0 or 1.
+    targets = (count * truth + shares) / (count + 1)
     varied = (shares > 0) & (shares < 1)
     fitted = varied | one_label
 

@@ -22,10 +22,19 @@ from runners.tasks.base import Fit, Fold, Problem, Scores, Task
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions
-from runners.tasks.graph_folds import FOLDS, copy_facts, file_split, fold_split, grouped_folds
 from runners.tasks.metrics import Estimate
 from runners.tasks.predictors import GraphPredictor, label_rows
-from runners.tasks.splits import MIN_ITEMS, Split, by_class, require_no_split_column
+from runners.tasks.splits import (
+    FOLDS,
+    MIN_ITEMS,
+    Split,
+    by_class,
+    copy_facts,
+    file_split,
+    fold_split,
+    grouped_folds,
+    require_no_split_column,
+)
 from runners.wording import counted, examples
 
 MIN_SAMPLED = 20
@@ -34,8 +43,8 @@ MIN_SAMPLE_VAL = 40  # scores on fewer graphs would be mostly noise
 
 @dataclass
 class GraphClassification(Task):
-    fold: int = 0
-    group_copies: bool = True
+    fold: int
+    group_copies: bool
 
     name = "graph_classification"
 
@@ -150,7 +159,8 @@ class CollectionFold(Fold[GraphFit]):
         logits, val = classify(model, self.data.val, self.data.class_count).logits, self.split.val
         decision = self.decide(logits)
         found = self.scoring.measure(decision, decision.calibrated(logits), self.truth(val))
-        smoothed = (found.value * len(val) + 1) / (len(val) + 2)  # 19 right of 19 is no certainty
+        # Laplace's rule, so that a perfect score has an error.
+        smoothed = (found.value * len(val) + 1) / (len(val) + 2)
         binomial = math.sqrt(smoothed * (1 - smoothed) / len(val))
         error = binomial if self.metric == "accuracy" else found.se
         return Scores(found.value, error, note=getattr(model, "note", "")), logits, decision

@@ -19,7 +19,7 @@ from runners.tasks.link_scores import pair_scores
 from runners.tasks.metrics import BINARY_METRICS, Estimate, jackknife
 from runners.tasks.splits import Split
 
-MAX_QUERIES = 2000  # which leaves a recall an error of about 0.01
+MAX_QUERIES = 2000  # nodes whose links are ranked; a recall's error is then about 0.01
 LISTED_LINKS = 10  # for each query, among the out-of-fold predictions
 FIRST_WINDOW = 4
 MAX_ROUNDS = 500

@@ -43,11 +43,11 @@ MIN_SCORED_EDGES = 10
 
 @dataclass
 class LinkPrediction(Task):
-    val_share: float = 0.1
-    test_share: float = 0.2
-    time_column: str | None = None
-    decoder: str = "auto"
-    negatives: str = "degree_matched"
+    val_share: float
+    test_share: float
+    time_column: str | None
+    decoder: str
+    negatives: str
 
     name = "link_prediction"
 
@@ -62,7 +62,7 @@ class LinkPrediction(Task):
             raise InputError("task.split_file and task.time_column each set the split. Give one.")
         if self.val_folds > 1 and self.time_column is not None:
             raise InputError("task.val_folds would mix the times that task.time_column parts.")
-        if self.metric is None:  # a ranking draws no non-edges, so asking for them means AUC
+        if self.metric is None:  # only an AUC uses negatives, so choosing them implies it
             self.metric = "auc" if self.negatives == "uniform" else "recall@10"
         if cutoff := re.fullmatch(r"(?i)recall@([1-9]\d{0,8})", str(self.metric)):
             self.metric = f"recall@{cutoff[1]}"

@@ -105,16 +105,21 @@ def best_new_links(
     nodes = candidates.graph.nodes
     targets = np.full((nodes, min(count, nodes)), -1, np.int32)
     scores = np.full(targets.shape, -np.inf, np.float32)
-    lots = random_stream(candidates.seed, "tied links").permutation(nodes)
+    tie_breaks = random_stream(candidates.seed, "tied links").permutation(nodes)
     queries = np.flatnonzero(candidates.eligible) if queries is None else queries
     for block in candidates.scored(queries, scorer):
-        _keep_best(*block, lots, targets, scores)
+        _keep_best(*block, tie_breaks, targets, scores)
     return targets, scores
 
 
 @numba.njit(cache=True, nogil=True)
 def _keep_best(
-    queries: Array, targets: Array, scores: Array, lots: Array, best: Array, best_scores: Array
+    queries: Array,
+    targets: Array,
+    scores: Array,
+    tie_breaks: Array,
+    best: Array,
+    best_scores: Array,
 ) -> None:
     for row, node in enumerate(queries):
         kept, values = best[node], best_scores[node]
@@ -122,7 +127,10 @@ def _keep_best(
             if score < values[-1] or score == -np.inf:
                 continue
             target, place = targets[row, column], len(kept)
-            while place and (score, lots[target]) > (values[place - 1], lots[kept[place - 1]]):
+            while place and (score, tie_breaks[target]) > (
+                values[place - 1],
+                tie_breaks[kept[place - 1]],
+            ):
                 if place < len(kept):
                     kept[place], values[place] = kept[place - 1], values[place - 1]
                 place -= 1

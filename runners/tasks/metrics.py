@@ -79,7 +79,7 @@ def jackknife(
     values = np.array([metric(left[part], right[part]) for part in kept if len(part)])
     values = values[np.isfinite(values)]  # an AUC has no value without its only positive
     if len(values) < 2:
-        return Estimate(metric(left, right), 0.5, len(left))  # the most that a fraction can spread
+        return Estimate(metric(left, right), 0.5, len(left))  # the largest possible error
     variance = (len(values) - 1) * values.var() * len(rows) / len(left)
     return Estimate(metric(left, right), standard_error(variance, len(left)), len(left))
 

@@ -25,7 +25,8 @@ from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_li
 from runners.tasks.link_scores import FORMULAS, link_scorer
 from runners.wording import counted, examples
 
-MANY_LABELS = {"node": 100, "edge": 16}  # among so many, most labels of new graphs may be new
+# With this many distinct labels in training, it is normal that most labels of new graphs are new.
+MANY_LABELS = {"node": 100, "edge": 16}
 
 
 class Predictor(Model, ABC):
@@ -34,7 +35,7 @@ class Predictor(Model, ABC):
     model: object
 
     @abstractmethod
-    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+    def predict(self, data: Dataset, top_links: int) -> Predictions:
         """Return the embeddings and predictions for all of `data`. Its labels are not used."""
 
     def save_in(self, folder: Path, data: Dataset, expected: Predictions) -> list[str]:
@@ -148,7 +149,7 @@ class NodePredictor(OneGraphPredictor):
     class_names: list[str]
     side: bool | None
 
-    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+    def predict(self, data: Dataset, top_links: int) -> Predictions:
         data, embedding = self.embed(data, len(self.class_names))
         own = self
         if not isinstance(self.model, StoredEmbedding):  # it may be another graph
@@ -191,7 +192,7 @@ class LinkPredictor(OneGraphPredictor):
     decoder: str
     seed: int = 0
 
-    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+    def predict(self, data: Dataset, top_links: int) -> Predictions:
         return self.predictions(*self.embed(data), top_links)
 
     def predictions(self, data: NodeDataset, embedding: Embedding, count: int) -> Predictions:
@@ -239,7 +240,7 @@ class GraphPredictor(Predictor):
     attribute_names: list[str]
     label_words: dict[str, dict[str, str]]
 
-    def predict(self, data: Dataset, top_links: int = 10) -> Predictions:
+    def predict(self, data: Dataset, top_links: int) -> Predictions:
         if not isinstance(data, GraphCollection):
             raise InputError(
                 f"The model classifies whole graphs, but {data.name} is one graph. "

@@ -1,12 +1,13 @@
 """AutoNE (Tu et al., KDD 2019): one Gaussian process over hyperparameters and graph signatures."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from runners.arrays import Array
+from runners.errors import non_negative
 from runners.graphs.profile import FULL
-from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search
 from runners.tuners.bayesopt import highest_bound
 from runners.tuners.gaussian_process import GaussianProcess
@@ -15,19 +16,15 @@ from runners.tuners.random_search import startup_trial
 from runners.tuners.walk_transfer import WalkTransfer, enough_to_learn, min_max
 
 
+@dataclass
 class AutoNE(WalkTransfer):
     """The kernel is Matérn-5/2(hyperparameters) × Matérn-5/2(NetLSD signature)."""
 
-    def __init__(
-        self,
-        subgraphs: int = 5,
-        subgraph_trials: int = 25,
-        smallest: float = 0.05,
-        largest: float = 0.2,
-        kappa: float = 2.576,
-    ) -> None:
-        super().__init__(subgraphs, subgraph_trials, smallest, largest)
-        self.kappa = settings.non_negative("kappa", kappa)
+    kappa: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        non_negative("tuner.kappa", self.kappa)
 
     def subgraph_weights(self, search: Search) -> Array:
         return np.ones(len(search.subgraphs))

@@ -9,14 +9,19 @@ from runners.arrays import Params
 from runners.graphs.profile import FULL, Profile, SubgraphRequest
 from runners.tuners.space import Space
 
+__all__ = ["Observation", "Proposal", "Search", "Tuner"]
+
 
 @dataclass(frozen=True)
 class Search:
     """The fixed facts of one study.
 
-    graphs: `FULL` and the subgraphs by name, in the order of their requests. A request that
-        could not be met is left out, so on a small graph there is only `FULL`.
-    work: the algorithm's estimate of the cost of a configuration on a named graph.
+    Attributes:
+        space: Maps configurations to the unit cube and back, by `encode` and `decode`.
+        seed: The study's seed.
+        graphs: `FULL` and the subgraphs by name, in the order of their requests. A request that
+            could not be met is left out, so on a small graph there is only `FULL`.
+        work: The algorithm's estimate of the cost of a configuration on a named graph.
     """
 
     space: Space
@@ -43,8 +48,11 @@ class Observation:
 class Proposal:
     """A trial to run, and why.
 
-    reason: a short sentence for the user.
-    predicted, uncertainty: the validation score expected and its standard deviation.
+    Attributes:
+        params: A value for every hyperparameter, the fixed ones too.
+        reason: A short sentence for the user.
+        graph: The name of the graph to run it on.
+        predicted, uncertainty: The validation score expected, and its standard deviation.
     """
 
     params: Params
@@ -55,18 +63,31 @@ class Proposal:
 
 
 class Tuner(ABC):
-    """A tuner keeps no state: each answer follows from its arguments, so any study can resume."""
+    """Chooses the trials. Subclass it, and write `full_trial`.
+
+    A tuner keeps no state: each answer follows from its arguments, so any study can resume.
+
+    Example:
+        >>> class Random(Tuner):
+        ...     def full_trial(self, search, history):
+        ...         return Proposal(first_untried(search, history), "Drawn at random.")
+    """
 
     method_version: ClassVar[int] = 1  # see runners/study/identity.py
 
     def subgraph_requests(self, seed: int) -> list[SubgraphRequest]:
-        """The subgraphs to cut for cheap trials."""
+        """Return the subgraphs to cut for cheap trials."""
         return []
 
     def cheap_trials(self, search: Search, history: Sequence[Observation]) -> list[Proposal]:
-        """The next round of subgraph trials, run side by side. Asked until it is empty."""
+        """Return the next round of subgraph trials, run side by side. Asked until it is empty."""
         return []
 
     @abstractmethod
     def full_trial(self, search: Search, history: Sequence[Observation]) -> Proposal:
-        """The next trial on the full graph. Not asked once every configuration has had one."""
+        """Return the next trial on the full graph. Not asked once every configuration has had one.
+
+        Args:
+            search: The search space, the seed and the graphs.
+            history: Every finished trial in order, those on subgraphs too.
+        """

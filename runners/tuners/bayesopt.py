@@ -1,11 +1,12 @@
 """Bayesian optimisation on the full graph alone (Snoek et al., 2012)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from runners.arrays import Array, random_stream
-from runners.tuners import settings
+from runners.errors import non_negative, whole_number
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import first_untried, ranked_points
 from runners.tuners.gaussian_process import GaussianProcess
@@ -13,12 +14,16 @@ from runners.tuners.history import Samples, capped_history, full_trials
 from runners.tuners.random_search import startup_trial
 
 
+@dataclass
 class BayesOpt(Tuner):
     """Random trials, then the highest mean + `kappa` · deviation of a Gaussian process."""
 
-    def __init__(self, startup_trials: int = 5, kappa: float = 2.576) -> None:
-        self.startup_trials = settings.whole("startup_trials", startup_trials)
-        self.kappa = settings.non_negative("kappa", kappa)
+    startup_trials: int
+    kappa: float
+
+    def __post_init__(self) -> None:
+        whole_number("tuner.startup_trials", self.startup_trials)
+        non_negative("tuner.kappa", self.kappa)
 
     def full_trial(self, search: Search, history: Sequence[Observation]) -> Proposal:
         space = search.space

@@ -20,7 +20,12 @@ MAX_DRAWS = 100_000
 def first_untried(
     search: Search, history: Sequence[Observation], points: Iterable[Array] = ()
 ) -> Params:
-    """The first of `points` that is new to the full graph, or else a random such configuration."""
+    """Return a configuration that has not had its trial on the full graph.
+
+    Args:
+        search, history: As given to `Tuner.full_trial`.
+        points: Rows of the unit cube, the best first. If all were tried, it draws one at random.
+    """
     space, earlier = search.space, full_trials(history)
     tried = {identity(space, trial.params) for trial in earlier}
     random = random_stream(search.seed, "random trial", len(earlier))

@@ -1,6 +1,7 @@
 """e-AutoGR as published (Wang et al., ICML 2021, Algorithm 2)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,25 +20,20 @@ ALLOCATIONS = ("similarity", "distance")
 VALUES_PER_DIMENSION = 1000
 
 
+@dataclass
 class EAutoGR(WalkTransfer):
     """Trials go to the subgraphs by Canberra distance; HyperDeco guides a coordinate search."""
 
-    def __init__(
-        self,
-        subgraphs: int = 5,
-        subgraph_trials: int = 25,
-        smallest: float = 0.05,
-        largest: float = 0.2,
-        allocation: str = "similarity",
-        sparsity: float = Penalties.sparsity,
-        decorrelation: float = Penalties.decorrelation,
-        evenness: float = Penalties.evenness,
-    ) -> None:
-        super().__init__(subgraphs, subgraph_trials, smallest, largest)
-        if allocation not in ALLOCATIONS:
-            raise unknown("tuner.allocation", allocation, ALLOCATIONS)
-        self.allocation = allocation
-        self.penalties = Penalties(sparsity, decorrelation, evenness)
+    allocation: str
+    sparsity: float
+    decorrelation: float
+    evenness: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.allocation not in ALLOCATIONS:
+            raise unknown("tuner.allocation", self.allocation, ALLOCATIONS)
+        self.penalties = Penalties(self.sparsity, self.decorrelation, self.evenness)
 
     def subgraph_weights(self, search: Search) -> Array:
         whole = search.graphs[FULL].statistics

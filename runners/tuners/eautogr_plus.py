@@ -1,13 +1,14 @@
 """Screen on a small k-core, refine on a larger subgraph, then tune the full graph with both."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
 from runners.arrays import Array, random_stream
+from runners.errors import non_negative
 from runners.graphs.profile import FULL, SubgraphRequest
-from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import box_points, first_untried, ranked_points
 from runners.tuners.forecast import Forecast
@@ -22,7 +23,7 @@ REQUESTS = (
     SubgraphRequest("core", 0.125),
     SubgraphRequest("walk", 0.125),
 )
-MAX_SHARE = 0.25  # of a full trial's work; above it, full trials teach more for the time
+MAX_SHARE = 0.25  # a subgraph is skipped if its trials cost more than this share of a full trial
 SCREENING_PER_DIMENSION, MAX_SCREENING = 3, 40
 MIN_REFINING, MAX_REFINING = 3, 12
 CANDIDATES = 400
@@ -31,15 +32,19 @@ REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
 RADIUS, FULL_RADIUS_TRIALS, PROXIMITY_PENALTY = 0.12, 5, 8
 
 
+@dataclass
 class EAutoGRPlus(Tuner):
     """
     subgraph_budget: the work to aim for on subgraphs, in average full trials.
     work_price: the penalty in the acquisition function for each factor of e in a trial's cost.
     """
 
-    def __init__(self, subgraph_budget: float = 1.2, work_price: float = 0.2) -> None:
-        self.subgraph_budget = settings.non_negative("subgraph_budget", subgraph_budget)
-        self.work_price = settings.non_negative("work_price", work_price)
+    subgraph_budget: float
+    work_price: float
+
+    def __post_init__(self) -> None:
+        non_negative("tuner.subgraph_budget", self.subgraph_budget)
+        non_negative("tuner.work_price", self.work_price)
 
     def subgraph_requests(self, seed: int) -> list[SubgraphRequest]:
         return list(REQUESTS) if self.subgraph_budget else []

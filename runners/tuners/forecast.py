@@ -23,15 +23,15 @@ from runners.tuners.space import Space
 from runners.tuners.work_model import WorkModel
 
 MIN_UNIT = 1e-4
-PRIOR_VARIANCE = 0.25  # worth one trial; without it, one score or equal scores have no scale
+PRIOR_VARIANCE = 0.25  # counts as one trial, so that equal scores still have a spread
 LENGTH, LENGTH_SPREAD = 0.8, 0.7
 SHARED_SPREAD, SIZE_SPREAD, OWN_SPREAD, NOISE_SPREAD = 0.4, 0.8, 0.6, 1.2
 WORK_SLOPE, WORK_SLOPE_VARIANCE = 0.3, 0.09
 LEVEL_VARIANCE = 25.0
 BOUNDARY_TRIALS = 3  # then the boundary penalty fades, since central trials cannot refute it
-NOISE_SHARE = 0.6  # of a standard error: the rest is common to all trials on one validation set
+NOISE_SHARE = 0.6  # the share of a standard error that varies between trials on one validation set
 MIN_NOISE = 0.003
-MARGIN = 0.2  # smaller gains are not sought, or the search would creep about its best trial
+MARGIN = 0.2  # expected improvement ignores smaller gains, or trials would bunch around the best
 LEVEL_DEVIATION = 0.1  # how far a subgraph's scores may lie from the full graph's, all together
 
 
@@ -206,7 +206,7 @@ class TransferProcess:
         return np.where(self._full, at.size * at.link, 1.0)
 
     def _full_trend(self, points: Array) -> Array:
-        inputs = self._space.model_inputs(points)  # one-hot rows all lie equally far out
+        inputs = self._space.model_inputs(points)  # one-hot choices all get the same penalty
         outward = ((inputs - 0.5) ** 2 - 1 / 12).sum(axis=1)
         boundary_penalty = (
             self._belief.boundary_penalty

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from runners.arrays import Array, random_stream
+from runners.errors import non_negative
 from runners.graphs.profile import FULL, Profile
-from runners.tuners import settings
 from runners.tuners.base import Observation
 from runners.tuners.history import Samples
 from runners.tuners.space import Space
@@ -32,7 +32,7 @@ SMOOTHING = 1e-4  # |θ| is √(θ² + SMOOTHING), which has a gradient at 0
 
 @dataclass(frozen=True)
 class Penalties:
-    """The multipliers that stand for the constraints of Eq. 8."""
+    """The multipliers that stand for the constraints of Eq. 8. Explanations use these values."""
 
     sparsity: float = 0.005
     decorrelation: float = 30.0
@@ -40,7 +40,7 @@ class Penalties:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            settings.non_negative(field.name, getattr(self, field.name))
+            non_negative(f"tuner.{field.name}", getattr(self, field.name))
 
 
 DEFAULT_PENALTIES = Penalties()

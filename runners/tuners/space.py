@@ -35,7 +35,8 @@ class Range:
         return np.log(value) if self.log else value
 
     def _span(self) -> tuple[float, float]:
-        margin = 0.5 if self.integer else 0.0  # gives the two ends as much room as other integers
+        # So that the two ends are as likely as other integers.
+        margin = 0.5 if self.integer else 0.0
         return self._scale(self.low - margin), self._scale(self.high + margin)
 
     def encode(self, values: Any) -> Any:

@@ -1,12 +1,12 @@
 """Optuna's tree-structured Parzen estimator (Bergstra et al., 2011), on the full graph alone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
 from runners.arrays import Params, random_stream
-from runners.errors import InputError
-from runners.tuners import settings
+from runners.errors import InputError, whole_number
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import first_untried
 from runners.tuners.history import full_trials
@@ -15,11 +15,14 @@ from runners.tuners.space import Choice, Range, Space
 MAX_ASKS = 5
 
 
+@dataclass
 class TPE(Tuner):
     """Each choice rebuilds an Optuna study from the history. Other settings are Optuna's own."""
 
-    def __init__(self, startup_trials: int = 5) -> None:
-        self.startup_trials = settings.whole("startup_trials", startup_trials)
+    startup_trials: int
+
+    def __post_init__(self) -> None:
+        whole_number("tuner.startup_trials", self.startup_trials)
         if find_spec("optuna") is None:
             raise InputError("tuner=tpe needs Optuna. Install it with: pip install optuna")
 

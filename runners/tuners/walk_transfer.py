@@ -2,31 +2,36 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from runners.arrays import Array, random_stream
-from runners.errors import InputError
+from runners.errors import InputError, whole_number
 from runners.graphs.profile import SubgraphRequest
-from runners.tuners import settings
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.history import Samples, not_yet_run
 
 MIN_SAMPLES = 5  # without subgraphs, this many full trials are random, as in BayesOpt
 
 
+@dataclass
 class WalkTransfer(Tuner):
     """`subgraph_trials` in all, on `subgraphs` of `smallest` to `largest` of the nodes."""
 
-    def __init__(
-        self, subgraphs: int, subgraph_trials: int, smallest: float, largest: float
-    ) -> None:
-        self.subgraphs = settings.whole("subgraphs", subgraphs)
-        self.subgraph_trials = settings.whole("subgraph_trials", subgraph_trials)
-        self.smallest = settings.fraction("smallest", smallest)
-        self.largest = settings.fraction("largest", largest)
-        if smallest > largest:
-            raise InputError(f"tuner.smallest ({smallest}) is above tuner.largest ({largest}).")
+    subgraphs: int
+    subgraph_trials: int
+    smallest: float
+    largest: float
+
+    def __post_init__(self) -> None:
+        whole_number("tuner.subgraphs", self.subgraphs)
+        whole_number("tuner.subgraph_trials", self.subgraph_trials)
+        for name, share in (("smallest", self.smallest), ("largest", self.largest)):
+            if type(share) not in (int, float) or not 0 < share < 1:
+                raise InputError(f"tuner.{name} takes a fraction between 0 and 1, not {share!r}.")
+        if self.smallest > self.largest:
+            raise InputError(f"tuner.smallest is above tuner.largest ({self.largest}).")
 
     def subgraph_requests(self, seed: int) -> list[SubgraphRequest]:
         random = random_stream(seed, "subgraph sizes")

@@ -14,7 +14,8 @@ from runners.workers import CRASHED, OUT_OF_MEMORY, TIMEOUT
 from runners.workers.process import ChildProcess, cause_of_death
 from runners.workers.requests import Host, Outcome, Request, Resource, T, call_host, start_host
 
-# If the whole command is being killed, the study should die too before it records a crash.
+# When the whole command is killed, a worker may die first. Waiting keeps that from being recorded
+# as a crashed trial.
 GRACE_SECONDS = 0.5
 POLL_SECONDS = 0.05
 

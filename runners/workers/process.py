@@ -56,7 +56,7 @@ def cause_of_death(error: BaseException) -> str:
 
 def die_with_parent(parent: int) -> None:
     """Even if the parent is killed outright."""
-    if sys.platform == "linux":  # works while a kernel holds the GIL, unlike the thread below
+    if sys.platform == "linux":  # unlike the thread below, works while compiled code holds the GIL
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
     def watch() -> None:

@@ -129,13 +129,13 @@ def test_another_graph_gets_predictions_or_a_refusal(name, task):
     if isinstance(model.model, StoredEmbedding):
         assert name in {"deepwalk", "arope", "majority_class", "neighbour_vote", "label_spreading"}
         with pytest.raises(InputError, match="knows only the graph"):
-            model.predict(other)
+            model.predict(other, 5)
     elif task == "link_prediction":
-        table = model.predict(other).tables["predictions"]
+        table = model.predict(other, 5).tables["predictions"]
         ends = ([int(node[1:]) for node in table[end]] for end in ("node", "target"))
         assert not other.graph.adjacency.toarray()[*ends].any()
     else:
-        assert len(model.predict(other).tables["predictions"]["label"]) == other.size.get(
+        assert len(model.predict(other, 5).tables["predictions"]["label"]) == other.size.get(
             "graphs", 180
         )
 

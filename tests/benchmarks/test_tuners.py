@@ -5,13 +5,12 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_rel
 
+from benchmarks.defaults import AutoNE, EAutoGRPlus
 from benchmarks.tabulate import paired_interval
 from benchmarks.tuners.cases import BY_NAME, CASES
 from benchmarks.tuners.replay import replay
 from benchmarks.tuners.table import Table
 from runners.graphs.profile import FULL
-from runners.tuners.autone import AutoNE
-from runners.tuners.eautogr_plus import EAutoGRPlus
 from runners.tuners.random_search import RandomSearch
 
 CASE = BY_NAME["wikipedia-deepwalk-classification"]

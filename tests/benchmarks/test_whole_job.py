@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from benchmarks.defaults import Classification
 from benchmarks.scoring import score
 from benchmarks.whole_job import usual_script
 from benchmarks.whole_job.__main__ import at_equal_trials, on_average, to_the_score
@@ -9,7 +10,6 @@ from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, run_race
 from eautogr.components import build_space
 from eautogr.config import compose_job
-from runners.tasks.classification import Classification
 from tests.networks import Smoothing, dataset_of, graph_of, planted
 
 

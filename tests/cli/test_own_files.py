@@ -14,7 +14,7 @@ def test_a_parquet_folder_counts_by_its_contents(tmp_path, capsys):
     EDGES.to_parquet(folder / "part-0.parquet")
     words = [*QUICK, f"dataset.edges={folder}", f"out={tmp_path / 'run'}"]
     run(*words)
-    EDGES[:5].to_parquet(folder / "part-1.parquet")
+    (EDGES[:5] + 1000).to_parquet(folder / "part-1.parquet")
     assert "its input 'data' differs" in refusal(capsys, *words)
 
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from benchmarks.defaults import Classification
 from eautogr_cli.main import main
-from runners.tasks.classification import Classification
 from tests.cli.command import OWN, TOY, TUNERS, refusal, results, run, summary, trials
 from tests.networks import dataset_of, planted
 

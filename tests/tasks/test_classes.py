@@ -7,9 +7,9 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
+from benchmarks.defaults import Classification
 from runners.algos.base import Embedding
 from runners.errors import InputError
-from runners.tasks.classification import Classification
 from tests.networks import Smoothing, dataset_of, evaluate, export, graph_of
 
 NODES = 6000

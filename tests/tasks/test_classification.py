@@ -6,11 +6,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
+from benchmarks.defaults import Classification
 from runners.algos.base import Embedding, NodeData
 from runners.algos.baselines.nodes import LabelSpreading
 from runners.errors import InputError
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.classification import Classification
 from tests.networks import Smoothing, baselines, dataset_of, evaluate, export, graph_of, planted
 
 GRAPH, CLASSES = planted()

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.defaults import GAT, EgoCNN, GraphClassification
 from runners.algos.base import Candidate
 from runners.algos.baselines.graphs import count_features
 from runners.algos.deepwalk import DeepWalk
-from runners.algos.egocnn.algorithms import GAT, EgoCNN
 from runners.algos.gcn import GCN
 from runners.algos.model import load_model
 from runners.errors import InputError
@@ -18,11 +18,8 @@ from runners.graphs.collections.generated import alkane_alcohol
 from runners.graphs.graph_set import Categories
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.critical_parts import standing_out
-from runners.tasks.graph_classification import GraphClassification
-from runners.tasks.graph_drawing import Explained, draw_critical
-from runners.tasks.graph_folds import deal_folds
-from runners.tasks.splits import by_class
+from runners.tasks.critical_parts import Explained, draw_critical, standing_out
+from runners.tasks.splits import by_class, deal_folds
 from tests.collections import SMALL, collection_of, graph_set, marked_trees, renumbered, varied
 from tests.networks import baselines, evaluate, export
 
@@ -205,7 +202,7 @@ def test_export_describes_the_model_that_was_scored_and_finds_the_oh_group(tmp_p
     problem = problem_of(collection)
     scores = evaluate(problem, algorithm, LEARNS)
     retrained = fitted(pickle.loads(pickle.dumps(problem)), algorithm, LEARNS).state()
-    monkeypatch.setattr(EgoCNN, "fit", None)
+    monkeypatch.setattr(type(algorithm), "fit", None)
     export(problem, algorithm, LEARNS, tmp_path)
     stored = load_model((tmp_path / "model.npz").read_bytes()).model.state()
     np.testing.assert_equal(stored["weights"], retrained["weights"])

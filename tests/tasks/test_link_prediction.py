@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.defaults import LinkPrediction
 from runners.algos.base import NodeData, as_embedding
 from runners.algos.baselines import baselines_for
 from runners.algos.deepwalk import DeepWalk
 from runners.errors import InputError
 from runners.graphs.dataset import FirstSeen
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.link_prediction import LinkPrediction
 from runners.tasks.link_scores import FORMULAS
 from tests.networks import Smoothing, baselines, dataset_of, evaluate, export, graph_of
 

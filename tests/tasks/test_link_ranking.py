@@ -8,11 +8,11 @@ import pytest
 import torch
 from torch_geometric.metrics import LinkPredMRR, LinkPredRecall
 
+from benchmarks.defaults import LinkPrediction
 from benchmarks.scoring import score
 from runners.algos.base import Embedding
 from runners.graphs.graph import symmetric_adjacency
 from runners.tasks import held_out_links, link_ranking
-from runners.tasks.link_prediction import LinkPrediction
 from runners.tasks.link_ranking import Block, Candidates, Factors, best_new_links, ranking_score
 from tests.networks import dataset_of, graph_of
 

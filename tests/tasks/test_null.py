@@ -9,15 +9,12 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from benchmarks.defaults import GAT, Classification, EgoCNN, GraphClassification, LinkPrediction
 from runners.algos.arope import Arope
 from runners.algos.deepwalk import DeepWalk
-from runners.algos.egocnn.algorithms import GAT, EgoCNN
 from runners.algos.gcn import GCN
 from runners.graphs.dataset import FirstSeen
 from runners.tasks.classes import Scoring
-from runners.tasks.classification import Classification
-from runners.tasks.graph_classification import GraphClassification
-from runners.tasks.link_prediction import LinkPrediction
 from tests.collections import SMALL, collection_of, renumbered
 from tests.networks import baselines, dataset_of, evaluate, graph_of
 

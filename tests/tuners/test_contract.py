@@ -141,11 +141,6 @@ def test_tuners_with_a_regression_climb_a_hill_and_predict_it(tuner):
     assert proposals[-1].predicted == pytest.approx(history[-1].val, abs=0.05)
 
 
-def test_the_yaml_repeats_the_defaults(config):
-    kind, settings = config
-    assert vars(kind(**settings)) == vars(kind())
-
-
 @pytest.mark.parametrize("value", [-1, "many", None, float("nan")])
 def test_an_impossible_setting_is_refused_by_name(config, value):
     kind, settings = config

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 
+from benchmarks.defaults import EAutoGRPlus
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Search
-from runners.tuners.eautogr_plus import EAutoGRPlus
 from runners.tuners.forecast import TRANSFER, Forecast, ScoreScale, TransferProcess
 from runners.tuners.history import Samples
 from runners.tuners.space import Space

@@ -2,10 +2,10 @@ import sys
 
 import pytest
 
+from benchmarks.defaults import TPE
 from runners.arrays import random_stream
 from runners.errors import InputError
 from runners.tuners.space import Space
-from runners.tuners.tpe import TPE
 from tests.tuners.harness import run, search_for
 
 

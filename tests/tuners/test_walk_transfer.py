@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.spatial import distance
 
+from benchmarks.defaults import AutoNE, EAutoGR
 from runners.errors import InputError
 from runners.graphs.profile import FULL
-from runners.tuners.autone import AutoNE
-from runners.tuners.eautogr import EAutoGR, canberra
+from runners.tuners.eautogr import canberra
 from runners.tuners.space import Space
 from runners.tuners.walk_transfer import apportion
 from tests.tuners.harness import on_full, run, search_for

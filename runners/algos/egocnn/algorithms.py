@@ -1,7 +1,7 @@
 """The three algorithms. They share their inputs, readout and training, and differ in one layer."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -48,8 +48,9 @@ class NetworkConfig:
 @dataclass
 class _NetworkAlgorithm(GraphAlgorithm):
     device: str = "auto"
-    critical: str = "gradcam"
-    patience: int = 15
+    _: KW_ONLY
+    critical: str
+    patience: int
 
     def __post_init__(self) -> None:
         check_device(self.device)

@@ -18,7 +18,7 @@ from runners.algos.egocnn.training import Adam, batch_count
 from runners.arrays import Array, random_stream
 from runners.graphs.graph_set import GraphSet
 
-FAINT = 1e-3  # in standard deviations of a channel; rounding noise below it explains nothing
+FAINT = 1e-3  # keeps rounding noise from taking a share of the evidence
 GATE_STEPS, GATE_LR, GATE_PENALTY = 150, 0.03, 0.1
 TIED_MAXIMUM = 1 - 1e-4  # equal states can differ in their last digits
 

@@ -73,7 +73,7 @@ def patch_adjacency(
     """
     nodes = len(indptr) - 1
     patches = np.zeros((nodes, slots * (slots - 1) // 2, edge_kinds), np.float32)
-    class_of = np.zeros(nodes, np.int64)  # a class is named by its first slot; 0 is outside
+    class_of = np.zeros(nodes, np.int64)  # tied neighbours share the number of their first slot
     sizes = np.zeros(slots, np.int64)
     links = np.zeros((slots, slots, edge_kinds), np.int64)
     for node in range(nodes):

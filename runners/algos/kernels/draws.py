@@ -70,7 +70,7 @@ def _pair_slots(table: Array, weights: Array, start: int, stop: int, mean: float
                 heavy += 1
                 while heavy < stop and weights[heavy] < mean:
                     heavy += 1
-                if heavy == stop:  # only rounding errors are left to share out
+                if heavy == stop:  # what remains is rounding error
                     return
                 left = weights[heavy]
             table[slot, 0], table[slot, 1] = np.uint32(held / mean * (2**32 - 1)), heavy

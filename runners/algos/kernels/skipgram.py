@@ -56,7 +56,7 @@ def train(
     random_stream(seed, "skip-gram").random(dtype=np.float32, out=inputs)
     inputs -= 0.5
     inputs *= 2 / dimension
-    inputs[:, dimension:] = 0  # padding that starts at zero stays there
+    inputs[:, dimension:] = 0  # the padding columns start at zero and get no gradient
 
     def learn(batch: Batch) -> None:
         progress = (batch.done + np.arange(len(batch.starts))) / len(walks)

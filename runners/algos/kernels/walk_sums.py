@@ -27,7 +27,8 @@ def walk_sums(
             for place in range(size):
                 mass = leaving[place]
                 for target in indices[indptr[frontier[place]] : indptr[frontier[place] + 1]]:
-                    reached[count] = target  # kept only if it is new; a branch would be slower
+                    # `count` advances only for a new node, which avoids a slow branch.
+                    reached[count] = target
                     count += arriving[target] == 0
                     arriving[target] += mass
             size = 0

@@ -39,7 +39,8 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
     names = layout.header or [str(i + 1) for i in range(layout.width)]
     table = Table(text.path, names, columns, places, options, separator, bool(layout.header))
     blank = _rows_like(table, [""] * layout.width)
-    # Files that were joined end to end repeat their header. A header of numbers could be a row.
+    # Files that were joined end to end repeat their header. A header of numbers is not looked for,
+    # since it could be data.
     repeated = _rows_like(table, [] if any(map(str.isdecimal, names)) else names)
     table, comments, hashtags = _without_comments(text, table.keep(~blank & ~repeated), known)
     if not len(table):
@@ -48,7 +49,7 @@ def read_delimited(text: Text, options: Options, known: Strings | None = None) -
     is_total = known is not None and len(table) > 1 and _TOTAL.fullmatch(last)
     if is_total and not found_in([last], [known]):
         table, totals = table.keep(np.arange(len(table)) < len(table) - 1), 1
-    for row in left_out:  # where hashtags are ids, such a line of another width is a broken row
+    for row in left_out:  # if ids can start with #, a short or long line is no comment
         if hashtags and HASHTAG.match(row.line) and row.place > table.places[0]:
             raise text.ragged(row, layout.width)
     counts = {
@@ -92,7 +93,7 @@ def _split(
                     left_out.append(row)
                 else:
                     raise text.ragged(row, width)
-                if stream.tell() >= end:  # or beyond it, if a quoted cell runs on
+                if stream.tell() >= end:  # a quoted cell may run past the block's end
                     break
             part = [pa.array([row.cells[i] for row in rows], pa.string()) for i in range(width)]
             places.append(np.array([row.place for row in rows], np.int32))
@@ -115,7 +116,7 @@ def _parse_tidy(block: bytes, separator: str, width: int) -> list[pa.Array] | No
         while b"  " in block:
             block = block.replace(b"  ", b" ")
         block = block.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
-    line = block[: block.find(b"\n")]  # separators at its end make columns that must be empty
+    line = block[: block.find(b"\n")]  # trailing separators add columns, which must be empty
     names = [str(i) for i in range(line.count(mark) + 1 if line.endswith(mark) else width)]
     reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 2)
     parsing = csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
@@ -169,7 +170,8 @@ def _are_rows(marked: Table, plain: Table, known: Strings | None) -> Array:
     numbers = len(plain) > 0 and matches(plain.columns[0][:1000], r"^\d+$").all()
     if numbers and (matches(bare, r"^\d+$") | ~matches(tags.columns[1], r"^\d+$")).all():
         return rows
-    unsure = are_nodes(bare)  # these may be rows that were commented out, and those a few words
+    # Such a line may be a row that was commented out or, between spaces, a short comment.
+    unsure = are_nodes(bare)
     if tags.separator == " " or (len(plain) and tags.places[0] < plain.places[0]):
         unsure |= not are_nodes(tags.columns[1]).any() or numbers
     for row in np.flatnonzero(unsure & (len(tags) <= len(plain) or numbers))[:1]:

@@ -40,7 +40,7 @@ def read_edge_file(path: Path, options: Options) -> EdgeRows:
         return _from_lists(read_lists(text, options, kind != "sif"), skip=int(kind == "sif"))
     text.advice = _advice(text, options) or text.advice
     table, ratings = read_delimited(*_as_table(text, options)), text.separator == "::"
-    del text  # it is as large as the table
+    del text  # frees a copy of the whole file
     return _from_table(table, ratings)
 
 
@@ -60,7 +60,7 @@ def _as_table(text: Text, options: Options) -> tuple[Text, Options]:
         keys |= {"bipartite": konect[1] == b"bip", "header": None}
     else:
         return text, options
-    # The user's keys win, but for the name "weight", which no header here would hold.
+    # The user's keys override the dialect's. "weight" does not, since these files have no header.
     keys = {k: v for k, v in keys.items() if getattr(options, k) in (None, "weight")}
     return replace(text, content=content), replace(options, **keys)
 
@@ -100,4 +100,5 @@ def _from_lists(table: Table, skip: int = 0) -> EdgeRows:
         raise InputError(f"{table.path} seems to be in METIS' format. Write a row for each edge.")
     table = replace(headed(table, ["source", "target"], skip), has_header=True)
     rows = edges_of_table(unrolled(table))
-    return replace(rows, nodes=rows.nodes.grown(table.columns[0], False)[0])  # some stand alone
+    # A node may be listed without neighbours.
+    return replace(rows, nodes=rows.nodes.grown(table.columns[0], False)[0])

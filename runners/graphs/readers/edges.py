@@ -151,7 +151,7 @@ def _numbered_apart(ids: pa.Array, sources: Array, targets: Array, names: list[s
         return False
     shorter, longer = sorted((np.trim_zeros(own, "b") for own in counts), key=len)
     stops = longer[len(shorter) :].sum() >= max(4 if loops else 10, len(sources) / 20)
-    # Names such as lender_id and project_id are a sign of their own.
+    # Two different names like lender_id and project_id also suggest two kinds of node.
     named = len({name for name in names if re.search(r"(?i:\w[ _]id)$|[a-z]I[dD]$", name)}) == 2
     return named or (stops and (shorter > 0).mean() >= 0.8)
 

@@ -1,4 +1,4 @@
-"""Which columns of a table hold the ends of its edges: by their names, or else on evidence."""
+"""Which columns hold the ends of its edges: by their names, or else by their contents."""
 
 import re
 from collections.abc import Collection
@@ -13,7 +13,7 @@ from runners.errors import InputError
 from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends
 from runners.graphs.readers.table import Table, positions
 
-SAMPLE_ROWS, FEW_ROWS, MAX_RIVALS = 5000, 10, 10
+SAMPLE_ROWS, FEW_ROWS, MAX_CANDIDATES = 5000, 10, 10
 MAX_TYPES = 5  # a column with so few values holds a type, a sign or a rating
 
 Pair = tuple[int, int]
@@ -26,7 +26,7 @@ def end_columns(table: Table, taken: Collection[int | None] = ()) -> Pair:
         raise InputError("dataset.source_column and dataset.target_column name the same column.")
     spare = table.other_columns([*given, *taken])
     named = [i for i in (table.has_header and named_ends(table.names)) or () if i not in taken]
-    # Names such as start and end, or lat1 and lat2, may stand above times or measurements.
+    # Columns named start and end, or lat1 and lat2, may hold times or measurements and not nodes.
     doubtful = len(spare) > 2 and named[1:] and table.names[named[0]].lower() != "source"
     if len(named) < 2 or (doubtful and _are_measures(table.text(named[0], 200).to_pylist())):
         named = []
@@ -37,24 +37,24 @@ def end_columns(table: Table, taken: Collection[int | None] = ()) -> Pair:
     by_name = {first, second} == set(named)
     if len(spare) == given.count(None) or None not in given or (by_name and given != [None, None]):
         return first, second
-    if by_name:  # names settle it, unless they pass over two columns that behave like ends
+    if by_name:  # the names decide, unless two earlier columns look like the real ends
         top, best = table.keep(np.arange(len(table)) < SAMPLE_ROWS), (spare[0], spare[1])
-        if set(best) == set(named) or not (evidence := _Evidence(top, spare)).favours(best):
+        if set(best) == set(named) or not (stats := _ColumnStatistics(top, spare)).favours(best):
             return first, second
     else:
-        evidence = _Evidence(table, list(dict.fromkeys([first, second, *spare])))
-        if evidence.favours((first, second)):
+        stats = _ColumnStatistics(table, list(dict.fromkeys([first, second, *spare])))
+        if stats.favours((first, second)):
             return first, second
         # Other columns are taken only where all the rest are ruled out, and they are clearly ends.
-        best = max(evidence.fits, key=lambda pair: (set(pair) <= evidence.ids, evidence.fits[pair]))
-        clear = set(best) == evidence.ids and evidence.fits[best] >= 0.5 and len(table) >= FEW_ROWS
+        best = max(stats.fits, key=lambda pair: (set(pair) <= stats.ids, stats.fits[pair]))
+        clear = set(best) == stats.ids and stats.fits[best] >= 0.5 and len(table) >= FEW_ROWS
         if clear and given == [None, None]:
             return best
     pairs = list(dict.fromkeys([best, (first, second)]))
-    raise table.question(f"it is not clear which columns hold the ends. {evidence.advice(pairs)}")
+    raise table.question(f"it is not clear which columns hold the ends. {stats.advice(pairs)}")
 
 
-class _Evidence:
+class _ColumnStatistics:
     """How the columns behave, judged by a sample of rows from all over the table.
 
     ids: the columns that behave like ids, and not like a row number, time, type or measure.
@@ -67,7 +67,7 @@ class _Evidence:
         sample = table.keep(sampled)
         flat = columns[:2] + [i for i in columns[2:] if not is_nested(table.columns[i].type)]
         self.top = {i: sample.text(i, 200).to_pylist() for i in flat}
-        flat = flat[:2] + [i for i in flat[2:] if not _are_measures(self.top[i])][:MAX_RIVALS]
+        flat = flat[:2] + [i for i in flat[2:] if not _are_measures(self.top[i])][:MAX_CANDIDATES]
         values = pc.unique(pa.chunked_array(sample.text(i).combine_chunks() for i in flat))
         self.codes = {i: positions(sample.text(i), values) for i in flat}
         # How often each sampled value stands in the whole of each column.
@@ -119,13 +119,14 @@ class _Evidence:
         """Whether the pair behaves like the ends of edges, and no other pair does as well."""
         fit, types = self.fits[pair], filter(self._is_type, self.codes)
         ruled_out = set(types if set(pair) <= self.ids else ())
-        rivals = [rival for rival in self.fits if rival != pair and ruled_out.isdisjoint(rival)]
+        others = [other for other in self.fits if other != pair and ruled_out.isdisjoint(other)]
         tiny = len(self.table) < FEW_ROWS and len(self.codes) < 5
         if tiny and set(pair) <= self.ids and 0 < fit == self._overlap(*pair):
-            return True  # in so few rows, a weight shares values with the ends by chance
-        if any(self.fits[rival] >= max(fit / 1.5, 0.05) for rival in rivals):
+            return True  # in a tiny table, another column's overlap is likely to be chance
+        if any(self.fits[other] >= max(fit / 1.5, 0.05) for other in others):
             return False
-        # Two sides need share no id: they are the only names, or the only pair without repeats.
+        # In a two-sided graph the ends share no ids. They are then the only columns of text, or the
+        # only pair of columns without repeated rows.
         names = {i for i in self.ids if not all(map(is_number, self.top[i]))}
         keys = [r for r in self.fits if set(r) <= self.ids and not self._repeats(*r)]
         only = set(pair) in (self.ids, names) or (keys == [pair] and len(self.ids) == 3)

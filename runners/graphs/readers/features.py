@@ -45,7 +45,7 @@ def read_features(
     label_names: list[str],
 ) -> tuple[sparse.csr_array, list[Encoding]]:
     """Encode the columns by the schema. Without one, fit it to those that tell no label."""
-    # A model that was trained on long rows has one entry, which the table has no column for.
+    # Rows of node,feature,value were encoded as one column, "features", which the table lacks.
     lacks_column = "features" not in about.table.names
     long = None if schema is None else schema[0]["column"] == "features" and lacks_column
     table, owners = one_row_per_node(about, columns, nodes, long)

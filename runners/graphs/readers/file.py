@@ -33,10 +33,15 @@ def load(
     feature_schema: list[Encoding] | None = None,
     **keys: Any,
 ) -> NodeDataset:
-    """Read the files as docs/your-data.md describes; the keywords are the keys of `dataset`.
+    """Read a graph from files, as docs/your-data.md describes.
 
-    `feature_schema`, from an earlier NodeDataset, encodes the features exactly as that one's.
-    In place of a path there may be a reader of Python objects, from `objects`.
+    Args:
+        edges, labels, features: Paths, or else readers of Python objects from `objects`.
+        feature_schema: That of an earlier data set, to encode the features exactly as there.
+        **keys: The other keys of `dataset`, such as `separator="tab"`.
+
+    Returns:
+        The `graph`, with its `node_ids` and `labels`.
     """
     if not edges:
         raise InputError("dataset=file needs a file of edges: add dataset.edges=PATH.")
@@ -79,7 +84,7 @@ def load(
         raise InputError("A table of features is needed: add dataset.features=PATH.")
     for about, taken in used.items():
         about.table.set_aside(about.table.other_columns(taken))
-    pa.default_memory_pool().release_unused()  # the tables' memory, which NumPy cannot reuse
+    pa.default_memory_pool().release_unused()  # Arrow keeps freed memory, which NumPy needs next
     ends = index[rows.sources], index[rows.targets]
     merged = merge_rows(len(nodes), *ends, rows.weights, rows.times)
     if not merged.adjacency.nnz:

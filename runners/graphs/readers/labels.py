@@ -38,7 +38,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
     table, others = about.table, about.table.other_columns(about.keys)
     if table.options.label_column is not None:
         return [table.column(table.options.label_column, "dataset.label_column")]
-    if table.unit == "node":  # attributes, among which `label` is often a name to display
+    if table.unit == "node":  # in GraphML and the like, `label` is often a display name
         found = map(table.find, (*LABEL_NAMES, "club", "gt", "value"))
         if usual := [i for i in found if i in others and _could_be_classes(table, i)]:
             return usual[:1]
@@ -109,7 +109,8 @@ def classes_by_row(table: Table, column: int) -> tuple[csr_array, list[str]]:
         separator = _label_separator(table, cells, codes)
     parts = [split_list(cell, separator) for cell in cells]
     widths, marks = {len(row) for row in parts if any(row)}, {p for row in parts for p in row}
-    if len(widths) == 1 < min(widths) and marks <= {*YES, *NO, "True", "False"}:  # as [0, 1, 0]
+    if len(widths) == 1 < min(widths) and marks <= {*YES, *NO, "True", "False"}:
+        # One-hot lists, like [0, 1, 0].
         parts = [[str(i) for i, mark in enumerate(row) if mark.lower() in YES] for row in parts]
     written = sorted({part for row in parts for part in row})
     gaps = gap_mask(written, table.options.missing)

@@ -22,7 +22,7 @@ Cells = list[list[str]]
 
 
 def find_separator(text: Text, given: str | None, known: Strings | None = None) -> str:
-    """`given` binds an edge file. A table about `known` nodes takes it only if it fits."""
+    """An edge file uses the `given` separator. A table about `known` nodes does if it fits."""
     if fixed := text.separator or (known is None and given):
         return fixed.replace("::", "\t")
     marks = [given or "\t", *SEPARATORS.values()]
@@ -83,13 +83,14 @@ class Layout:
         self._sample = text.sample(text.rows(separator))
         rows = [row.cells for row in self._sample]
         self.width = min(_usual_width(rows)[0], max(2, *map(_filled_width, rows)))
-        # dataset.header binds an edge file. For the other tables it only settles a doubt.
-        bound = known is None and options.header is not None
-        start, verdict = self._find_start(seek_header=not bound or bool(options.header))
+        # For an edge file dataset.header is final. For other tables it applies only where the file
+        # is ambiguous.
+        is_final = known is None and options.header is not None
+        start, verdict = self._find_start(seek_header=not is_final or bool(options.header))
         first, header, line = self._sample[start], list[str](), 0
-        if not (bound or verdict):
+        if not (is_final or verdict):
             header, line = self._header_in_comment(first)
-        if bound or (verdict is None and not header):
+        if is_final or (verdict is None and not header):
             verdict = options.header
         if verdict is None and not header:
             shown = grid([str(i + 1) for i in range(self.width)], rows[start:])
@@ -99,7 +100,7 @@ class Layout:
             )
         if verdict:
             header, line = self._cells(first), first.place
-            if self.width > len(header) + 2:  # the last name stands for many columns, as in JODIE
+            if self.width > len(header) + 2:  # JODIE's files have one name for many last columns
                 header = header + [str(i + 1) for i in range(len(header), self.width)]
             self.width = max(_filled_width(header), min(self.width, len(header)))
         self.titles = [row for row in self._sample[:start] if not MARKED.match(row.line)]
@@ -108,8 +109,8 @@ class Layout:
     def _find_start(self, seek_header: bool) -> tuple[int, bool | None]:
         """The first row of the sample that is no title, and whether it is a header."""
         titles = list(takewhile(self._could_be_title, self._sample[:-1][:MAX_TITLE_LINES]))
-        # Any of these may stand above familiar names, and prose may above other names. Without
-        # a header, only a line that does not fit the table is a title.
+        # Above a header of familiar names, any of these lines is a title; above another header,
+        # only prose is. Without a header, only a line that does not fit the table is a title.
         unfit = len(list(takewhile(lambda row: not self._fits(row), titles)))
         loose = takewhile(lambda row: " " in row.line.strip() or "" in row.cells, titles[unfit:])
         prose = len(list(loose))
@@ -130,8 +131,8 @@ class Layout:
         return min(2, self.width) <= _filled_width(cells) <= self.width <= len(cells)
 
     def _could_be_title(self, row: Row) -> bool:
-        stranger = not is_number(row.cells[0]) and not self._is_node(row.cells[0], row)
-        return stranger or (not self._fits(row) and self._counts_rows(row))
+        is_no_node = not is_number(row.cells[0]) and not self._is_node(row.cells[0], row)
+        return is_no_node or (not self._fits(row) and self._counts_rows(row))
 
     def _is_node(self, cell: str, row: Row) -> bool:
         """Whether the cell is a known id or, in a table of edges, is a cell further down too."""
@@ -178,10 +179,12 @@ class Layout:
         `words` are the columns in which the row has a word above numbers.
         """
         cells = self._cells(row)
-        indexed = not cells[0] and all(columns[0]) and len(cells) > 2  # as pandas and R write
+        # An unnamed first column of row numbers.
+        indexed = not cells[0] and all(columns[0]) and len(cells) > 2
         ends = named_ends(cells) or ((1, 2) if indexed else (0, 1))
         ids, own = {cell for end in ends for cell in columns[end]}, [cells[end] for end in ends]
-        if self._counts_rows(row) and all(own):  # counts are large beside the ids
+        if self._counts_rows(row) and all(own):
+            # It may be a line with the numbers of nodes and edges.
             return None if min(map(int, own)) >= min(len(ids), max(len(columns[0]), 3)) else False
         shapes = set(map(_shape, ids)) - ids
         nodes = sum(is_number(c) or _shape(c) in shapes or self._is_node(c, row) for c in own)

@@ -13,8 +13,8 @@ from runners.graphs.readers.names import BETWEEN_ITEMS, is_gap, is_number, spell
 from runners.graphs.readers.table import Table, Vectors, among, factorize, fold
 
 REASON = "no feature may tell the label or split; dataset.keep_columns keeps one all the same"
-STALE_SHARE = 0.01  # of a class, whose labels may have been corrected after they were coded
-CHANCE = 1e-6  # that features which know nothing of the labels are taken for a leak
+STALE_SHARE = 0.01  # a column still codes a class if this share of the class's nodes disagree
+CHANCE = 1e-6  # the accepted probability of taking an innocent feature for a leak
 
 
 def leaking_columns(
@@ -39,7 +39,8 @@ def leaking_columns(
             return True
         # Under a name like `is_sport`, a few nodes are proof enough.
         chance = 1 if any(hint in name for hint in hints) else CHANCE / len(columns)
-        if codes_classes(among(cells, [""]), classes, chance):  # a date of leaving, say
+        if codes_classes(among(cells, [""]), classes, chance):
+            # Its gaps tell the class, as a date of leaving would.
             return True
         if len(pc.unique(cells[:1000])) > len(index) + 5 and not labels.multi_label:
             return False

@@ -175,7 +175,8 @@ def _pajek(nx: Any, path: Path, options: Options) -> Any:
             if not re.fullmatch(expected, section):
                 raise ValueError(f"line {place}: only one network is read, and no {cells[0]} here")
             if section == "*vertices":
-                count, left = int(cells[1]), int([*cells, "0"][2])  # `left` are on the first side
+                # A second number counts the nodes of the first side.
+                count, left = int(cells[1]), int([*cells, "0"][2])
                 limits.check_declared(path, count, text.content.count(b"\n"))
                 sides = ({"bipartite": i >= left} if left else {} for i in range(count))
                 graph.add_nodes_from(enumerate(sides, 1))

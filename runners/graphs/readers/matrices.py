@@ -111,7 +111,8 @@ def read_matrix(path: Path, kind: str, options: Options) -> EdgeRows:
     rows.notes.extend([f"{path.name}: set aside {examples(arrays, 10)}."] * bool(arrays))
     if classes is None and features is None:
         return rows
-    ids = rows.nodes.ids[: matrix.shape[0]]  # of two sides, they describe the rows
+    # In a two-sided matrix, labels and features are for its rows.
+    ids = rows.nodes.ids[: matrix.shape[0]]
     table = table_of_matrices(path, ids, options, classes, features, class_names)
     return replace(rows, attributes=NodeTable(table, [0], np.zeros(len(ids), bool)))
 
@@ -119,7 +120,7 @@ def read_matrix(path: Path, kind: str, options: Options) -> EdgeRows:
 def table_as_matrix(table: Table) -> EdgeRows | None:
     """The graph, if the user or the table's shape and cells say that it is an adjacency matrix."""
     width, top = len(table.names), table.names if table.has_header else []
-    # Unnamed names beside numbers are a matrix of any shape. Others must be square to show it.
+    # An unnamed first column of names, beside numbers, marks a matrix. Any other must be square.
     labelled = not (table.names[0] or is_number(table.cell(0, 0))) and is_number(table.cell(0, 1))
     sure = table.options.format == "matrix" or (labelled and not named_ends(top))
     if not sure and (len(table) < 3 or width - len(table) not in (0, 1) or named_ends(top[:2])):
@@ -135,7 +136,8 @@ def table_as_matrix(table: Table) -> EdgeRows | None:
         table.refuse(np.isnan(values[:, i - named]), i, "is no number, as a matrix's entries are.")
     down, across = left if named else None, top[named:]
     if len(values) == values.shape[1] and not table.options.bipartite:
-        # Names on one side serve for both, as do the rows' where R calls the columns V1, V2, …
+        # If only the rows or only the columns are named (R calls columns V1, V2, …), both get those
+        # names.
         across = [] if down and adjacent and not set(down) & set(across) else across
         down, across = down or across, across or down or []
     rows = pa.array(down or numbered(len(values)), pa.string())

@@ -13,7 +13,8 @@ _END_NAMES = """
     start/end
 """
 END_NAMES = [pair.split("/") for pair in _END_NAMES.split()]
-# Kinds of node. All people are one kind, and so are the things between slashes.
+# Column names that tell a kind of node. All words for people are one kind, and words joined by
+# slashes are synonyms.
 _PEOPLE = """user customer buyer seller client member person author coauthor actor student patient
     visitor reviewer follower followee friend"""
 _THINGS = """item/product/asin movie/film/video/anime book/isbn song/track paper/article/page
@@ -80,7 +81,7 @@ def _twins(names: Sequence[str]) -> tuple[int, int] | None:
     for (i, first), (j, second) in combinations(enumerate(map(_words, names)), 2):
         twins = len(first) > 1 and first[:-1] == second[:-1] and len(first[0]) > 1
         if twins and first[0].isalpha() and (first[-1], second[-1]) in (("1", "2"), ("a", "b")):
-            # After two other columns these are more likely features of the edge.
+            # From the third column on, such twin names are more likely features of the edge.
             return (i, j) if i < 2 else None
     return None
 
@@ -113,7 +114,7 @@ def gap_mask(values: Sequence[str], missing: Sequence[str] | None) -> list[bool]
     codes = bool(others) and all(re.fullmatch("[A-Z]{2}", value) for value in others)
     numbers = all(map(is_number, others))
 
-    # NA is North America or Namibia beside EU or FR, and - is a sign beside +.
+    # Beside codes like EU or FR, NA is a place and no gap. Beside +, - is a sign.
     kept = {"NA" if codes else None, "-" if "+" in others else None}
     return [v not in kept and (is_gap(v) or (numbers and v.lower() == "none")) for v in values]
 

@@ -50,7 +50,8 @@ def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> Nod
         key = f"dataset.{role}_format"
         raise table.question(f"it may have no ids. Set {key}=ordered if so, or else {key}=table.")
     if form == "ordered" or (form is None and no_ids):
-        # A spare row may be pandas' header 0,1,2, and a blank line may be a node without a value.
+        # One row too many may be pandas' header 0,1,2, and a skipped blank line may have been a
+        # node. Either would shift the rows, so the counts must then match exactly.
         header = table.row(0) == list(numbered(len(table.names))) and len(table) == len(nodes) + 1
         sure = None if header or table.places[-1] - table.places[0] >= len(table) else bool(form)
         ids = pa.chunked_array([ids_by_order(path, len(table), nodes, role, sure)])

@@ -111,7 +111,7 @@ def _read(path: SplitSource, nodes: Nodes, noun: str = "node") -> tuple[Table, i
         table = replace(path, columns=list(path.columns))
     elif not (path := Path(path).expanduser()).is_file():
         raise InputError(f"task.split_file: there is no file {path}.")
-    else:  # a first row that the file leaves in doubt is a header: a row would name a part
+    else:  # an ambiguous first row is a header, since a row of data would say train or test
         table = read_table(path, Options(header=True), nodes.ids, sheet_key="")
     if table.has_header and any(fold(name) in PARTS for name in table.names if name):
         raise InputError(
@@ -138,7 +138,7 @@ def _masks_as_words(table: Table) -> Table:
         marked = among(pc.utf8_lower(table.text(column)), YES)
         table.refuse(marked & (words != ""), column, "marks a row that is in another part too.")
         words[marked] = part
-    if "test" not in masks.values():  # beside `is_train` alone, the other rows test
+    if "test" not in masks.values():  # without a test mask, the unmarked rows are the test part
         words[words == ""] = "test"
     kept = [i for i in range(len(table.names)) if i not in masks]
     columns = [*(table.columns[i] for i in kept), pa.chunked_array([words], pa.string())]

@@ -63,7 +63,7 @@ def _decimal_mark(
         return None
     if matches(values.filter(point), ",").any():
         return "comma" if separator == ";" else None
-    # Files with semicolons come from where 950 and 1.234 are both whole numbers.
+    # Files with semicolons come from locales where 1.234 means 1234.
     return None if separator == ";" and matches(values, r"^[+-]?\d{2,3}$").any() else "point"
 
 

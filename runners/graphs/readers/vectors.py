@@ -146,7 +146,8 @@ def _are_dense(table: Table, column: int, rows: Array, values: Array, fractions:
         return table.options.features_format == "dense"
     distinct, codes = factorize(pa.array(values))
     sizes, counts = np.unique(np.unique_counts(rows).counts, return_counts=True)
-    # Ids are whole numbers and hardly recur within a list, unlike a vector's flags and counts.
+    # A list of feature ids holds whole numbers that rarely repeat. A vector's flags and counts do
+    # repeat.
     recur = csr_array((np.ones(len(rows), bool), (rows, codes))).nnz < 0.8 * len(rows)
     if fractions or (recur and counts.max() > 0.6 * counts.sum()):
         return True

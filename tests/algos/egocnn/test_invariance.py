@@ -5,19 +5,25 @@ import numpy as np
 import pytest
 import torch
 
-from runners.algos.egocnn.algorithms import GAT, EgoCNN, GraphGCN
+from benchmarks.defaults import GAT, EgoCNN
 from runners.algos.egocnn.layers import Batch
+from runners.algos.gcn import GCN
 from runners.algos.model import load_model
 from runners.graphs.graph_set import GraphSet
 from runners.tasks.critical_parts import relative_scores
 from tests.collections import SMALL, graph_set, renumbered, training_data, varied
+
+
+def graph_gcn(device):
+    return GCN(device).for_graphs()
+
 
 CASES = {
     "egocnn": (EgoCNN, False, {}),
     "egocnn, labelled": (EgoCNN, True, {"neighbours": 12, "readout": "sum_max"}),
     "egocnn, deep and tied": (EgoCNN, False, {"neighbours": 2, "layers": 6, "tied": True}),
     "gat": (GAT, True, {}),
-    "gcn": (GraphGCN, True, {}),
+    "gcn": (graph_gcn, True, {}),
 }
 
 
@@ -85,7 +91,7 @@ def test_a_seed_fixes_the_model_and_leaves_the_callers_random_state():
     assert np.array_equal(logits[0], logits[1]) and not np.allclose(logits[0], logits[2])
 
 
-@pytest.mark.parametrize("algorithm", [EgoCNN, GAT, GraphGCN])
+@pytest.mark.parametrize("algorithm", [EgoCNN, GAT, graph_gcn])
 def test_graphs_without_edges_train_and_are_explained(algorithm):
     data = training_data([nx.empty_graph(1 + number % 2) for number in range(5)])
     classifier = algorithm("cpu").fit(data, SMALL, 0, 1)

@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch_geometric.nn import GCNConv
 
-from runners.algos.egocnn.algorithms import EgoCNN
+from benchmarks.defaults import EgoCNN
 from runners.algos.egocnn.critical import deconvolve, gradient_evidence, slot_spreader
 from runners.algos.egocnn.encoder import Encoder
 from runners.algos.egocnn.layers import Batch, Convolution, EgoConvolution

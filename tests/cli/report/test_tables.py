@@ -7,11 +7,10 @@ from eautogr.config import compose_job
 from eautogr.overrides import parse_arguments
 from eautogr.presets import compose_jobs
 from eautogr.report.cases import Tuner, group, pool_importance
+from eautogr.report.charts import by_seconds, by_trials
 from eautogr.report.collect import collect
 from eautogr.report.comparison import against_random, mean_ranks
-from eautogr.report.curves import by_seconds, by_trials
-from eautogr.report.graph_table import graph_table
-from eautogr.report.node_tables import table_one
+from eautogr.report.paper_tables import graph_table, table_one
 from eautogr.report.published import PAPER_TABLE, paper_scores
 from eautogr.report.table import Table, cells, to_latex, to_markdown, to_terminal
 from runners.explain.findings import Explanation, Importance

@@ -1,1 +1,0 @@
-from runners.tasks.classification import Classification  # noqa: F401
