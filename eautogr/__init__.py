@@ -6,6 +6,7 @@ Example:
     >>> result.test, result.best_params, result.predictions
 """
 
+import random
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -41,7 +42,10 @@ def __getattr__(name: str) -> object:
     """Names are imported on first use, since the numerical libraries take a second to load."""
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(module), name)
+            state = random.getstate()  # importing rich draws a random number
+            found = getattr(import_module(module), name)
+            random.setstate(state)
+            return found
     raise AttributeError(f"module 'eautogr' has no attribute {name!r}")
 
 

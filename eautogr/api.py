@@ -15,6 +15,7 @@ from eautogr.progress import RunView
 from eautogr.result import Result
 from eautogr.terminal import console
 from runners.algos.base import Algorithm
+from runners.errors import InputError
 from runners.study.result import read_result
 from runners.tuners.base import Tuner
 
@@ -89,7 +90,7 @@ def tune(
                 error.__notes__ = []  # they speak of the folder, which is about to go
             raise
         store_ids(Path(config["out"]), inputs.ids)
-        result = Result(found, keep_folder=not temporary, training=inputs, keys=keys)
+        result = Result(found, keep_folder=not temporary, training=inputs)
     return result
 
 
@@ -103,4 +104,6 @@ def load(folder: str | PathLike[str]) -> Result:
     Example:
         >>> eautogr.load("runs/a").best_params
     """
+    if not isinstance(folder, str | PathLike):
+        raise InputError(f"folder is the path that a study had as its out, not {folder!r}.")
     return Result(read_result(Path(folder).expanduser().absolute()))

@@ -13,21 +13,27 @@ import yaml
 
 from eautogr.config import CONF, LINKS, Config, job_config
 from eautogr.inputs import Inputs
-from eautogr.overrides import GROUPS
+from eautogr.overrides import GROUPS, PATHS
 from runners.algos.base import Algorithm
 from runners.algos.function import NodeFunction
 from runners.errors import InputError, reporting_errors, unknown
 from runners.study.identity import flatten
-from runners.study.own_code import fingerprint
+from runners.study.own_code import changed_constants, fingerprint
 from runners.tuners.base import Tuner
 
 ARGUMENTS = {"edges": "graph", "path": "graph", "split_file": "split"}
 
 
 def compose(
-    inputs: Inputs, given: Mapping[str, Any], space: Mapping[str, Any] | None = None
+    inputs: Inputs,
+    given: Mapping[str, Any],
+    space: Mapping[str, Any] | None = None,
+    reading: Mapping[str, Any] | None = None,
 ) -> tuple[Config, dict[str, Any]]:
-    """The config of a call, and the user's own algorithm and tuner in it, if there are any."""
+    """The config of a call, and the user's own algorithm and tuner in it, if there are any.
+
+    `reading` holds defaults for the keys of `dataset`.
+    """
     values, own, sections = inputs.keys(given.get("dataset")), {}, {}
     if not isinstance(space := {} if space is None else space, Mapping):
         raise InputError("space is a dict, such as {'steps': (1, 10), 'size': [32, 64]}.")
@@ -39,6 +45,14 @@ def compose(
             values |= {name.removesuffix(".name"): item for name, item in named.items()}
         elif key in ("algo", "tuner") and not isinstance(value, str):
             own[key], sections[key] = _own(key, value)
+            if changed := changed_constants(value):
+                if given.get("isolate", True):
+                    raise InputError(
+                        f"{key} depends on {', '.join(changed)}, which differs from its file, and "
+                        "worker processes import that anew. Pass the value through space, reload "
+                        "the module, or set isolate=false."
+                    )
+                sections[key]["_constants_"] = fingerprint(changed)[:10]
         elif key in GROUPS or "." in key or key == "config_dir":
             values[key] = _plain(value)
         else:
@@ -51,7 +65,11 @@ def compose(
     if "sweep" in known:
         raise InputError(f"experiment={given['experiment']} is a sweep. Run it with the command.")
     values |= {_full_key(key, known): value for key, value in short.items()}
-    return job_config(values, inputs.stored_config, sections), own
+    for key in set(values) & set(PATHS):
+        if not isinstance(values[key], str | None):
+            raise InputError(f"{key} is not taken here, other than as a path.")
+    defaults = {f"dataset.{k}": v for k, v in (reading or {}).items() if k in known["dataset"]}
+    return job_config(defaults | values, inputs.stored_config, sections), own
 
 
 def _own(group: str, value: Any) -> tuple[Any, Config]:

@@ -111,7 +111,7 @@ def locate(config: Config, group: str) -> Any:
     module, _, name = target.rpartition(".")
     if not module:
         raise InputError(f"The {group}'s YAML needs a _target_ of the form module.Class.")
-    if module == "__main__" or "<" in target or "_state_" in config[group]:
+    if module == "__main__" or "<" in target or {"_state_", "_constants_"} & set(config[group]):
         raise InputError(
             f"This {group} was a Python object, so only eautogr.tune can run it again."
         )

@@ -26,6 +26,7 @@ Config = dict[str, Any]
 
 CONF_MODULE = "eautogr.conf"  # conf/ is installed under this name
 CONF = Path(str(files(CONF_MODULE)))
+FROM_PYTHON = "???"  # stands for a Python object; the command asks for a file in its place
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 # Keys that a component's YAML copies from elsewhere. A stored config holds them resolved.
 LINKS = {
@@ -63,7 +64,7 @@ def job_config(
         raise InputError(f"Cannot compose the config: {' '.join(str(error).split())}") from error
     for key in (*PATHS, "dataset.data_dir"):
         parent, name = _locate(resolved, key)
-        if parent.get(name) not in (None, "???"):
+        if parent.get(name) not in (None, FROM_PYTHON):
             parent[name] = str(Path(str(parent[name])).expanduser().absolute())
     return dict(resolved)
 

@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 
 from eautogr import components
-from eautogr.config import Config, options
+from eautogr.config import FROM_PYTHON, Config, options
 from runners.arrays import to_numpy
 from runners.errors import InputError, unknown
 from runners.files import publish, write_atomically
-from runners.graphs.collections.objects import is_collection, read_graphs
+from runners.graphs.collections.objects import as_collection, read_graphs
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.readers import objects
 from runners.graphs.readers.nodes import Nodes
@@ -24,7 +24,6 @@ from runners.graphs.readers.python_ids import PythonIds, are_integers
 from runners.graphs.readers.table import Table
 
 IDS_FILE = "python_ids.json"
-FROM_PYTHON = "???"  # in a stored config, where the command will ask for a file
 OWN_DATA = ("file", "graphs", "tu")
 MASKS = {"train_mask": "train", "val_mask": "val", "valid_mask": "val", "test_mask": "test"}
 
@@ -41,11 +40,13 @@ class Inputs:
         self.attribute_names = features if _are_names(features) else None
         self.stored_config: Path | None = None
         self.notes: list[str] = []
+        members = as_collection(graph)
         if objects.is_a(graph, "torch_geometric.data", "Dataset") and len(graph) == 1:
-            graph = graph[0]
+            graph, members = graph[0], None  # such as Planetoid's, whose nodes have the labels
         if _is_path(graph) and fspath(graph).endswith((".yaml", ".yml")):
             self.stored_config, graph = Path(graph).expanduser(), None
-        self.graph, self.split, self._many = graph, split, is_collection(graph)
+        self.graph: Any = members or graph
+        self.split, self._many = split, bool(members)
         self.sources = {"labels": labels, "features": features}
         self._label_column: str | None = None
         if not self._many:
@@ -55,7 +56,7 @@ class Inputs:
         """A word may name an attribute of the nodes, a column of the features, or a file."""
         if objects.is_pyg(graph):
             features = graph.x if features is None else features
-            labels = _classes_of(graph.y) if labels is None else labels
+            labels = objects.pyg_classes(graph.y) if labels is None else labels
         if isinstance(labels, str) and isinstance(features, pd.DataFrame) and labels in features:
             self._label_column, labels = labels, None
         sources = {"labels": labels, "features": features}
@@ -157,14 +158,6 @@ def _is_path(value: object) -> bool:
 def _are_names(value: Any) -> bool:
     listed = isinstance(value, list) and bool(value) and all(type(name) is str for name in value)
     return listed or isinstance(value, str)
-
-
-def _classes_of(y: Any) -> Any:
-    """In PyG classes count from 0, and a negative one marks an unlabelled node."""
-    y = to_numpy(y)
-    if not isinstance(y, np.ndarray) or y.size != len(y) or not (y == 0).any():
-        return y
-    return np.where(y < 0, np.nan, y)
 
 
 def store_ids(folder: Path, ids: Ids) -> None:

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eautogr import components
-from eautogr.config import Config, job_config, write_config
+from eautogr.config import FROM_PYTHON, Config, job_config, write_config
 from eautogr.overrides import INPUT_PATHS
 from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
 from eautogr.terminal import short_path
 from runners.errors import reporting_errors
 from runners.files import ForeignFileError
-from runners.process_state import limited_threads
+from runners.process_state import limited_threads, seeded
 from runners.study.identity import METHODS, study_hash
 from runners.study.result import StudyResult, Summary
 from runners.study.store import PAGE, holds_study, why_outdated
@@ -71,6 +71,7 @@ class Job(Observer):
             pool.stop()
 
     @limited_threads()
+    @seeded(0)
     def run(
         self,
         pool: WorkerPool,
@@ -94,7 +95,7 @@ class Job(Observer):
         task = components.build_task(config, **{} if split is None else {"split_file": split})
         config["task"] = config["task"] | {"metric": task.metric_for(data)}
         if split is not None:
-            config["task"]["split_file"] = "???"
+            config["task"]["split_file"] = FROM_PYTHON
         # Files count by their contents, and the engine's own classes by their names.
         left_out = {*INPUT_PATHS, "dataset.data_dir"}
         settings = {

@@ -1,13 +1,13 @@
 """Apply a study's saved model to new data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eautogr import components
-from eautogr.config import Config
+from eautogr.config import FROM_PYTHON, Config
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS
-from runners.algos.model import MODEL_FILE, load_model
+from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.errors import InputError, reporting_errors, unknown
 from runners.graphs.dataset import Dataset
 from runners.process_state import limited_threads, seeded
@@ -21,7 +21,10 @@ PREDICTION_FILES = ("predictions.*", "embeddings.*", "context.*", "bias.csv", "c
 
 
 def open_model(
-    content: bytes | None, device: str = "auto", critical: str | None = None
+    content: bytes | None,
+    device: str = "auto",
+    critical: str | None = None,
+    classes: Mapping[str, type[Model]] | None = None,
 ) -> Predictor:
     """From the contents of `model.npz`. `critical` changes the method for critical parts."""
     if content is None:
@@ -30,7 +33,7 @@ def open_model(
             "notes), or it is a DeepWalk or AROPE of release 0.1.0."
         )
     with seeded(0):  # building a network draws its first weights
-        model = load_model(content, device)
+        model = load_model(content, device, classes)
     if not isinstance(model, Predictor):
         raise InputError(f"{MODEL_FILE} is not the model of a study.")
     if critical is not None:
@@ -64,6 +67,9 @@ def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
         names, listed = model.attribute_names, keys.get("attribute_columns") or []
         if not listed and keys.get("nodes") and not all(map(str.isdecimal, names)):
             extra["attribute_columns"] = names  # a TU set's attributes are only numbered
+        if keys.get("edges") == FROM_PYTHON:
+            count = max((int(name) for name in names if name.isdecimal()), default=len(names))
+            extra["widths"] = count, len(model.node_names), len(model.edge_names)
         if "keep_columns" in keys:  # columns that code the label were already left out in training
             listed = listed if isinstance(listed, list) else [listed]
             extra["keep_columns"] = [*names, *listed, "node_label", "edge_label"]

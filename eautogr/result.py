@@ -1,6 +1,5 @@
 """What `tune` and `load` return."""
 
-from collections.abc import Mapping
 from functools import cached_property
 from io import BytesIO
 from os import PathLike
@@ -18,20 +17,23 @@ from eautogr.predict import apply_model, open_model, require_no_results
 from eautogr.progress import RunView
 from eautogr.report.page import summary_card
 from eautogr.terminal import console
-from runners.algos.model import MODEL_FILE
+from runners.algos.model import MODEL_FILE, model_classes
 from runners.files import RECEIPT, replacing
+from runners.graphs.collections.objects import as_collection
+from runners.graphs.readers.objects import is_networkx, is_pyg
 from runners.graphs.readers.python_ids import are_integers
 from runners.spreadsheet import unescape
 from runners.study.result import StudyResult
 from runners.study.store import RESULT_FILES, STUDY_FILE
 from runners.tasks.export import Predictions, vector_columns
-from runners.tasks.predictors import OneGraphPredictor
+from runners.tasks.predictors import GraphPredictor, OneGraphPredictor
 
 __all__ = ["Result"]
 
 # The columns that hold ids, and whose ids they are.
 ID_COLUMNS = dict.fromkeys(("node", "source", "target"), "node") | {"graph": "graph"}
 ID_COLUMNS |= dict.fromkeys(("label", "true_label"), "label")
+# New graphs are read with the values that these keys had in training.
 READING_KEYS = (
     *("bipartite", "source_column", "target_column", "weight_column", "id_column"),
     *("node_label_column", "edge_label_column"),
@@ -60,7 +62,6 @@ class Result:
         study: StudyResult,
         keep_folder: bool = True,
         training: Inputs | None = None,
-        keys: Mapping[str, Any] | None = None,
     ) -> None:
         assert study.folder is not None
         self._study, self.summary, best = study, study.summary, study.summary["best"]
@@ -72,9 +73,10 @@ class Result:
         self._files = {path.name: path.read_bytes() for path in paths if path.is_file()}
         self._ids = training.ids if training else stored_ids(self._files.get(IDS_FILE, b"{}"))
         self._attribute_names = training and training.attribute_names
+        # A notebook may define the model's class anew, and this result is to keep its own.
+        self._classes = model_classes() if training else {}
         read = study.summary["settings"]["dataset"]
-        # New graphs are read as the training graph was.
-        self._reading = {k: v for k, v in (keys or {}).items() if k in read and k in READING_KEYS}
+        self._reading = {key: read[key] for key in READING_KEYS if read.get(key) is not None}
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -164,13 +166,17 @@ class Result:
         self, graph: object, features: object, out: Any, keys: dict[str, Any]
     ) -> dict[str, pd.DataFrame]:
         options = {key: keys.pop(key) for key in ("device", "critical") if key in keys}
-        model = open_model(self._files.get(MODEL_FILE), **options)
+        model = open_model(self._files.get(MODEL_FILE), classes=self._classes, **options)
         if isinstance(model, OneGraphPredictor) and model.positional:
             features = False
         elif features is None and not isinstance(graph, str | PathLike):
             features = self._attribute_names
+        if isinstance(model, GraphPredictor):
+            graph = as_collection(graph) or (
+                [graph] if is_networkx(graph) or is_pyg(graph) else graph
+            )
         inputs = Inputs(graph, False, features)
-        config, _ = compose(inputs, self._reading | keys | {"out": out})
+        config, _ = compose(inputs, keys | {"out": out}, reading=self._reading)
         _, found, formats = apply_model(model, config, inputs)
         if config["out"] is not None:
             require_no_results(folder := Path(config["out"]))

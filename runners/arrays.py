@@ -22,7 +22,8 @@ def to_numpy(values: Any) -> Any:
     """A torch tensor as an array of its own. Anything else stays as it is."""
     if not ("torch" in sys.modules and isinstance(values, sys.modules["torch"].Tensor)):
         return values
-    return values.detach().cpu().to_dense().numpy().copy()
+    values = values.detach().cpu().to_dense()
+    return (values.float() if "bfloat" in str(values.dtype) else values).numpy().copy()
 
 
 def digest(*parts: Any) -> str:

@@ -41,11 +41,12 @@ def true_or_false(key: str, value: Any) -> None:
 
 
 def one_line(error: BaseException) -> str:
-    """What went wrong, and where."""
+    """What went wrong, and the last place outside any library."""
     if isinstance(error, InputError):
         return str(error)[:MAX_REASON]
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = [frames[-1], *(each for each in frames if "site-packages" not in each.filename)][-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
     return f"{type(error).__name__}: {str(error)[:MAX_REASON]} ({place})"
 
 

@@ -1,5 +1,6 @@
 """Set the process's thread counts and global random state for a while, and then restore them."""
 
+import multiprocessing
 import random
 import sys
 from collections.abc import Iterator
@@ -31,7 +32,10 @@ def _thread_pools(imported_modules: int) -> ThreadpoolController:
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
-    """Seed Python, NumPy and torch, so that code which uses their global generators repeats."""
+    """Seed Python, NumPy and torch, so that code which uses their global generators repeats.
+
+    torch also gets its default type and its gradients, whatever the caller had set.
+    """
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
@@ -40,5 +44,10 @@ def seeded(seed: int) -> Iterator[None]:
         if torch := sys.modules.get("torch"):
             in_use = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
             stack.enter_context(torch.random.fork_rng(range(in_use)))
-            torch.manual_seed(seed)
+            stack.enter_context(torch.enable_grad())
+            stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(torch.float32)
+            # A seed for CUDA could not be taken back before CUDA is in use. A worker need not.
+            everywhere = in_use or multiprocessing.parent_process()
+            (torch if everywhere else torch.default_generator).manual_seed(seed)
         yield

@@ -229,7 +229,7 @@ def as_embedding(output: object, data: NodeData) -> Embedding:
 
 
 def _module_output(module: object, data: NodeData) -> Embedding:
-    output = pyg.forward(module, data.pyg.x, data.pyg.edge_index)
+    output = pyg.node_output(module, data.pyg, data.graph.weighted)
     return Embedding(output, class_logits=output if output.shape[-1] == data.class_count else None)
 
 

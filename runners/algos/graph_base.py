@@ -40,7 +40,7 @@ class GraphData:
     def pyg(self) -> list["Data"]:
         """The training graphs for torch-geometric, each with `x`, `edge_index` and `y`.
 
-        `x` holds the one-hot node labels and then the attributes; without either, it is 1.
+        `x` holds the attributes and then the one-hot node labels; without either, it is 1.
         """
         return pyg.graph_list(self.train, self.train_classes)
 

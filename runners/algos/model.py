@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from io import BytesIO
@@ -74,12 +74,15 @@ class Model:
         return stream.getvalue()
 
 
-def load_model(content: bytes, device: str = "auto") -> Model:
-    """The model that `Model.save` or release 0.1.0 wrote."""
+def load_model(
+    content: bytes, device: str = "auto", classes: Mapping[str, type[Model]] | None = None
+) -> Model:
+    """The model that `Model.save` or release 0.1.0 wrote. `classes` go before today's."""
 
     def decode(entry: State) -> object:
         if "$model" in entry:
-            return _model_class(entry["$model"]).restore(entry["state"], device)
+            kind = (classes or {}).get(entry["$model"]) or _model_class(entry["$model"])
+            return kind.restore(entry["state"], device)
         if "$tensor" in entry:
             return import_module("torch").tensor(arrays[entry["$tensor"]])
         return arrays[entry["$array"]] if "$array" in entry else entry
@@ -109,19 +112,20 @@ def _model_class(name: str) -> type[Model]:
     if module.startswith("runners.") and module not in sys.modules:
         with suppress(ImportError):
             import_module(module)
-    # A notebook may have defined the class several times. The latest counts.
-    if found := [cls for cls in _subclasses(Model) if _name(cls) == name]:
-        return found[-1]
+    if found := model_classes().get(name):
+        return found
     raise InputError(
         f"The saved model is a {qualified} from {module}. Define or import that class first, "
         "outside any function."
     )
 
 
-def _subclasses(cls: type[Model]) -> Iterator[type[Model]]:
-    for subclass in cls.__subclasses__():
-        yield subclass
-        yield from _subclasses(subclass)
+def model_classes(base: type[Model] = Model) -> dict[str, type[Model]]:
+    """By their stored names. Of a class that a notebook has defined several times, the latest."""
+    found: dict[str, type[Model]] = {}
+    for cls in base.__subclasses__():
+        found |= {_name(cls): cls} | model_classes(cls)
+    return found
 
 
 def _from_format_1(old: State, arrays: dict[str, Array]) -> State:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from runners.errors import InputError
 from runners.files import publish, publish_text, write_atomically
 from runners.study.identity import changed_methods, differences, study_hash
-from runners.study.trials_file import append_trial, open_trials
+from runners.study.trials_file import TRIALS_FILE, append_trial, open_trials, read_trials
 from runners.trial import Trial
 
 FORMAT = 2
@@ -59,7 +59,7 @@ def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
         raise InputError(f"{outdated} To tune anew, give another out=, or none.")
     if (folder / STUDY_FILE).exists():
         stored = _read_record(folder / STUDY_FILE)["settings"]
-        if study_hash(stored) != study_hash(settings):
+        if study_hash(stored) != study_hash(settings) and not _only_failures(folder):
             raise InputError(
                 f"{folder} holds another study: {'; '.join(differences(stored, settings))}. "
                 "Give another out=, or none."
@@ -69,6 +69,12 @@ def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
             f"{folder} already has {', '.join(taken)}, which a run would overwrite. "
             "Give another out=, or none."
         )
+
+
+def _only_failures(folder: Path) -> bool:
+    """Such a study has nothing to lose, so the mended algorithm may take its folder."""
+    trials = read_trials(folder) if (folder / TRIALS_FILE).exists() else []
+    return bool(trials) and all(trial.val is None for trial in trials)
 
 
 @contextmanager
@@ -87,6 +93,9 @@ def claim_folder(
         ) from None
     try:
         require_same_study(folder, settings)  # another run may have come and gone meanwhile
+        if (folder / STUDY_FILE).exists() and not holds_study(folder, settings):
+            (folder / TRIALS_FILE).unlink()  # the study before had only failures
+            (folder / STUDY_FILE).unlink()
         yield RunFolder(folder, settings, param_names, started)
     finally:
         lock.release()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
+from pickle import PicklingError
 from typing import Any
 
 import psutil
@@ -83,6 +84,12 @@ class Worker:
                 return outcome
         except BrokenProcessPool as error:
             return self._on_death(cause_of_death(error))
+        except PicklingError as error:
+            cause = str(error.__cause__).strip('\n"').splitlines()[-1]
+            raise InputError(
+                f"algo cannot be sent to a worker process ({cause}). Create that object inside "
+                "it, or set isolate=false."
+            ) from None
         return self._enforce(limits, seconds)
 
     def _enforce(self, limits: Limits, seconds: float) -> Outcome[Any] | None:

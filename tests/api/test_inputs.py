@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 import torch
 from scipy import sparse
-from torch_geometric.data import Data, HeteroData
+from torch.utils.data import Subset
+from torch_geometric.data import Batch, Data, HeteroData
 
 import eautogr
 from tests.api.calls import CLASSES, FEATURES, GRAPH, LABELS, PARTS, pyg_data, tune
@@ -43,6 +44,7 @@ FORMS = {
     "sparse, array": (MATRIX, GAPPED),
     "upper triangle, list": (sparse.triu(MATRIX), [LABELS.get(node) for node in GRAPH]),
     "dense, -1": (MATRIX.toarray(), np.nan_to_num(GAPPED, nan=-1).astype(int)),
+    "nested lists": (MATRIX.toarray().tolist(), GAPPED),
     "one-hot": (sparse.csr_matrix(MATRIX), GAPPED[:, None] == np.arange(3)),
     "frame, frame": (EDGES, SERIES.rename_axis("node").rename("label").reset_index()),
     "unnamed ids": (EDGES.set_axis([0, 1], axis=1), SERIES.rename_axis("user").reset_index()),
@@ -150,6 +152,7 @@ def test_masks_are_the_split(tmp_path):
         tmp_path / "s.csv",
         PARTS,
         dict(enumerate(PARTS)),
+        {part: torch.tensor(np.flatnonzero(part == PARTS)) for part in set(PARTS.tolist())},
         pd.read_csv(tmp_path / "s.csv"),
     ):
         assert (
@@ -215,7 +218,45 @@ def test_a_collection_from_networkx_or_pyg():
     ]
 
 
+def test_new_pyg_graphs_are_divided_into_columns_as_in_training():
+    graphs = list(map(as_data, TREES, MARKS))
+    for number, graph in enumerate(
+        graphs
+    ):  # a flag that most graphs lack follows the one-hot columns
+        graph.x = torch.cat([graph.x, torch.full((len(graph.x), 1), float(number % 7 == 0))], dim=1)
+        graph.y = graph.y if number % 10 else torch.tensor([-1])
+    result = tune(Batch.from_data_list(graphs), algo="counts_and_attributes", trees=20)
+    assert "2 classes" in result.summary["data"][1] and "6 unlabelled" in result.summary["data"][1]
+    for number, given in enumerate(
+        [graphs[0], [graphs[1]], Subset(graphs, [2]), pd.Series([0]).map(lambda _: graphs[3])]
+    ):
+        assert result.predict(given).probability.item() == result.predictions.probability[number]
+    with pytest.raises(eautogr.InputError, match="trained on 4 columns for each node"):
+        result.predict(as_data(TREES[0], "marked"))
+
+
+def test_a_loaded_result_reads_new_graphs_as_it_read_the_first(tmp_path):
+    graph = GRAPH.copy()
+    nx.set_edge_attributes(graph, {(u, v): 1 + (u + v) % 9 for u, v in graph.edges}, "w")
+    keys = {"algo": "gcn", "epochs": 5, "dataset": {"weight_column": "w"}}
+    result = tune(graph, LABELS, FEATURES, out=tmp_path, **keys)
+    with torch.no_grad():
+        torch.set_default_dtype(torch.float64)
+        try:
+            again = eautogr.load(tmp_path).embed(graph, FEATURES)
+            assert tune(graph, LABELS, FEATURES, **keys).test == result.test
+        finally:
+            torch.set_default_dtype(torch.float32)
+    np.testing.assert_allclose(again, result.embeddings, atol=1e-5)
+    with pytest.raises(eautogr.InputError, match=r"^labels is not taken here"):
+        result.predict(graph, FEATURES, labels=CLASSES)
+
+
+RANKED = pd.DataFrame({"rank": np.arange(150)[::-1], "a": FEATURES[:, 0]})
 REFUSALS = [
+    ((GRAPH, LABELS, RANKED), {}, "index or its column 'rank'. Set id_column='rank'"),
+    ((EDGES + 1, pd.Series(CLASSES)), {}, "index of labels counts from 0"),
+    ((GRAPH, pd.DataFrame(index=range(150))), {}, "labels has no columns"),
     ((), {}, "graph is missing"),
     ((42,), {}, "graph is a int"),
     (("coraa",), {}, "Did you mean 'cora'"),

@@ -1,3 +1,6 @@
+import re
+import sys
+import threading
 from dataclasses import dataclass
 from functools import partial
 
@@ -226,3 +229,68 @@ def test_a_class_from_a_file_is_the_commands_study_and_its_model_the_commands_to
     assert main(["predict", f"{tmp_path}/b", "dataset=demo", f"out={tmp_path}/c"]) == 0
     then, now = (pd.read_csv(tmp_path / name / "predictions.csv", index_col=0) for name in "bc")
     pd.testing.assert_frame_equal(now.loc[then.index], then)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import helper_one as helper\ndef fit(data): return helper.draw(data)",
+        "def fit(data):\n    from helper_two import draw\n    return draw(data)",
+    ],
+)
+def test_the_users_modules_count_too(source, tmp_path, monkeypatch):
+    name = re.search(r"helper_\w+", source)[0]
+    text = (
+        "import numpy\nSIZE = 4\ndef draw(data): return numpy.random.rand(data.graph.nodes, SIZE)"
+    )
+    (path := tmp_path / f"{name}.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    tune(GRAPH, algo=(fit := notebook(source)), out=tmp_path / "run")
+    tune(GRAPH, algo=fit, out=tmp_path / "run")
+    sys.modules[name].SIZE = 5
+    with pytest.raises(eautogr.InputError, match=rf"{name}.SIZE, which differs.*isolate=False"):
+        tune(GRAPH, algo=fit, isolate=True)
+    with pytest.raises(eautogr.InputError, match="another study"):
+        tune(GRAPH, algo=fit, out=tmp_path / "run")
+    sys.modules[name].SIZE = 4
+    path.write_text(text.replace("rand(", "randn("))
+    with pytest.raises(eautogr.InputError, match=f"'{name}.py' differs"):
+        tune(GRAPH, algo=fit, out=tmp_path / "run")
+
+
+def test_a_mended_function_takes_the_folder_of_its_failures(tmp_path):
+    with pytest.raises(eautogr.InputError, match="line 1, in fit"):
+        tune(GRAPH, algo=notebook("def fit(data): return 1 / 0"), out=tmp_path)
+    assert tune(GRAPH, algo=notebook(CELL), out=tmp_path).trials.status.tolist() == ["ok"]
+
+
+def test_a_module_says_whether_it_uses_the_weights():
+    class Weighted(Net):
+        uses_edge_weight = True
+
+    data = pyg_data()
+    data.edge_weight = 1 + data.edge_index.sum(dim=0) % 7.0
+    with pytest.raises(eautogr.InputError, match="uses_edge_weight = True"):
+        tune(data, algo=lambda data: Net(4, 8, 2, 3))
+    net = Weighted(4, 8, 2, 3)
+    expected = net(data.x, data.edge_index, data.edge_weight).detach()
+    np.testing.assert_allclose(tune(data, algo=lambda data: net).embeddings, expected, atol=1e-5)
+    with pytest.raises(eautogr.InputError, match=r"must take \(x, edge_index\)"):
+        tune(data, algo=lambda data: torch.nn.Linear(4, 3))
+
+
+def test_a_result_keeps_its_class_when_the_cell_is_run_again():
+    cell = """import eautogr
+class Scaled(eautogr.NodeModel):
+    def embed_nodes(self, data): return 1 * data.graph.features.toarray()
+def fit(data): return Scaled()"""
+    result = tune(pyg_data(), algo=notebook(cell))
+    later = tune(pyg_data(), algo=notebook(cell.replace("1 *", "2 *")))
+    np.testing.assert_allclose(result.embed(pyg_data()), FEATURES)
+    np.testing.assert_allclose(later.embed(pyg_data()), 2 * FEATURES)
+
+
+def test_what_cannot_reach_a_worker_is_named():
+    lock = threading.Lock()
+    with pytest.raises(eautogr.InputError, match=r"algo cannot be sent.*lock.*isolate=False"):
+        tune(GRAPH, algo=lambda data: lock, isolate=True)

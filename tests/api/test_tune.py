@@ -153,6 +153,7 @@ import sys, time, networkx as nx, numpy as np, eautogr
 from dataclasses import dataclass
 from pathlib import Path
 print("started", flush=True)
+import random; random.seed(5); eautogr.tune; assert random.random() == random.Random(5).random()
 KINDS = {"a", "b", "c"}
 
 @dataclass

@@ -14,27 +14,43 @@ from runners.graphs.collections.tables import CollectionOptions
 from runners.graphs.dataset import GraphCollection, numbered
 from runners.graphs.graph_set import Categories, offsets
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.objects import edge_index, is_a, is_networkx, is_pyg, keyed
+from runners.graphs.readers.objects import edge_index, is_a, is_networkx, is_pyg, keyed, pyg_classes
 from runners.graphs.readers.python_ids import PythonIds
 from runners.wording import examples
 
+Widths = tuple[int, int, int]  # how many node attributes, node labels and edge labels
 
-def is_collection(value: Any) -> bool:
-    if is_a(value, "torch_geometric.data", "Dataset"):
-        return True
-    members = list(value.values()) if isinstance(value, Mapping) else value
-    listed = isinstance(members, list | tuple) and len(members) > 0
-    return listed and (is_networkx(members[0]) or is_pyg(members[0]))
+
+def as_collection(value: Any) -> dict[Any, Any] | None:
+    """The graphs by their keys or positions, if `value` is a container of graphs."""
+    if is_a(value, "torch_geometric.data", "Batch"):
+        value = value.to_data_list()
+    if is_networkx(value) or is_pyg(value) or isinstance(value, str | pd.DataFrame):
+        return None
+    if not hasattr(value, "__len__") or (
+        hasattr(value, "shape") and not isinstance(value, pd.Series)
+    ):
+        return None
+    pairs = iter(value.items() if isinstance(value, Mapping | pd.Series) else enumerate(value))
+    first = next(pairs, (None, None))
+    return dict([first, *pairs]) if is_networkx(first[1]) or is_pyg(first[1]) else None
 
 
 def read_graphs(
-    graphs: Any, labels: Any, features: Any, ids: Mapping[str, PythonIds], **keys: Any
+    members: dict[Any, Any],
+    labels: Any,
+    features: Any,
+    ids: Mapping[str, PythonIds],
+    widths: Widths | None = None,
+    **keys: Any,
 ) -> GraphCollection:
-    """`labels` may name an attribute of the graphs, and `features` some of their nodes'."""
+    """`labels` may name an attribute of the graphs, and `features` some of their nodes'.
+
+    `widths`, from training, say how the columns of a PyG graph divide.
+    """
     options = CollectionOptions.of(keys)
-    members = dict(graphs) if isinstance(graphs, Mapping) else dict(enumerate(graphs))
     listed, graph_ids = list(members.values()), ids["graph"].add(members)
-    from_pyg = bool(listed) and is_pyg(listed[0])
+    from_pyg = is_pyg(listed[0])
     for name, graph in members.items():
         if not (is_pyg if from_pyg else is_networkx)(graph) or not _size(graph):
             raise InputError(f"graph[{name!r}] has no nodes, or is not a graph like the first.")
@@ -54,7 +70,7 @@ def read_graphs(
     arcs = np.hstack([own + start for own, start in zip(ends, starts, strict=True)])
     listing = Listing(owners, *arcs)
     if from_pyg:
-        _add_tensors(listing, listed, names or ["x"] * ("x" in listed[0]))
+        _add_tensors(listing, listed, names or ["x"] * ("x" in listed[0]), widths)
     else:
         _add_attributes(listing, listed, names or list(options.attribute_columns), options)
     classes = _classes(listed, labels, Nodes(graph_ids, complete=True), ids, options)
@@ -74,7 +90,9 @@ def _ends(graph: Any) -> Array:
     return np.array([(index[u], index[v]) for u, v in graph.edges()], int).reshape(-1, 2).T
 
 
-def _add_tensors(listing: Listing, graphs: list[Any], names: list[str]) -> None:
+def _add_tensors(
+    listing: Listing, graphs: list[Any], names: list[str], widths: Widths | None
+) -> None:
     """PyG's data sets put their nodes' attributes first in `x`, and one-hot labels after them."""
 
     def stacked(name: str, rows: int) -> Array:
@@ -87,23 +105,38 @@ def _add_tensors(listing: Listing, graphs: list[Any], names: list[str]) -> None:
 
     if names:
         values = np.hstack([stacked(name, len(listing.owners)) for name in names])
-        listing.node_labels, count = _one_hot_end(values)
+        if widths and values.shape[1] != sum(widths[:2]):
+            raise InputError(
+                f"The model was trained on {sum(widths[:2])} columns for each node, and the graphs "
+                f"have {values.shape[1]}."
+            )
+        count = widths[0] if widths else _one_hot_start(values)
+        listing.node_labels = _from_one_hot(values[:, count:])
         if count:
             listing.attributes = values[:, :count].astype(np.float64)
             listing.attribute_names = tuple(numbered(count, 1))
     if "edge_attr" in graphs[0] and len(listing.sources):
-        listing.edge_labels = _one_hot_end(stacked("edge_attr", len(listing.sources)))[0]
+        values = stacked("edge_attr", len(listing.sources))
+        count = max(values.shape[1] - widths[2], 0) if widths else _one_hot_start(values)
+        listing.edge_labels = _from_one_hot(values[:, count:])
 
 
-def _one_hot_end(values: Array) -> tuple[Categories | None, int]:
-    """The labels that the last columns encode, if they do, and the number of columns before."""
-    flags = np.isin(values, (0, 1)).all(axis=0)
-    first = int(np.flatnonzero(~flags).max(initial=-1)) + 1
-    for start in range(first, values.shape[1] - 1):
-        if (values[:, start:].sum(axis=1) == 1).all():
-            names = numbered(values.shape[1] - start)
-            return Categories.of(names).take(values[:, start:].argmax(axis=1)), start
-    return None, values.shape[1]
+def _one_hot_start(values: Array) -> int:
+    """The first of the one-hot columns at the end; without any, the number of columns."""
+    first = int(np.flatnonzero(~np.isin(values, (0, 1)).all(axis=0)).max(initial=-1)) + 1
+    starts = range(first, values.shape[1] - 1)
+    return next((i for i in starts if (values[:, i:].sum(axis=1) == 1).all()), values.shape[1])
+
+
+def _from_one_hot(values: Array) -> Categories | None:
+    if not values.shape[1]:
+        return None
+    if not np.isin(values, (0, 1)).all() or (values.sum(axis=1) > 1).any():
+        raise InputError(
+            f"The graphs' last {values.shape[1]} columns must be one-hot, as in training."
+        )
+    codes = np.where(values.any(axis=1), values.argmax(axis=1), -1)
+    return Categories(codes.astype(np.int32), list(numbered(values.shape[1])))
 
 
 def _add_attributes(
@@ -146,7 +179,8 @@ def _classes(
     if labels is None or labels is False:
         if labels is False or is_networkx(graphs[0]) or "y" not in graphs[0]:
             return None
-        labels = "y"
+        labels = [to_numpy(graph.y) for graph in graphs]
+        labels = pyg_classes(np.ravel(labels)) if {np.size(y) for y in labels} == {1} else labels
     if (isinstance(labels, str) and Path(labels).is_file()) or isinstance(labels, Path):
         raise InputError("For a list of graphs, labels is no file: read it into a Series first.")
     if isinstance(name := labels, str):

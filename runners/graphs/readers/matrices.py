@@ -176,7 +176,7 @@ def matrix_edges(
         raise InputError(
             f"{path} holds a {len(rows):,} × {len(columns):,} matrix whose rows and columns are "
             "not the same nodes. If they are two kinds of node, set dataset.bipartite=true. If it "
-            "lists edges, save it as a table with the header source,target."
+            "lists edges, give it as a table with the columns source and target."
         )
     weights = (matrix.data != 0 if options.unweighted else matrix.data).astype(np.float64)
     for i in np.flatnonzero(bad_weights(weights))[:1]:

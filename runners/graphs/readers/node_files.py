@@ -22,7 +22,7 @@ from runners.graphs.readers.table import Table, among, found_in, matches
 from runners.graphs.readers.text import Text, read_text
 from runners.wording import counted, examples
 
-_AS_TABLE = "Save it as a CSV or Parquet table with a column of ids"
+_AS_TABLE = "Give it as a table with a column of ids"
 
 
 def read_node_file(path: Path, role: str, nodes: Nodes, options: Options) -> NodeTable:

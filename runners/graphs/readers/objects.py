@@ -28,6 +28,7 @@ from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import spread_vectors
 from runners.graphs.readers.python_ids import PythonIds, are_integers
+from runners.graphs.readers.splits import PARTS
 from runners.graphs.readers.table import Table, among
 from runners.wording import counted, examples
 
@@ -69,6 +70,8 @@ def read_edges(graph: Any, ids: PythonIds, options: Options) -> EdgeRows:
         return _from_frame(graph, ids, options)
     if isinstance(graph, Sequence) and all(isinstance(row, SEQUENCES) for row in graph[:100]):
         frame = pd.DataFrame(list(graph))
+        if len(frame) == frame.shape[1] > 3:
+            return read_edges(frame.to_numpy(), ids, options)
         return _from_frame(
             frame.rename(columns=dict(enumerate(["source", "target"]))), ids, options
         )
@@ -135,6 +138,14 @@ def _from_frame(frame: pd.DataFrame, ids: PythonIds, options: Options) -> EdgeRo
             for end, part in zip(ends, (texts[: len(frame)], texts[len(frame) :]), strict=True):
                 table.columns[end] = pa.chunked_array([part])
     return edges_of_table(table)
+
+
+def pyg_classes(y: Any) -> Any:
+    """Where classes count from 0, a negative one marks an unlabelled item. −1 and 1 are two."""
+    y = to_numpy(y)
+    if not isinstance(y, np.ndarray) or y.size != len(y) or not (y == 0).any():
+        return y
+    return np.where(y < 0, np.nan, y)
 
 
 def node_attributes(graph: Any, names: Sequence[str], argument: str) -> Any:
@@ -211,13 +222,17 @@ def read_features(features: Any, ids: PythonIds, nodes: Nodes, options: Options)
 
 def split_table(split: Any, ids: PythonIds, items: Nodes | None, noun: str = "node") -> Table:
     """The table that a split file would give. A split of edges has no `items`."""
+    if isinstance(split, Mapping) and set(split) <= set(PARTS):  # a list for each part, as in OGB
+        rows = [(item, part) for part, own in split.items() for item in to_numpy(own)]
+        keys = [tuple(item) if isinstance(item, SEQUENCES) else item for item, _ in rows]
+        split = pd.Series([part for _, part in rows], pd.Index(keys, tupleize_cols=False))
     if items is not None:
-        keys, values = keyed(split, "split", ids, items, Options(), noun)
+        index, values = keyed(split, "split", ids, items, Options(), noun)
         if not isinstance(values, pd.Series | pd.DataFrame):
             raise InputError(f"split needs one of train, val and test for each {noun}.")
         frame = values.to_frame("split") if isinstance(values, pd.Series) else values
-        return _table(Path("split"), frame, Options(), keys=keys)
-    if isinstance(split, Mapping | pd.Series) and all(type(k) is tuple for k in dict(split)):
+        return _table(Path("split"), frame, Options(), keys=index)
+    if isinstance(split, Mapping | pd.Series) and all(type(k) is tuple for k, _ in split.items()):
         rows = [(*pair[:2], part) for pair, part in split.items()]
         split = pd.DataFrame(rows, columns=["source", "target", "split"])
     if not isinstance(split, pd.DataFrame):
@@ -238,7 +253,9 @@ def keyed(
         values = dict(values)
         values = pd.Series(list(values.values()), pd.Index(list(values), tupleize_cols=False))
     if isinstance(values, pd.DataFrame):
-        values = _indexed(values, ids, items, options)
+        if values.shape[1] == 0:
+            raise InputError(f"{name} has no columns.")
+        values = _indexed(values, name, ids, items, options)
     if isinstance(values, pd.Series | pd.DataFrame):
         keys = ids.find(values.index)
         if items.complete and len(unknown := values.index[~among(keys, items.ids)]):
@@ -246,6 +263,9 @@ def keyed(
                 f"{name} has {counted(len(unknown), noun)} that the graph lacks "
                 f"({examples(unknown)}). It has {examples(items.ids[:6].to_pylist())}."
             )
+        counts_rows = values.index.name is None and values.index.equals(pd.RangeIndex(len(items)))
+        if counts_rows and not among(items.ids, ["0"]).any():
+            raise InputError(f"The index of {name} counts from 0, but the graph has no node 0.")
         return keys, values
     values = to_numpy(values)
     if isinstance(values, pd.Categorical | pd.Index | range | list | tuple):
@@ -282,17 +302,29 @@ def _require_one_order(name: str, values: Any, ids: pa.Array) -> None:
         )
 
 
-def _indexed(frame: pd.DataFrame, ids: PythonIds, items: Nodes, options: Options) -> pd.DataFrame:
+def _indexed(
+    frame: pd.DataFrame, role: str, ids: PythonIds, items: Nodes, options: Options
+) -> pd.DataFrame:
     """The ids are in the index, unless that has no name and a column holds them."""
+
+    def are_nodes(cells: Any) -> bool:
+        return among(ids.find(map(_hashable, cells[:1000])), items.ids).mean() > 0.5
+
     if options.id_column in frame:
         return frame.set_index(options.id_column)
-    if frame.index.name is None and frame.shape[1] > 1 and frame.index.dtype.kind == "i":
-        for place, (name, column) in enumerate(frame.items()):
-            if (is_id_name(str(name)) or not place) and column.dtype.kind != "f":
-                known = among(ids.find(column[:1000].map(_hashable)), items.ids)
-                if known.mean() > 0.5 and (is_id_name(str(name)) or column.is_unique):
-                    return frame.set_index(name)
-    return frame
+    if frame.index.name is not None or frame.shape[1] < 2 or frame.index.dtype.kind != "i":
+        return frame
+    for name in (name for name in frame if is_id_name(str(name)) and are_nodes(frame[name])):
+        return frame.set_index(name)
+    name, first = frame.columns[0], frame.iloc[:, 0]
+    if first.dtype.kind == "f" or not (are_nodes(first) and first.is_unique):
+        return frame
+    if role == "features" and are_nodes(frame.index) and (first != frame.index).any():
+        raise InputError(
+            f"The ids of features could be its index or its column {name!r}. Set "
+            f"dataset.id_column={name}, or give the index a name."
+        )
+    return frame.set_index(name)
 
 
 def _hashable(cell: Any) -> Any:
