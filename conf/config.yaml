@@ -1,14 +1,14 @@
 defaults:
   - _self_
   - dataset: demo
-  - algo: deepwalk
+  - algo: auto
   - task: auto
   - tuner: eautogr_plus
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-trials: 10           # on the full graph
+trials: 10           # on the full graph; with algo=auto, after one for each member
 seed: 0
 out: null            # default: a folder under ./results named for the study
 data_dir: ${oc.env:EAUTOGR_DATA,datasets}

@@ -1,7 +1,7 @@
 """`eautogr.tune` and `eautogr.load`."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -28,7 +28,12 @@ def tune(
     labels: object = None,
     features: object = None,
     *,
-    algo: str | Algorithm | Callable[..., object] | Mapping[str, Any] | None = None,
+    algo: str
+    | Algorithm
+    | Callable[..., object]
+    | Sequence[object]
+    | Mapping[str, Any]
+    | None = None,
     space: Mapping[str, Any] | None = None,
     task: str | Mapping[str, Any] | None = None,
     tuner: str | Tuner | type[Tuner] | Mapping[str, Any] | None = None,
@@ -51,8 +56,10 @@ def tune(
         algo: A built-in algorithm's name, or your own: a function, or a `NodeAlgorithm` or
             `GraphAlgorithm` as a class or an instance. A function takes the training data, and
             then any of `params`, `seed`, `threads` and the hyperparameters' names.
+            A list of these is tried and combined; "auto" in it stands for the default members.
         space: For each hyperparameter, `(low, high)`, `(low, high, "log")`, a list of choices or a
-            fixed value. For a built-in algorithm, only those that are to change.
+            fixed value. For a built-in algorithm, only those that are to change. With several
+            algorithms, such a dict for each by its name.
         task: "classification", "link_prediction" or "graph_classification".
         tuner: A built-in tuner's name, or your own `Tuner`.
         split: "train", "val" or "test" for each node or graph, in the forms of `labels`; for links,

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from os import PathLike, fspath
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from eautogr.config import CONF, LINKS, Config, job_config
+from eautogr.config import CONF, LINKS, Config, job_config, options
 from eautogr.inputs import Inputs
 from eautogr.overrides import GROUPS, PATHS
 from runners.algos.base import Algorithm
@@ -19,7 +19,9 @@ from runners.algos.function import NodeFunction
 from runners.errors import InputError, reporting_errors, unknown
 from runners.study.identity import flatten
 from runners.study.own_code import changed_constants, fingerprint
+from runners.study.result import COMBINATION
 from runners.tuners.base import Tuner
+from runners.tuners.space import RANGE_KEYS
 
 ARGUMENTS = {"edges": "graph", "path": "graph", "split_file": "split"}
 
@@ -37,28 +39,27 @@ def compose(
     values, own, sections = inputs.keys(given.get("dataset")), {}, {}
     if not isinstance(space := {} if space is None else space, Mapping):
         raise InputError("space is a dict, such as {'steps': (1, 10), 'size': [32, 64]}.")
-    ranges = {name: _space_entry(name, entry) for name, entry in space.items()}
+    ranges = _ranges(space)
     short = {}
     for key, value in given.items():
         if key in (*GROUPS, "export") and isinstance(value, Mapping):
             named = flatten(_plain(value), f"{key}.")
             values |= {name.removesuffix(".name"): item for name, item in named.items()}
+        elif key == "algo" and isinstance(value, list | tuple):
+            own["members"] = _own_members(value, given.get("isolate", True))
+            names = [each for each in value if isinstance(each, str) and each != "auto"]
+            listed = "algo.include" if "auto" in value else "algo.members"
+            values |= {"algo": "auto", listed: [*names, *own["members"]]}
         elif key in ("algo", "tuner") and not isinstance(value, str):
-            own[key], sections[key] = _own(key, value)
-            if changed := changed_constants(value):
-                if given.get("isolate", True):
-                    raise InputError(
-                        f"{key} depends on {', '.join(changed)}, which differs from its file, and "
-                        "worker processes import that anew. Pass the value through space, reload "
-                        "the module, or set isolate=false."
-                    )
-                sections[key]["_constants_"] = fingerprint(changed)[:10]
+            own[key], sections[key] = _own(key, value, given.get("isolate", True))
         elif key in GROUPS or "." in key or key == "config_dir":
             values[key] = _plain(value)
         else:
             short[key] = _plain(value)
     if "algo" in own:
         sections["algo"]["space"], ranges = ranges, {}
+    for name, (_, section) in own.get("members", {}).items():
+        section["space"] = ranges.pop(name, {})
     for name, entry in ranges.items():  # as in the command, a range keeps what is not given
         values |= flatten({name: entry}, "algo.space.")
     known = job_config(values, inputs.stored_config, sections)
@@ -72,8 +73,31 @@ def compose(
     return job_config(defaults | values, inputs.stored_config, sections), own
 
 
-def _own(group: str, value: Any) -> tuple[Any, Config]:
+def _own_members(listed: Sequence[Any], isolate: bool) -> dict[str, tuple[Any, Config]]:
+    members = [_own("algo", each, isolate) for each in listed if not isinstance(each, str)]
+    names = [*options("algo"), COMBINATION]
+    for _, section in members:
+        if section["name"] in names:
+            raise InputError(f"algo has two members called {section['name']}. Rename yours.")
+        names.append(section["name"])
+    return {member[1]["name"]: member for member in members}
+
+
+def _own(group: str, value: Any, isolate: bool) -> tuple[Any, Config]:
     """The instance, and its section of the config."""
+    instance, section = _instance(group, value)
+    if changed := changed_constants(value):
+        if isolate:
+            raise InputError(
+                f"{group} depends on {', '.join(changed)}, which differs from its file, and "
+                "worker processes import that anew. Pass the value through space, reload "
+                "the module, or set isolate=false."
+            )
+        section["_constants_"] = fingerprint(changed)[:10]
+    return instance, section
+
+
+def _instance(group: str, value: Any) -> tuple[Any, Config]:
     base = Algorithm if group == "algo" else Tuner
     named = value if hasattr(value, "__qualname__") else type(value)
     keys = {"name": named.__name__.lower(), "_target_": f"{named.__module__}.{named.__qualname__}"}
@@ -86,6 +110,16 @@ def _own(group: str, value: Any) -> tuple[Any, Config]:
         return NodeFunction(value), keys
     kinds = "a function, a NodeAlgorithm or a GraphAlgorithm" if group == "algo" else "a Tuner"
     raise InputError(f"{group} is a name, or {kinds}, not {value!r}.")
+
+
+def _ranges(space: Mapping[str, Any]) -> dict[str, Any]:
+    """A dict that is no range holds the ranges of one member of `algo=auto`."""
+    return {
+        name: _ranges(entry)
+        if isinstance(entry, Mapping) and not set(entry) & set(RANGE_KEYS)
+        else _space_entry(name, entry)
+        for name, entry in space.items()
+    }
 
 
 def _space_entry(name: str, entry: Any) -> Any:

@@ -2,19 +2,31 @@
 
 import inspect
 import sys
+from collections.abc import Mapping
+from copy import deepcopy
 from importlib import import_module
 from typing import Any
 
-from eautogr.config import Config, job_config
+from eautogr.config import (
+    Config,
+    changed_space,
+    job_config,
+    member_config,
+    needs_algorithm,
+    options,
+)
 from runners.algos.base import Algorithm
 from runners.algos.function import NodeFunction
-from runners.errors import InputError, true_or_false, whole_number
+from runners.auto.members import Auto, Member
+from runners.errors import InputError, reporting_errors, true_or_false, unknown, whole_number
 from runners.graphs.dataset import Dataset
 from runners.study.loop import Budget
 from runners.tasks.base import Task
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
 from runners.workers.pool import Limits
+
+OwnMembers = Mapping[str, tuple[Algorithm, Config]]  # Python objects, each with its keys
 
 
 def load_dataset(config: Config, **extra: Any) -> Dataset:
@@ -24,16 +36,67 @@ def load_dataset(config: Config, **extra: Any) -> Dataset:
         raise InputError("The memory ran out while reading. Free some, or use less data.") from None
 
 
-def build_algorithm(config: Config) -> Algorithm:
+def build_algorithm(config: Config, own_members: OwnMembers | None = None) -> Algorithm:
     target = locate(config, "algo")
     if inspect.isfunction(target) and [*inspect.signature(target).parameters][:1] == ["data"]:
         if extra := set(config["algo"]) - {"name", "_target_", "space"}:
             raise InputError(f"A function takes no algo.{min(extra)}; put it in algo.space.")
         return NodeFunction(target)
-    algorithm = _build(config, "algo", skip=("name", "space"))
+    skip, members = ("name", "space"), {}
+    if "members" in config["algo"] and target.__module__.startswith("runners."):
+        members = {"members": _members(config, own_members or {})}
+    algorithm = _build(config, "algo", (*skip, *("include", "exclude") * bool(members)), **members)
     if not isinstance(algorithm, Algorithm):
         raise InputError(f"{config['algo']['_target_']} must be a subclass of NodeAlgorithm.")
     return algorithm
+
+
+def _members(config: Config, own: OwnMembers) -> tuple[Member, ...]:
+    """Of `algo=auto`, whose space holds the changes to theirs, or of the link ranker."""
+    algo, known = config["algo"], [*options("algo", config["config_dir"]), *own]
+    members, include, exclude = (
+        _names(algo.get(key) or []) for key in ("members", "include", "exclude")
+    )
+    changes = algo["space"] if algo["name"] == "auto" else {}
+    for name in set(changes) - set(known):
+        raise needs_algorithm(name)
+    for name in {*members, *include, *exclude} - (set(known) - {"auto", algo["name"]}):
+        raise unknown("member", name, set(known) - {"auto", algo["name"]})
+    found = []
+    for name in (name for name in dict.fromkeys(members + include) if name not in exclude):
+        if name in own:
+            algorithm, keys = (
+                own[name][0],
+                changed_space(deepcopy(own[name][1]), changes.get(name, {})),
+            )
+            single = config | {"algo": keys}
+        else:
+            single = member_config(config, name, changes.get(name, {}))
+            algorithm = build_algorithm(single)
+        space = checked_space(single, algorithm)
+        found.append(Member(name, algorithm, space, identity_keys(single["algo"])))
+    return tuple(found)
+
+
+def _names(value: object) -> list[str]:
+    return [str(name) for name in (value if isinstance(value, list) else [value])]
+
+
+def identity_keys(section: Config) -> Config:
+    """The engine's own classes count by their names, wherever they stand."""
+    return {k: v for k, v in section.items() if not (k == "_target_" and v.startswith("runners."))}
+
+
+def checked_space(config: Config, algorithm: Algorithm) -> Space:
+    if isinstance(algorithm, Auto):
+        return Space((), {})
+    space = build_space(config)
+    for params in space.extremes():
+        with reporting_errors(algorithm, "check"):
+            algorithm.check(params)
+        with reporting_errors(algorithm, "work"):
+            float(algorithm.work(params, 1000, 10_000))
+    return space
 
 
 def build_space(config: Config) -> Space:
@@ -77,7 +140,7 @@ def settle_task(config: Config, data: Dataset) -> Config:
 
 def build_budget(config: Config) -> Budget:
     whole_number("seed", config["seed"], least=0, most=2**31 - 1)
-    whole_number("trials", config["trials"], most=10_000)
+    whole_number("trials", config["trials"], int(config["algo"]["name"] != "auto"), 10_000)
     whole_number("export.top_links", config["export"]["top_links"], most=1000)
     if config["threads"] is not None:
         whole_number("threads", config["threads"], most=1024)

@@ -151,6 +151,9 @@ def _general_keys(config: Config) -> list[str]:
 
 
 def _set(config: Config, key: str, value: Any) -> None:
+    if key.startswith("algo.space.") and config["algo"]["name"] == "auto":
+        _set_for_member(config, key, value)
+        return
     if key.startswith("algo.space."):
         _set_range(config["algo"].get("space", {}), key.split(".", 3)[2:], value)
         return
@@ -164,6 +167,43 @@ def _set(config: Config, key: str, value: Any) -> None:
         raise unknown("key", key, nearby or [*GROUPS, *_general_keys(config)])
     parent, name = _locate(config, key)
     parent[name] = value
+
+
+def _set_for_member(config: Config, key: str, value: Any) -> None:
+    """`algo.space.gnn.layers=4`. The member's own space checks it, when that is built."""
+    member, *path = key.split(".", 4)[2:]
+    if not path:
+        raise needs_algorithm(member)
+    changes = config["algo"]["space"].setdefault(member, {})
+    changes.setdefault(path[0], None)
+    _set_range(changes, path, value)
+
+
+def needs_algorithm(name: str) -> InputError:
+    return InputError(
+        f"algo.space.{name} belongs to one algorithm, and the default is algo=auto. Add one, such "
+        f"as algo=deepwalk, or name the member of algo=auto: algo.space.deepwalk.{name}."
+    )
+
+
+def member_config(config: Config, name: str, changes: Mapping[str, Any]) -> Config:
+    """The config with `algo=name`, and these changes to its space. Quicker than composing it."""
+    if name not in (valid := options("algo", config["config_dir"])):
+        raise unknown("member", name, valid)
+    packaged = CONF / "algo" / f"{name}.yaml"
+    path = packaged if packaged.is_file() else Path(config["config_dir"], "algo", packaged.name)
+    try:
+        keys = OmegaConf.create({"device": config["device"], "algo": OmegaConf.load(path)})
+        algo: Any = OmegaConf.to_container(keys.algo, resolve=True)
+    except CONFIG_ERRORS as error:
+        raise InputError(f"Cannot read {path}: {' '.join(str(error).split())}") from error
+    return config | {"algo": changed_space({"name": name} | algo, changes)}
+
+
+def changed_space(algo: Config, changes: Mapping[str, Any]) -> Config:
+    for key, value in flatten(changes).items():
+        _set_range(algo.get("space", {}), key.split(".", 1), value)
+    return algo
 
 
 def _set_range(space: Config, path: list[str], value: Any) -> None:

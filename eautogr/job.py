@@ -12,11 +12,11 @@ from eautogr.overrides import INPUT_PATHS
 from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
 from eautogr.terminal import short_path
-from runners.errors import reporting_errors
+from runners.auto.members import Auto
 from runners.files import ForeignFileError
 from runners.process_state import limited_threads, seeded
 from runners.study.identity import METHODS, study_hash
-from runners.study.result import StudyResult, Summary
+from runners.study.result import COMBINATION, StudyResult, Summary
 from runners.study.store import PAGE, holds_study, why_outdated
 from runners.study.study import Observer, Study
 from runners.tasks.export import check_formats
@@ -44,14 +44,9 @@ class Job(Observer):
     ) -> None:
         self.config, self.home, self.inputs, own = config, home, inputs, own or {}
         self.budget = components.build_budget(config)
-        self.space = components.build_space(config)
-        self.algorithm = own.get("algo") or components.build_algorithm(config)
+        self.algorithm = own.get("algo") or components.build_algorithm(config, own.get("members"))
+        self.space = components.checked_space(config, self.algorithm)
         self.tuner = own.get("tuner") or components.build_tuner(config)
-        for params in self.space.extremes():
-            with reporting_errors(self.algorithm, "check"):
-                self.algorithm.check(params)
-            with reporting_errors(self.algorithm, "work"):
-                float(self.algorithm.work(params, 1000, 10_000))
         if config["task"]["name"] != "auto":
             components.build_task(config)
         check_formats(self.budget.formats, {})
@@ -96,17 +91,21 @@ class Job(Observer):
         config["task"] = config["task"] | {"metric": task.metric_for(data)}
         if split is not None:
             config["task"]["split_file"] = FROM_PYTHON
-        # Files count by their contents, and the engine's own classes by their names.
-        left_out = {*INPUT_PATHS, "dataset.data_dir"}
+        left_out = {*INPUT_PATHS, "dataset.data_dir"}  # files count by their contents
         settings = {
             group: {
                 key: value
-                for key, value in config[group].items()
+                for key, value in components.identity_keys(config[group]).items()
                 if f"{group}.{key}" not in left_out
-                and not (key == "_target_" and value.startswith("runners."))
             }
             for group in ("dataset", *METHODS)
         }
+        if isinstance(self.algorithm, Auto):  # the study adds the members that these come to
+            settings["algo"] = {
+                "name": "auto",
+                "max_seconds": self.algorithm.max_seconds,
+                "space": {},
+            }
         methods = self.algorithm, self.space, self.tuner
         return Study(data, task, *methods, settings, config["seed"], config["repeatable"])
 
@@ -115,8 +114,24 @@ class Job(Observer):
             write_config(folder / "config.yaml", self.config)
 
     def concluding(self, folder: Path, summary: Summary) -> None:
+        best = summary["best"]
+        fixed: Config = {"space": best["params"]}
+        if isinstance(self.algorithm, Auto):
+            space = (
+                best["params"] if best["algo"] == COMBINATION else {best["algo"]: best["params"]}
+            )
+            ranker = [m.name for m in self.algorithm.members if m.combines and len(space) > 1]
+            changes = {
+                name: own for name, own in self.config["algo"]["space"].items() if name in ranker
+            }
+            fixed = {
+                "members": [*space, *ranker],
+                "include": [],
+                "max_seconds": None,
+                "space": space | changes,
+            }
         winner_alone = {
-            "algo": self.config["algo"] | {"space": summary["best"]["params"]},
+            "algo": self.config["algo"] | fixed,
             "tuner": job_config({"tuner": "random"})["tuner"],
             "trials": 1,
         }

@@ -14,7 +14,9 @@ from rich.text import Text
 
 from eautogr.report import standing
 from eautogr.report.names import interval, percent, spaced
-from eautogr.terminal import duration, params_text, printable, short_path
+from eautogr.report.run_tables import configuration, leaderboard_table, winner_text
+from eautogr.report.table import to_terminal
+from eautogr.terminal import duration, printable, short_path
 from runners.explain.findings import Explanation, Importance
 from runners.graphs.profile import FULL
 from runners.study.loop import Progress
@@ -27,6 +29,7 @@ from runners.workers import OK
 PHASES = {
     "subgraph_trials": "Subgraph trials",
     "full_trials": "Full trials",
+    "combining": "Combining, and fitting the winner",
     "export": "Exporting the winner",
     "explaining": "Baselines and explanation",
 }
@@ -45,7 +48,7 @@ class RunView(Observer):
     ) -> None:
         self.console, self._brief, self._reword = console, brief, reword
         self.folder: Path | None = None
-        self._tuned: list[str] = []
+        self._settings: Mapping[str, Any] = {}
         columns = TextColumn("{task.description}"), BarColumn(24), TextColumn("{task.fields[left]}")
         live = console.is_terminal
         self._bar = Bar(
@@ -62,7 +65,7 @@ class RunView(Observer):
             self._bar.stop()
 
     def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
-        self.folder, self._tuned = folder, study.space.names
+        self.folder, self._settings = folder, study.settings
         names = {group: study.settings[group]["name"] for group in ("algo", "task", "tuner")}
         self.heading(names | {"dataset": study.data.name, "seed": study.seed})
         self._field("Data", study.data.describe())
@@ -99,7 +102,7 @@ class RunView(Observer):
             self.console.print(line, style="" if trial.status == OK else "red")
 
     def _trial_line(self, trial: Trial, count: str) -> str:
-        params = params_text({name: trial.params[name] for name in self._tuned})
+        params = configuration(self._settings, trial)
         start = f"{trial.graph:<6}{count:>6}  "
         if trial.status != OK:
             return f"{start}{trial.status}: {printable(trial.note)}  {params}"
@@ -113,12 +116,18 @@ class RunView(Observer):
             self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
         self.show_scores(result)
         self._field("Results", [short_path(result.folder or Path())], "bold")
-        self._field("", [", ".join([*summary["files"], "best.yaml", "trials.csv", PAGE])])
+        self._field(
+            "", [", ".join([*summary["files"], "best.yaml", "trials.csv", "leaderboard.csv", PAGE])]
+        )
 
     def show_scores(self, result: StudyResult) -> None:
         summary, best = result.summary, result.summary["best"]
         self.console.print()
-        self._field("Best", [params_text(best["params"])], "bold")
+        if "auto" in summary:
+            self.console.print(
+                to_terminal(leaderboard_table(result), self.console.width), "", soft_wrap=False
+            )
+        self._field("Best", [winner_text(result)], "bold")
         scores = f"validation {best['val']:.4f}   test {standing.score_text(summary)}"
         self._field(summary["metric"], [scores], "bold green")
         self._field("Baselines", list(_baseline_lines(summary)))

@@ -38,6 +38,7 @@ READING_KEYS = (
     *("bipartite", "source_column", "target_column", "weight_column", "id_column"),
     *("node_label_column", "edge_label_column"),
 )
+SCORES = ("val", "val_se", "test", "test_se")
 TABLES = ("embeddings", "predictions", "out_of_fold", "critical")
 
 
@@ -52,7 +53,8 @@ class Result:
         test: Its test score, which no choice depended on.
         test_se: The standard error of `test`. None in results of release 0.1.0.
         metric: What the scores measure.
-        best_params: The winner's hyperparameters.
+        best_algo: The algorithm that won, or `combination`.
+        best_params: The winner's hyperparameters; for a combination, each member's by its name.
         summary: All of `summary.json`.
         folder: Where the files are, or None if they are in memory alone.
     """
@@ -67,6 +69,7 @@ class Result:
         self._study, self.summary, best = study, study.summary, study.summary["best"]
         self.val, self.test, self.test_se = best["val"], best["test"], best.get("test_se")
         self.metric, self.best_params = study.summary["metric"], dict(best["params"])
+        self.best_algo = best.get("algo", study.summary["algo"])
         self.folder = study.folder if keep_folder else None
         patterns = (*RESULT_FILES, STUDY_FILE, RECEIPT)
         paths = (path for pattern in patterns for path in study.folder.glob(pattern))
@@ -83,21 +86,15 @@ class Result:
         """The rows of `trials.csv`. Those with `graph == "full"` ran on the whole graph."""
         rows = pd.DataFrame([vars(trial) for trial in self._study.trials])
         params = pd.DataFrame(rows.pop("params").tolist()).add_prefix("param.")
-        return pd.concat([rows.iloc[:, :3], params, rows.iloc[:, 3:]], axis=1)
+        algo = rows.pop("algo").to_frame().iloc[:, : int("auto" in self.summary)]
+        return pd.concat(
+            [rows.iloc[:, :1], algo, rows.iloc[:, 1:3], params, rows.iloc[:, 3:]], axis=1
+        )
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """The tuned algorithm and the untuned baselines, the best on validation first."""
-        summary, seconds = self.summary, sum(trial.seconds for trial in self._study.trials)
-        rows = [(summary["algo"], True, self.val, self.test, self.test_se, seconds)]
-        for name, test in summary["baselines"].items():
-            trial = summary.get("baseline_trials", {}).get(name, {})
-            error = summary.get("baseline_errors", {}).get(name, {}).get("se")
-            rows.append(
-                (name, False, trial.get("val", np.nan), test, error, trial.get("seconds", np.nan))
-            )
-        table = pd.DataFrame(rows, columns=["algo", "tuned", "val", "test", "test_se", "seconds"])
-        return table.sort_values("val", ascending=False, kind="stable", ignore_index=True)
+        """The rows of `leaderboard.csv`: algorithms and baselines, best on validation first."""
+        return pd.DataFrame(self._study.leaderboard).astype(dict.fromkeys(SCORES, float))
 
     @property
     def importance(self) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from eautogr.report import run_tables
 from eautogr.report.names import display, score
 from eautogr.report.standing import score_text
 from eautogr.report.table import to_terminal
-from eautogr.terminal import console, params_text, printable
+from eautogr.terminal import console, printable
 from runners.errors import InputError
 from runners.study.result import StudyResult, read_result
 from runners.study.store import STUDY_FILE, SUMMARY_FILE
@@ -50,6 +50,8 @@ def _require_one_run(folder: Path) -> None:
 def _account(run: StudyResult, width: int) -> Iterator[RenderableType]:
     explanation = run.explanation
     yield _result(run)
+    if "auto" in run.summary:
+        yield to_terminal(run_tables.leaderboard_table(run), width)
     yield importance_view(explanation)
     if explanation.effects:
         lines = [f"{effect.param}: {effect.sentence}" for effect in explanation.effects]
@@ -71,16 +73,15 @@ def _result(run: StudyResult) -> Group:
     return _section(
         f"{algo} on {dataset}: {task}, tuner {tuner}, seed {summary['seed']}",
         [
-            f"Best on validation: trial {best.trial}, {params_text(best.params)}",
+            f"Best on validation: {run_tables.best_text(run)}",
             f"Its {metric} is {score(best.val)} on validation, {score_text(summary)} on test.",
         ],
     )
 
 
 def _trial_lines(run: StudyResult) -> Iterator[str]:
-    names = run.space.names
     for trial in run.full_trials:
-        tried = params_text({name: trial.params[name] for name in names})
+        tried = run_tables.configuration(run.summary["settings"], trial)
         best = " (best)" * (trial.trial == run.best.trial)
         expected = f"Expected {run_tables.expectation(trial)}. " * (trial.predicted is not None)
         yield f"Trial {trial.trial}{best}: {tried}"

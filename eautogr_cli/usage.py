@@ -1,8 +1,8 @@
 """The help texts. They import nothing, so that help comes at once."""
 
 MAIN = """\
-eautogr tunes graph representation learning in about ten runs, and explains the result.
-It tries configurations on small subgraphs first, so that the few full runs are well spent.
+eautogr finds the best model for a graph, gives its score with an error, and says why it won.
+It tries many algorithms, tunes the promising ones, and combines them; or it tunes the one you name.
 
 Commands
   run [KEY=VALUE ...]       tune an algorithm on a graph; with -m, a sweep of such studies
@@ -30,8 +30,9 @@ Tune an algorithm on a graph. The same command again goes on where the last one 
 
 What to tune
   dataset=   demo (default), file, pubmed, blogcatalog, ...; all: eautogr data list
-  algo=      deepwalk (default), arope, gcn; for collections of graphs egocnn, gat, gcn;
-             or a baseline, such as label_spreading or personalised_pagerank
+  algo=      auto (default) tries all that suit the data, and combines them. Or one:
+             deepwalk, arope, gcn, gnn, prone, label_spreading, link_ranker, egocnn, ...
+             For auto: algo.members=[A,B]   algo.include=[A]   algo.exclude=[A]
   task=      auto (default), classification, link_prediction, graph_classification
   tuner=     eautogr_plus (default), eautogr, autone, bayesopt, random, tpe
   trials=10  trials on the full graph                seed=0  of the split and all else
@@ -40,14 +41,14 @@ What to tune
 Your own files
   dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
   dataset=tu dataset.path=ZIP   dataset=graphs dataset.edges=FILE dataset.labels=FILE
-  task.split_file=FILE   task.time_column=NAME
+  task.split_file=FILE   task.time_column=NAME   task.published_split=N
 
 Scores
   task.metric=   links: recall@10 (default), recall@K, mrr, auc, average_precision
                  classes: micro_f1 (default), macro_f1 (default where one class dominates),
                  and for two classes auc, average_precision
 
-Search space
+Search space, of the algorithm that algo= names
   algo.space.window.high=10           change a range
   algo.space.window.choices=[4,8]     try a list
   algo.space.window=5                 fix a value

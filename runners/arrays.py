@@ -38,3 +38,9 @@ def digest(*parts: Any) -> str:
             part = part.shape
         total.update(json.dumps(part, default=np.ndarray.tolist).encode())
     return total.hexdigest()
+
+
+def unit_rows(vectors: Array) -> Array:
+    """Each row at length 1. A row of zeros stays."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

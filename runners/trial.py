@@ -15,6 +15,7 @@ class Trial:
     status: ok, failed (it raised or scored NaN), crashed, timeout or out_of_memory.
     seconds: of the trial itself. `choose_seconds` is the tuner's time to choose it.
     predicted, uncertainty, reason: what the tuner said when it chose the trial.
+    algo: under `algo=auto`, the member that ran.
     note: why it failed, or a choice made on validation data.
     """
 
@@ -32,6 +33,7 @@ class Trial:
     reason: str = ""
     note: str = ""
     test_se: float | None = None
+    algo: str = ""
 
     @property
     def observation(self) -> Observation:

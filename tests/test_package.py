@@ -14,7 +14,14 @@ ROOT = Path(__file__).parent.parent
 SHIPPED = {name: name for name in ("runners", "eautogr", "eautogr_cli")} | {"conf": "eautogr/conf"}
 # Each may import those after it.
 LAYERS = [
-    *("eautogr_cli", "eautogr", "runners.study", "runners.explain", "runners.tuners"),
+    *(
+        "eautogr_cli",
+        "eautogr",
+        "runners.study",
+        "runners.auto",
+        "runners.explain",
+        "runners.tuners",
+    ),
     *("runners.tasks", "runners.algos", "runners.graphs", "runners.workers"),
 ]
 NOT_IN_THE_ENGINE = ("hydra", "omegaconf", "rich", "eautogr")

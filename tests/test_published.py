@@ -39,7 +39,7 @@ def test_the_record_has_the_presets_jobs_and_is_small(runs):
 
 def test_the_committed_tables_are_those_of_the_record(runs):
     tables = result_tables(group(runs))
-    assert len(tables) == 3
+    assert len(tables) == 4
     for stem, table in tables.items():
         assert (PUBLISHED / f"{stem}.md").read_text("utf-8") == to_markdown(table)
 

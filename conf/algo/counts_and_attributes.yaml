@@ -1,5 +1,5 @@
 name: counts_and_attributes
-_target_: runners.algos.baselines.graphs.Forest
+_target_: runners.algos.baselines.graphs.CountsForest
 attributes: true
 space:
   trees: 200

@@ -4,6 +4,9 @@ defaults:
   - override /dataset: mutag
   - override /algo: egocnn
 
+task:
+  val_folds: 1
+
 algo:
   patience: 20
   space:

@@ -21,6 +21,7 @@ VERDICT_WORDS = {
     "noise": "no measurable difference",
     "too_few": "too few trials to tell",
     "untuned": "nothing tuned",
+    "members": "a choice among algorithms",
     "missing": "no explanation",
 }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from eautogr.report import charts, names, run_tables, standing, svg, sweep_tables
+from eautogr.report.algorithm_table import algorithms_table
 from eautogr.report.cases import (
     GRAPH_TASK,
     Case,
@@ -73,6 +74,8 @@ def result_tables(cases: Sequence[Case]) -> dict[str, Table]:
         tables |= {"table1": table_one(on_nodes), "baselines": baselines_table(on_nodes)}
     if on_graphs:
         tables["graph_classification"] = graph_table(on_graphs)
+    if algorithms := algorithms_table(cases):
+        tables["algorithms"] = algorithms
     return tables
 
 

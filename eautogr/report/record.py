@@ -104,9 +104,15 @@ def _read_run(
     space = Space.parse(summary["settings"]["algo"]["space"])
     trials = []
     for each in trial_rows:
-        params = dict(zip(space.names, json.loads(each["params"]), strict=True)) | space.fixed
+        values, algo = json.loads(each["params"]), ""
+        if "auto" in summary:
+            ((algo, params),) = values.items()
+        else:
+            params = dict(zip(space.names, values, strict=True)) | space.fixed
         numbers = _numbers(each, TRIAL_NUMBERS)
-        trials.append(Trial(int(each["trial"]), each["graph"], each["status"], params, **numbers))
+        trials.append(
+            Trial(int(each["trial"]), each["graph"], each["status"], params, algo=algo, **numbers)
+        )
     importance = [
         Importance(r["param"], **_numbers(r, IMPORTANCE_NUMBERS)) for r in importance_rows
     ]
@@ -145,7 +151,9 @@ def _trial_rows(name: str, run: StudyResult) -> Iterator[Row]:
             "trial": trial.trial,
             "graph": trial.graph,
             "status": trial.status,
-            "params": _compact([trial.params[param] for param in tuned]),
+            "params": _compact(
+                {trial.algo: trial.params} if trial.algo else [trial.params[p] for p in tuned]
+            ),
             "val": trial.val if trial.graph == FULL else trial.val and round(trial.val, 5),
             "test": trial.test,
             "val_se": trial.val_se and round(trial.val_se, 5),

@@ -1,20 +1,62 @@
 """The tables of one run, which its page and `eautogr explain` both show."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from eautogr.report.names import display, score, spaced
 from eautogr.report.standing import error_of, items_text, plus_minus, verdict
 from eautogr.report.table import Cell, Table, cells
-from eautogr.terminal import duration, params_text
-from runners.study.result import StudyResult
+from eautogr.terminal import duration, params_text, printable
+from runners.study.result import COMBINATION, StudyResult, tuned_params
 from runners.trial import Trial
+from runners.wording import counted
 from runners.workers import OK
+
+
+def configuration(settings: Mapping[str, Any], trial: Trial) -> str:
+    """The member, if the study has several, and the tuned hyperparameters."""
+    return f"{printable(trial.algo)} {params_text(tuned_params(settings, trial))}".strip()
+
+
+def winner_text(run: StudyResult) -> str:
+    best = run.best
+    if best.algo == COMBINATION:
+        return f"the combination of {counted(len(best.params), 'algorithm')}"
+    return f"{best.algo} {params_text(best.params)}".strip()
+
+
+def best_text(run: StudyResult) -> str:
+    return f"trial {run.best.trial}, " * bool(run.best.trial) + winner_text(run)
+
+
+def leaderboard_table(run: StudyResult) -> Table:
+    rows = [
+        [
+            Cell(text, bold=row["algo"] == run.best.algo)
+            for text in (
+                row["algo"],
+                spaced(row["status"])
+                if row["val"] is None
+                else plus_minus(row["val"], row["val_se"]),
+                plus_minus(row["test"], row["test_se"]),
+                str(row["trials"] or "–"),
+                duration(row["seconds"]) if row["seconds"] else "–",
+            )
+        ]
+        for row in run.leaderboard
+        if row["status"] != "baseline"
+    ]
+    header = ["Algorithm", "Validation", "Test", "Trials", "Time"]
+    return Table("The algorithms, the best on validation first", header, "lrrrr", rows)
 
 
 def scores_table(run: StudyResult) -> Table:
     summary = run.summary
+    winner = f"{display(summary['algo'])}, {'the winner' if 'auto' in summary else 'best trial'}"
     scores = {None: run.test} | summary["baselines"]
     rows = [
         [
-            Cell(spaced(name) if name else f"{display(summary['algo'])}, best trial"),
+            Cell(spaced(name) if name else winner),
             Cell(
                 plus_minus(value, error_of(summary, name).get("se")), value == max(scores.values())
             ),
@@ -28,7 +70,7 @@ def scores_table(run: StudyResult) -> Table:
 
 
 def trials_table(run: StudyResult) -> Table:
-    names, best = run.space.names, run.best.trial
+    best = run.best.trial
     rows = [
         [
             Cell(text, bold=trial.trial == best)
@@ -38,7 +80,7 @@ def trials_table(run: StudyResult) -> Table:
                 outcome(trial),
                 plus_minus(trial.test, trial.test_se),
                 duration(trial.seconds),
-                params_text({name: trial.params[name] for name in names}),
+                configuration(run.summary["settings"], trial),
                 why(trial),
             )
         ]

@@ -46,6 +46,8 @@ def within_errors(summaries: Sequence[Summary], baseline: str) -> Outcome:
 
 def verdict(summary: Summary) -> str:
     """One sentence on the baselines that the winner does not beat."""
+    if not summary["baselines"]:
+        return "No baseline was scored."
     outcomes = {spaced(name): within_errors([summary], name) for name in summary["baselines"]}
     phrases = {"loss": "is beaten by {}", "tie": "ties with {}, within the errors"}
     clauses = [

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from eautogr.report.cases import GRAPH_TASK, VERDICT_WORDS, Case
 from eautogr.report.names import score, spaced
+from eautogr.report.run_tables import configuration
 from eautogr.report.standing import score_text
 from eautogr.report.table import Cell, Table, cells
-from eautogr.terminal import duration, params_text
+from eautogr.terminal import duration
 from runners.study.result import StudyResult
 from runners.study.store import PAGE
 
@@ -39,7 +40,7 @@ def runs_table(case: Case, out: Path) -> Table:
                         f"{seed}, fold {fold}" if case.task == GRAPH_TASK else seed,
                         score(best.val),
                         score_text(run.summary),
-                        params_text({name: best.params[name] for name in run.space.names}),
+                        configuration(run.summary["settings"], best),
                         _finding(run),
                         "–"
                         if not transfer or transfer.correlation is None

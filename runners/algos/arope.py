@@ -25,8 +25,9 @@ _eigenpairs: WeakKeyDictionary[Graph, dict[int, tuple[Array, Array]]] = WeakKeyD
 class Arope(NodeAlgorithm):
     """`vectors` is U and `context` is V. Columns beyond the rank of A are zero."""
 
+    signals = ("place",)
     uses_labels = False
-    positional = True
+    positional = unsupervised = True
     method_version = 2
 
     def check(self, params: Params) -> None:

@@ -44,6 +44,7 @@ class NodeData:
         multi_label: Whether a node may have several classes.
         score: Call it with anything that `fit` may return, and it gives the validation score,
             for early stopping. Higher is better.
+        edge_times: With `task.time_column`, when each edge of `graph.edge_list()` appeared.
     """
 
     graph: Graph
@@ -51,11 +52,19 @@ class NodeData:
     train_labels: Array | None = None
     multi_label: bool = False
     score: Callable[[object], float] = no_validation
+    edge_times: Array | None = None
 
     @property
     def class_count(self) -> int:
         """The number of classes, or 0 in link prediction."""
         return 0 if self.train_labels is None else self.train_labels.shape[1]
+
+    def only(self, places: Array) -> "NodeData":
+        """With these of the training nodes, by their places in `train_nodes`."""
+        assert self.train_nodes is not None and self.train_labels is not None
+        return replace(
+            self, train_nodes=self.train_nodes[places], train_labels=self.train_labels[places]
+        )
 
     @cached_property
     def pyg(self) -> "Data":
@@ -124,11 +133,16 @@ class Algorithm:
     Attributes:
         tasks: The tasks that it can serve.
         needs_features: Data without node features is refused before any work.
+        needs_common_neighbours: So is a two-sided graph, in which no possible link has any.
+        signals: What it draws on: `features`, `labels` (those of nearby nodes), `place` in the
+            graph, or structural `role`. `algo=auto` measures what the score loses without each.
         method_version: Part of a study's identity. Raise it with any change that moves a score.
     """
 
     tasks: ClassVar[tuple[str, ...]] = ("classification", "link_prediction")
     needs_features: ClassVar[bool] = False
+    needs_common_neighbours: ClassVar[bool] = False
+    signals: ClassVar[tuple[str, ...]] = ()
     method_version: ClassVar[int] = 1
 
     def check(self, params: Params) -> None:
@@ -138,8 +152,8 @@ class Algorithm:
         """Import and compile what `fit` needs. Each worker calls it once, outside trials' time."""
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        """Estimate one fit's cost, in any unit. Only ratios between estimates are used."""
-        return float(nodes + edges)
+        """Estimate one fit's cost. Tuners use only ratios; ours are in seconds, for `algo=auto`."""
+        return (nodes + edges) / 2**21
 
     def for_graphs(self) -> "GraphAlgorithm | None":
         """Return the form of this algorithm that classifies whole graphs, if it has one."""
@@ -151,6 +165,7 @@ class NodeAlgorithm(Algorithm, ABC):
 
     Attributes:
         uses_labels: The winner is fitted once more, on all labels, before it is exported.
+        unsupervised: `fit` reads no label, so one fit serves every fold of a cross-validation.
         refit_for_test: The test score is that of a second fit, which has the validation labels
             too. It suits methods that are as cheap as the logistic regression on vectors.
         positional: The outputs come from the edges alone. They say nothing of a node without an
@@ -168,6 +183,7 @@ class NodeAlgorithm(Algorithm, ABC):
     """
 
     uses_labels: ClassVar[bool] = True
+    unsupervised: ClassVar[bool] = False
     refit_for_test: ClassVar[bool] = False
     positional: ClassVar[bool] = False
     covers_all_nodes: ClassVar[bool] = False

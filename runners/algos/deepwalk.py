@@ -10,8 +10,9 @@ from runners.graphs.graph import Graph, symmetric_adjacency, unit_mean_adjacency
 class DeepWalk(NodeAlgorithm):
     """`vectors` are skip-gram's input vectors and `context` its output vectors."""
 
+    signals = ("place",)
     uses_labels = False
-    positional = True
+    positional = unsupervised = True
 
     def check(self, params: Params) -> None:
         require_whole(params, "num_walks", "window", "dimension")

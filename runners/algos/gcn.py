@@ -30,6 +30,7 @@ class GCN(NodeAlgorithm):
 
     device: str = "auto"
 
+    signals = ("features",)
     needs_features = True
 
     def __post_init__(self) -> None:
@@ -63,18 +64,19 @@ class GCN(NodeAlgorithm):
         return 0.01 + (params["epochs"] + 3) * epoch
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        from runners.algos.gcn_network import classification_loss, initial_weights, link_loss
+        from runners.algos.gcn_network import class_loss, initial_weights, link_loss
 
         features, labels = data.graph.require_features(), data.train_labels
         random = random_stream(seed, "gcn")
         outputs = data.class_count or params["dimension"]
         weights = initial_weights(features.shape[1], params["hidden"], outputs, random)
-        model = GCNModel(weights, _typical_length(features), labels is not None, self.device)
+        model = GCNModel(weights, typical_length(features), labels is not None, self.device)
         network = model.network(data.graph, seed)
         if labels is None:
             network.train(link_loss(data.graph, network.operators, random), params)
         else:
-            network.train(classification_loss(data, network.device), params)
+            loss = class_loss(data, network.device)
+            network.train(lambda output: loss(output).backward(), params)
         return replace(model, weights=network.weights()).embedding(network)
 
 
@@ -96,12 +98,13 @@ class GCNModel(NodeModel):
 
     def network(self, graph: Graph, seed: int) -> "Network":
         from runners.algos.gcn_network import Network
-        from runners.algos.gcn_operators import operators_for
+        from runners.algos.gcn_operators import normalised_adjacency, operators_for
 
         device = pick_device(self.device)
         features = graph.require_features(len(self.weights["weight1"])).astype(np.float32)
         features.data /= self.feature_scale
-        return Network(self.weights, operators_for(graph, features, seed, device), device)
+        operators = operators_for(normalised_adjacency(graph), features, seed, device)
+        return Network(self.weights, operators, device)
 
     def embedding(self, network: "Network") -> Embedding:
         hidden, output = network.infer()
@@ -110,7 +113,7 @@ class GCNModel(NodeModel):
         return Embedding(output, model=self)
 
 
-def _typical_length(features: csr_array) -> float:
+def typical_length(features: csr_array) -> float:
     """One divisor for all rows: dividing each by its own sum would blow up signed features."""
     values: Array = features.data
     squares = float(np.square(values, dtype=np.float64).sum())

@@ -16,18 +16,18 @@ from runners.graphs.graph import Graph
 Backward = Callable[[Tensor], None]
 
 
+def glorot(random: np.random.Generator, *shape: int) -> Array:
+    return (random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape))).astype(np.float32)
+
+
 def initial_weights(
     features: int, hidden: int, outputs: int, random: np.random.Generator
 ) -> dict[str, Array]:
     """Glorot's uniform weights, and biases of zero."""
-
-    def glorot(*shape: int) -> Array:
-        return (random.uniform(-1, 1, shape) * np.sqrt(6 / sum(shape))).astype(np.float32)
-
     return {
-        "weight1": glorot(features, hidden),
+        "weight1": glorot(random, features, hidden),
         "bias1": np.zeros(hidden, np.float32),
-        "weight2": glorot(hidden, outputs),
+        "weight2": glorot(random, hidden, outputs),
         "bias2": np.zeros(outputs, np.float32),
     }
 
@@ -84,21 +84,20 @@ class Network:
         }
 
 
-def classification_loss(data: NodeData, device: torch.device) -> Backward:
+def class_loss(data: NodeData, device: torch.device) -> Callable[[Tensor], Tensor]:
     """Cross-entropy on the training nodes; with several labels, summed over the classes."""
     nodes = torch.tensor(data.train_nodes, dtype=torch.int64, device=device)
     labels = torch.tensor(data.train_labels, dtype=torch.float32, device=device)
     classes = labels.argmax(dim=1)
 
-    def backward(output: Tensor) -> None:
+    def loss(output: Tensor) -> Tensor:
         logits = output.index_select(0, nodes)[:, : labels.shape[1]]
         if data.multi_label:
-            loss = binary_cross_entropy_with_logits(logits, labels) * labels.shape[1]
-        else:  # with the nodes as the last axis, torch's softmax vectorises
-            loss = cross_entropy(logits.T[None], classes[None])
-        loss.backward()
+            return binary_cross_entropy_with_logits(logits, labels) * labels.shape[1]
+        # With the nodes as the last axis, torch's softmax vectorises.
+        return cross_entropy(logits.T[None], classes[None])
 
-    return backward
+    return loss
 
 
 def link_loss(graph: Graph, operators: Operators, random: np.random.Generator) -> Backward:

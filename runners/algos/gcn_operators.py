@@ -150,8 +150,10 @@ class TorchOperators:
 Operators = CompiledOperators | TorchOperators
 
 
-def operators_for(graph: Graph, features: csr_array, seed: int, device: torch.device) -> Operators:
-    adjacency = normalised_adjacency(graph)
+def operators_for(
+    adjacency: csr_array, features: csr_array, seed: int, device: torch.device
+) -> Operators:
+    """`adjacency` is symmetric."""
     if device.type == "cpu":
         return CompiledOperators(adjacency, features, seed)
     return TorchOperators(adjacency, features, seed, device)

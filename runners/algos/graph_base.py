@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -75,9 +75,15 @@ class GraphModel(Model):
 
 
 class GraphAlgorithm(Algorithm, ABC):
-    """Classifies the graphs of a collection. Subclass it, and write `fit`."""
+    """Classifies the graphs of a collection. Subclass it, and write `fit`.
+
+    Attributes:
+        uses_validation: It looks at `data.val` or calls `data.score`. If not, cross-validation
+            lets it train on more graphs.
+    """
 
     tasks = ("graph_classification",)
+    uses_validation: ClassVar[bool] = True
 
     def for_graphs(self) -> Self:
         return self

@@ -4,15 +4,19 @@ The objective is scikit-learn's: the summed log loss plus |w|²/2, with free int
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator
 
 from runners.algos.model import Model
 from runners.arrays import Array
 
 CERTAIN = 30.0  # the logit of a class that every training row has, or minus it if none has
+
+Inputs: TypeAlias = Array | csr_array | LinearOperator
 
 
 @dataclass(eq=False)
@@ -36,7 +40,9 @@ class LogisticHead(Model):
         # With the copy, NumPy rounds this product as it did for the published trials.
         curvature, rotation = np.linalg.eigh(known.T @ known.copy())
         inputs = (known @ rotation).astype(np.float32)
-        return cls(centre, scale, rotation, *_fit(inputs, labels, np.maximum(curvature, 0)))
+        return cls(
+            centre, scale, rotation, *fit_linear(inputs, labels, inputs.mean(axis=0), curvature)
+        )
 
     def logits(self, vectors: Array) -> Array:
         inputs = ((vectors - self.centre) / self.scale @ self.rotation).astype(np.float32)
@@ -49,24 +55,34 @@ def fit_features(
     """The scale that gives a typical row the length `norm`, and the weights and intercepts."""
     scale = float(norm / (np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0))
     known = features[rows] * np.float32(scale)
-    curvature = known.power(2).sum(axis=0) - len(rows) * known.mean(axis=0) ** 2
-    return scale, *_fit(known, labels, np.maximum(curvature, 0))
+    return scale, *fit_linear(known, labels, *column_moments(known))
 
 
-def _fit(inputs: Array | csr_array, labels: Array, curvature: Array) -> tuple[Array, Array]:
+def column_moments(rows: csr_array) -> tuple[Array, Array]:
+    """Each column's mean, and its sum of squares about that."""
+    means = rows.mean(axis=0)
+    return means, rows.power(2).sum(axis=0) - rows.shape[0] * means**2
+
+
+def fit_linear(
+    inputs: Inputs, labels: Array, means: Array, curvature: Array, tolerance: float = 1e-6
+) -> tuple[Array, Array]:
+    """Weights and intercepts. Rough `column_moments` will do: they only speed the search up."""
     shares = labels.mean(axis=0)
     weights = np.zeros((inputs.shape[1], len(shares)), np.float32)
     intercepts = np.where(shares == 1, CERTAIN, -CERTAIN).astype(np.float32)
     varied = (shares > 0) & (shares < 1)
     if varied.any():
-        solution = _minimise(inputs, labels[:, varied], curvature)
+        solution = _minimise(inputs, labels[:, varied], means, np.maximum(curvature, 0), tolerance)
         weights[:, varied], intercepts[varied] = solution[:-1], solution[-1]
     return weights, intercepts
 
 
-def _minimise(inputs: Array | csr_array, labels: Array, curvature: Array) -> Array:
+def _minimise(
+    inputs: Inputs, labels: Array, means: Array, curvature: Array, tolerance: float
+) -> Array:
     """Weights with the intercepts as their last row."""
-    shares, means = labels.mean(axis=0), inputs.mean(axis=0)
+    shares = labels.mean(axis=0)
     # Nodes run along the last axis, where numpy's loops and thin products are fastest.
     columns = inputs.T.copy() if isinstance(inputs, np.ndarray) else inputs.T
     signs = np.where(labels.T, np.float32(-1), np.float32(1)).copy()
@@ -92,7 +108,7 @@ def _minimise(inputs: Array | csr_array, labels: Array, curvature: Array) -> Arr
         loss = softplus.sum(dtype=np.float64) + (weights**2).sum() / 2
         return float(loss), (np.column_stack([slopes, totals]) * scales).ravel()
 
-    options = {"maxiter": 300, "ftol": 1e-6, "gtol": 1e-3}
+    options = {"maxiter": 300, "ftol": tolerance, "gtol": 1e-3}
     first = (start / scales).ravel()
     best = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
     return np.column_stack(unscaled(best.x)).T

@@ -11,7 +11,7 @@ from runners.errors import InputError
 from runners.files import write_atomically
 from runners.spreadsheet import escape
 
-Verdict = Literal["ranked", "noise", "too_few", "untuned", "missing"]
+Verdict = Literal["ranked", "noise", "too_few", "untuned", "members", "missing"]
 INTERVAL = (0.05, 0.95)
 DIGITS = 5  # stored once and rounded, so that every view shows the same figures
 EXPLANATION = "explanation.json"
@@ -68,6 +68,7 @@ class Explanation:
     """
     verdict: `ranked` if the hyperparameters measurably move the score, `noise` if the trials show
         that they do not, `too_few` if they show neither, `untuned` if there was nothing to tune.
+        `members` if the study chose among algorithms, and the sentence says where the signal lies.
         A report says `missing` of a run whose explanation it cannot read.
     sentence: the verdict in words.
     importance: the largest share first, or in the space's order where nothing is ranked.

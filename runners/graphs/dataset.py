@@ -58,6 +58,7 @@ class NodeDataset:
     feature_schema: JSON-able record of how table columns became `graph.features`.
     notes: short sentences on what was merged or set aside while reading.
     split_columns: the file and column that mark `nodes` or `edges` as train or test, if any do.
+    published_splits: splits × nodes, each node's part in the splits that papers use.
     """
 
     name: str
@@ -69,6 +70,7 @@ class NodeDataset:
     feature_schema: list[dict[str, Any]] | None = None
     notes: list[str] = field(default_factory=list)
     split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
+    published_splits: Array | tuple[()] = ()
 
     @property
     def size(self) -> dict[str, int]:

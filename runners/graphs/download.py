@@ -23,15 +23,17 @@ class Remote:
     """
     sha256: given only where the upstream file is known to have it.
     magic: the file's first bytes, so that a proxy's error page is not kept in its place.
+    saved_as: its name here, if not the one in the `url`.
     """
 
     url: str
     sha256: str | None = None
     magic: bytes = b""
+    saved_as: str = ""
 
     @property
     def name(self) -> str:
-        return self.url.rpartition("/")[2]
+        return self.saved_as or self.url.rpartition("/")[2]
 
     def matches(self, content: bytes) -> bool:
         pinned = self.sha256 in (None, hashlib.sha256(content).hexdigest())
@@ -69,7 +71,8 @@ def fetch(folder: Path, remotes: Sequence[Remote], wheel: Wheel | None = None) -
         except OSError as error:
             reasons.append(f"the folder cannot be written to ({error.strerror or 'no permission'})")
             break
-    if urls := "".join(f"\n  {remote.url}" for remote in _missing(folder, remotes)):
+    lines = (r.url + f" (as {r.name})" * bool(r.saved_as) for r in _missing(folder, remotes))
+    if urls := "".join(f"\n  {line}" for line in lines):
         raise InputError(
             f"Could not download {folder.name}: {'; '.join(reasons)}.\n"
             f"Put these files in {folder.resolve()}, or set data_dir to where they are:{urls}"
@@ -99,8 +102,7 @@ def _from_server(folder: Path, remote: Remote) -> None:
             raise ValueError(f"the server's {remote.name} is not the expected file")
 
     pooch.get_logger().disabled = True
-    base = remote.url.removesuffix(remote.name)
-    files = pooch.Pooch(folder, base, {remote.name: None}, retry_if_failed=RETRIES)
+    files = pooch.Pooch(folder, "", {remote.name: None}, {remote.name: remote.url}, RETRIES)
     files.fetch(remote.name, downloader=attempt)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
@@ -123,3 +123,20 @@ def unit_mean_adjacency(graph: Graph) -> csr_array:
         return adjacency
     weights = (adjacency.data / (adjacency.data.mean(dtype=np.float64) or 1)).astype(np.float32)
     return csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+
+
+def damped_adjacency(graph: Graph) -> csr_array:
+    """Weights as log2(1 + weight / median), so that a few heavy edges do not drown the rest."""
+    adjacency = graph.adjacency
+    if not graph.weighted:
+        return adjacency
+    weights = np.log1p(adjacency.data / np.median(adjacency.data.astype(np.float64))) / np.log(2)
+    return csr_array((weights.astype("f"), adjacency.indices, adjacency.indptr), adjacency.shape)
+
+
+def normalised(adjacency: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
+    """D^−rows · A · D^−columns, where D holds the row sums. (1, 0) takes the neighbours' mean."""
+    strengths = adjacency.sum(axis=1)
+    strengths = np.where(strengths > 0, strengths, 1)
+    left, right = (diags_array(strengths ** np.float32(-power)) for power in (rows, columns))
+    return csr_array(left @ adjacency @ right)

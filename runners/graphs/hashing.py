@@ -59,7 +59,6 @@ def _numbered(keys: "zip[tuple[int, object]]") -> Array:
 
 
 def _colour_hashes(graphs: GraphSet, rounds: int) -> Array:
-    """Each round hashes a node's colour with the sum of its neighbours', in which order is lost."""
     colours = mix(graphs.degrees)
     if graphs.node_labels is not None:
         colours = mix(colours ^ mix(graphs.node_labels.codes))
@@ -67,9 +66,14 @@ def _colour_hashes(graphs: GraphSet, rounds: int) -> Array:
         # Gives all NaNs the same bits, and −0 those of 0.
         values = np.nan_to_num(column.astype(np.float64), nan=np.inf) + 0.0
         colours = mix(colours ^ values.view(np.uint64))
-    bonds = None if graphs.edge_labels is None else mix(graphs.edge_labels.codes)
     for _ in range(rounds):
-        sent = colours[graphs.neighbours]
-        received = segment_sums(sent if bonds is None else mix(sent ^ bonds), graphs.indptr)
-        colours = mix(mix(colours) ^ received)
+        colours = recoloured(graphs, colours)
     return segment_sums(colours, graphs.starts)
+
+
+def recoloured(graphs: GraphSet, colours: Array) -> Array:
+    """A round hashes a node's colour with the sum of its neighbours', in which order is lost."""
+    sent = colours[graphs.neighbours]
+    if graphs.edge_labels is not None:
+        sent = mix(sent ^ mix(graphs.edge_labels.codes))
+    return mix(mix(colours) ^ segment_sums(sent, graphs.indptr))

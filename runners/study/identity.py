@@ -14,7 +14,7 @@ from runners.tuners.space import Space
 METHODS = ("algo", "task", "tuner")
 # Format 1 had no keys for these protocols, and always used them.
 FORMAT_1_TASKS: dict[str, dict[str, Any]] = {
-    "classification": {"known_label_count": True},
+    "classification": {"known_label_count": True, "published_split": None},
     "graph_classification": {"metric": "accuracy", "split_file": None, "group_copies": False},
 }
 

@@ -1,8 +1,8 @@
 """The trial loop: ask the tuner, run the trial, record it, and go on from what is recorded."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,11 +10,12 @@ import numpy as np
 
 from runners.algos.base import Algorithm, Candidate
 from runners.arrays import Params
-from runners.graphs.profile import FULL
+from runners.graphs.profile import FULL, Profile
 from runners.study.store import RunFolder
 from runners.tasks.base import Fold, Scores
 from runners.trial import Trial
 from runners.tuners.base import Observation, Proposal, Search
+from runners.tuners.space import Space
 from runners.workers import OK
 from runners.workers.pool import Limits, WorkerPool
 from runners.workers.requests import Outcome, Request
@@ -66,7 +67,7 @@ class TrialLoop:
         self.notes: list[str] = []
         self.full_threads = 1 if study.repeatable else budget.threads
 
-        requests = study.tuner.subgraph_requests(study.seed) if study.space.count > 1 else []
+        requests = study.tuner.subgraph_requests(study.seed) if self.wants_subgraphs else []
         cut = study.problem.cut(requests, study.seed) if requests else []
         problems: dict[str, Fold] = {FULL: study.problem} | {
             f"{request.kind}{number}": problem
@@ -78,10 +79,17 @@ class TrialLoop:
                 "The data is too small for cheap trials on parts of it to save time, "
                 "so it was tuned whole."
             )
-        profiles = {name: problem.profile for name, problem in problems.items()}
-        self.search = Search(study.space, study.seed, profiles, self._work)
-        side_by_side = len(problems) > 1 and not self.full_trials
-        pool.assign(study.algorithm, problems, budget.threads if side_by_side else 1)
+        self.graphs = {name: problem.profile for name, problem in problems.items()}
+        pool.assign(study.algorithm, problems, self.workers)
+
+    @property
+    def wants_subgraphs(self) -> bool:
+        return self.study.space.count > 1
+
+    @property
+    def workers(self) -> int:
+        """Only subgraph trials run side by side."""
+        return self.budget.threads if len(self.graphs) > 1 and not self.full_trials else 1
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -91,14 +99,23 @@ class TrialLoop:
     def wanted(self) -> int:
         return int(min(self.budget.trials, self.study.space.count))
 
+    def search_of(
+        self, algorithm: Algorithm, space: Space, graphs: Mapping[str, Profile]
+    ) -> Search:
+        def work(params: Params, graph: str) -> float:
+            return algorithm.work(params, graphs[graph].nodes, graphs[graph].edges)
+
+        return Search(space, self.study.seed, graphs, work)
+
     def run(self, started: float) -> None:
         """`started` is when this run began, on the monotonic clock."""
-        if self.search.subgraphs and not self.full_trials:
-            self._run_cheap_trials()
+        search = self.search_of(self.study.algorithm, self.study.space, self.graphs)
+        if search.subgraphs and not self.full_trials:
+            self.run_cheap_trials(search)
         deadline = None if self.budget.seconds is None else started + self.budget.seconds
         while (done := len(self.full_trials)) < self.wanted:
             has_result = any(trial.status == OK for trial in self.full_trials)
-            self._run_full_trial(deadline if has_result else None)
+            self.run_full_trial(search, deadline if has_result else None)
             if len(self.full_trials) == done:
                 self.notes.append(
                     f"time_budget ended the study after {done} of {self.wanted} full trials. "
@@ -108,41 +125,54 @@ class TrialLoop:
         if self.wanted < self.budget.trials:
             self.notes.append(f"The search space has only {self.wanted} configuration(s).")
 
-    def _run_cheap_trials(self) -> None:
+    def run_cheap_trials(
+        self, search: Search, algo: str = "", deadline: float | None = None
+    ) -> None:
+        """`algo` names the member that is tuned, if the study has several."""
         # Recorded rounds are asked for again, to find the place in the round that was cut short.
         asked = 0
         while True:
+            history = [trial for trial in self._history(algo) if trial.graph != FULL]
+            if len(history) < asked:  # the deadline has passed
+                return
             with self.folder.timing("choosing") as clock:
-                proposals = self.study.tuner.cheap_trials(self.search, self._history()[:asked])
+                proposals = self.study.tuner.cheap_trials(search, history[:asked])
             if not proposals:
                 return
-            missing = proposals[len(self.folder.trials) - asked :]
+            missing = proposals[len(history) - asked :]
             asked += len(proposals)
-            requests = [self._request(each.graph, each.params, 1) for each in missing]
-            self._report("subgraph_trials", len(self.folder.trials), asked, missing)
+            requests = [self.request(each.graph, each.params, 1, algo) for each in missing]
+            self.report("subgraph_trials", len(history), asked, missing)
             with self.folder.timing("subgraph_trials"):
-                for index, outcome in enumerate(self.pool.run(requests, self.budget.limits)):
-                    trial = self._record(missing[index], outcome, clock() / len(proposals))
-                    self._report("subgraph_trials", trial.trial, asked, missing[index + 1 :], trial)
+                for index, outcome in enumerate(
+                    self.pool.run(requests, self.budget.limits, deadline)
+                ):
+                    trial = self.record(missing[index], outcome, clock() / len(proposals), algo)
+                    done = len(history) + index + 1
+                    self.report("subgraph_trials", done, asked, missing[index + 1 :], trial)
 
-    def _run_full_trial(self, deadline: float | None) -> None:
+    def run_full_trial(
+        self, search: Search, deadline: float | None, algo: str = "", why: str = ""
+    ) -> None:
         with self.folder.timing("choosing") as clock:
-            proposal = self.study.tuner.full_trial(self.search, self._history())
+            proposal = self.study.tuner.full_trial(search, self._history(algo))
+        proposal = replace(proposal, reason=f"{why} {proposal.reason}") if why else proposal
         done = len(self.full_trials)
-        self._report("full_trials", done, self.wanted, [proposal])
-        request = self._request(FULL, proposal.params, self.full_threads)
+        self.report("full_trials", done, self.wanted, [proposal])
+        request = self.request(FULL, proposal.params, self.full_threads, algo)
         with self.folder.timing("full_trials"):
             for outcome in self.pool.run([request], self.budget.limits, deadline):
-                trial = self._record(proposal, outcome, clock())
-                self._report("full_trials", done + 1, self.wanted, [], trial)
+                trial = self.record(proposal, outcome, clock(), algo)
+                self.report("full_trials", done + 1, self.wanted, [], trial)
 
-    def _request(self, graph: str, params: Params, threads: int) -> Request[Scores]:
+    def request(self, graph: str, params: Params, threads: int, algo: str = "") -> Request:
         return Request(graph, partial(_trial, params, self.study.seed, threads), threads)
 
-    def _history(self) -> list[Observation]:
-        return [trial.observation for trial in self.folder.trials]
+    def _history(self, algo: str) -> list[Observation]:
+        return [trial.observation for trial in self.folder.trials if trial.algo == algo]
 
-    def _record(self, proposal: Proposal, outcome: Outcome[Scores], choose_seconds: float) -> Trial:
+    def record(self, proposal: Proposal, outcome: Outcome, seconds: float, algo: str = "") -> Trial:
+        """`seconds` are those that the tuner took to choose it."""
         scores = outcome.value
         test = scores.test if scores else None
         trial = Trial(
@@ -155,20 +185,17 @@ class TrialLoop:
             test_se=test.se if test else None,
             seconds=round(outcome.seconds, 4),
             val_se=float(scores.val_se) if scores else None,
-            choose_seconds=round(choose_seconds, 4),
+            choose_seconds=round(seconds, 4),
             predicted=proposal.predicted,
             uncertainty=proposal.uncertainty,
             reason=proposal.reason,
             note=scores.note if scores else outcome.reason,
+            algo=algo,
         )
         self.folder.record(trial)
         return trial
 
-    def _work(self, params: Params, graph: str) -> float:
-        profile = self.search.graphs[graph]
-        return self.study.algorithm.work(params, profile.nodes, profile.edges)
-
-    def _report(
+    def report(
         self,
         phase: str,
         done: int,
@@ -176,23 +203,27 @@ class TrialLoop:
         chosen: Sequence[Proposal],
         trial: Trial | None = None,
     ) -> None:
-        self.observe(Progress(phase, done, total, self._seconds_left(chosen), trial))
+        self.observe(Progress(phase, done, total, self.seconds_left(chosen), trial))
 
-    def _seconds_left(self, chosen: Sequence[Proposal]) -> float | None:
+    def seconds_left(self, chosen: Sequence[Proposal]) -> float | None:
         """From the algorithm's estimates of work, at the pace of the trials so far."""
         timed = self.full_trials or self.folder.trials
         if not timed:
             return None
-        pace = np.median([t.seconds / (self._work(t.params, t.graph) or 1) for t in timed])
+        work = self.search_of(self.study.algorithm, self.study.space, self.graphs).work
+        pace = np.median([t.seconds / (work(t.params, t.graph) or 1) for t in timed])
         unchosen = self.wanted - len(self.full_trials) - sum(each.graph == FULL for each in chosen)
-        typical = np.mean([self._work(trial.params, FULL) for trial in timed])
-        known = sum(self._work(each.params, each.graph) for each in chosen)
+        typical = np.mean([work(trial.params, FULL) for trial in timed])
+        known = sum(work(each.params, each.graph) for each in chosen)
         return float(pace * (known + unchosen * typical))
 
 
 def _trial(params: Params, seed: int, threads: int, algorithm: Algorithm, fold: Fold) -> Scores:
     """Runs in a worker."""
-    scores = fold.evaluate(Candidate(algorithm, params), seed, threads).scores
+    return checked(fold.evaluate(Candidate(algorithm, params), seed, threads).scores)
+
+
+def checked(scores: Scores) -> Scores:
     test = (scores.test.value, scores.test.se) if scores.test else ()
     if not all(map(math.isfinite, (scores.val, scores.val_se, *test))):
         raise ValueError("the score is NaN")

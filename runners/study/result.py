@@ -1,12 +1,13 @@
 """The result of a study, and reading it back from a folder."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from runners.arrays import Params
+from runners.auto.signals import Signal
 from runners.errors import InputError
 from runners.explain.findings import Explanation, read_explanation
 from runners.graphs.profile import FULL
@@ -17,6 +18,7 @@ from runners.trial import Trial, best_trial
 from runners.tuners.space import Space
 from runners.workers import OK
 
+COMBINATION = "combination"  # stands for the algorithm where algo=auto has combined its members
 NUMBER = (int, float)
 SUMMARY_SHAPE: dict[str, Any] = {
     **dict.fromkeys(("study", "dataset", "algo", "task", "tuner", "metric"), str),
@@ -40,12 +42,37 @@ FOLDER_SHAPE = {"data": list, "split": list, "notes": list}
 
 
 class Best(TypedDict):
+    """For a combination, `trial` is 0, and `params` has those of each member."""
+
+    algo: NotRequired[str]
     trial: int
     params: Params
     val: float
     test: float
     test_se: NotRequired[float]
     test_items: NotRequired[int]
+
+
+class Standing(TypedDict):
+    """A row of `leaderboard.csv`. `seconds` are those of all its `trials`."""
+
+    algo: str
+    val: float | None
+    val_se: float | None
+    test: float | None
+    test_se: float | None
+    seconds: float
+    trials: int
+    status: str
+
+
+class AutoSummary(TypedDict):
+    """`trials` is the budget that was spent in full, or −1 if the time ran out."""
+
+    leaderboard: list[Standing]
+    signals: list[Signal]
+    embeddings: str | None
+    trials: int
 
 
 class Summary(TypedDict):
@@ -62,6 +89,7 @@ class Summary(TypedDict):
     trials: int
     graph: dict[str, int]
     best: Best
+    auto: NotRequired[AutoSummary]
     items: NotRequired[str]
     baselines: dict[str, float]
     baseline_errors: NotRequired[dict[str, dict[str, float]]]
@@ -90,6 +118,11 @@ class StudyResult:
 
     @property
     def best(self) -> Trial:
+        if "auto" in self.summary:  # a combination is no trial
+            own = self.summary["best"]
+            return Trial(
+                own["trial"], FULL, OK, own["params"], own["val"], own["test"], algo=own["algo"]
+            )
         best = best_trial(self.trials)
         assert best is not None  # `checked` refuses a run without one
         return best
@@ -117,8 +150,59 @@ class StudyResult:
         return Space.parse(self.summary["settings"]["algo"]["space"])
 
     @property
+    def leaderboard(self) -> list[Standing]:
+        """The algorithms and the baselines that are none of them, the best on validation first."""
+        summary, best = self.summary, self.best
+        if "auto" in summary:
+            rows = list(summary["auto"]["leaderboard"])
+        else:
+            seconds = round(sum(trial.seconds for trial in self.trials), 3)
+            rows = [
+                standing(
+                    summary["algo"],
+                    (best.val, best.val_se, best.test, best.test_se),
+                    seconds,
+                    summary["trials"],
+                )
+            ]
+        for name, test in summary["baselines"].items():
+            if "auto" not in summary or all(row["algo"] != name for row in rows):
+                trial = summary.get("baseline_trials", {}).get(name, {})
+                error = summary.get("baseline_errors", {}).get(name, {}).get("se")
+                scores = trial.get("val"), trial.get("val_se"), test, error
+                rows.append(standing(name, scores, trial.get("seconds", math.nan), 0, "baseline"))
+        return sorted(rows, key=lambda row: 1 if row["val"] is None else -row["val"])
+
+    @property
     def full_trials(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.graph == FULL]
+
+
+def standing(
+    algo: str, scores: Sequence[float | None], seconds: float, trials: int, status: str = OK
+) -> Standing:
+    """`scores` are the validation score, the test score, each with its error; or empty."""
+    val, val_se, test, test_se = scores or [None] * 4
+    return Standing(
+        algo=algo,
+        val=val,
+        val_se=val_se,
+        test=test,
+        test_se=test_se,
+        seconds=seconds,
+        trials=trials,
+        status=status,
+    )
+
+
+def tuned_params(settings: Mapping[str, Any], trial: Trial) -> Params:
+    """Without those that are fixed. A combination has none."""
+    algo = (
+        settings["algo"]["members"].get(trial.algo, {"space": {}})
+        if trial.algo
+        else settings["algo"]
+    )
+    return {name: trial.params[name] for name in Space.parse(algo["space"]).names}
 
 
 def read_result(

@@ -23,6 +23,7 @@ RESULT_FILES = (
     *("trials.csv", "summary.json", "config.yaml", "best.yaml", "report.html", "model.npz"),
     *("importance.csv", "explanation.json", "predictions.csv", "embeddings.*", "context.*"),
     *("critical.*", "critical_edges.csv", "bias.csv", "out_of_fold.csv", "python_ids.json"),
+    "leaderboard.csv",
 )
 
 
@@ -115,7 +116,7 @@ class RunFolder:
             self._state = {"format": FORMAT, "settings": settings, "seconds": 0.0, "phases": {}}
         self._started = started - self._state["seconds"]
         self._save()
-        self.trials = open_trials(path, param_names)
+        self.trials = open_trials(path, param_names, settings["algo"]["name"] == "auto")
 
     @property
     def seconds(self) -> float:

@@ -1,4 +1,4 @@
-"""A study: tune one algorithm on one data set, export the winner, and explain the search."""
+"""A study: tune one algorithm or several, export the winner, and explain the search."""
 
 import platform
 import time
@@ -9,16 +9,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from runners.algos.base import Algorithm, Candidate
-from runners.algos.baselines import baselines_for
-from runners.arrays import Params, digest
+from runners.algos.base import Algorithm
+from runners.arrays import digest
+from runners.auto.members import Auto, Member, own_code
 from runners.errors import InputError
-from runners.explain.explanation import explain
-from runners.explain.findings import Explanation, write_explanation
+from runners.explain.findings import write_explanation
 from runners.files import publish, read_receipt, require_own
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
+from runners.study.auto_conclusion import run_auto
+from runners.study.auto_loop import AutoLoop
+from runners.study.conclusion import Conclusion, conclude, export_settings
 from runners.study.identity import study_hash
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.own_code import code_hashes
@@ -34,12 +36,9 @@ from runners.study.store import (
 from runners.study.trials_file import read_trials
 from runners.tasks.base import Problem, Task
 from runners.tasks.export import check_formats, node_columns, write_table
-from runners.tasks.metrics import BINARY_METRICS
-from runners.trial import Trial, best_trial
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
-from runners.workers.pool import InlinePool, Limits, WorkerPool
-from runners.workers.requests import Request
+from runners.workers.pool import InlinePool, WorkerPool
 
 PACKAGES = ("eautogr", "numpy", "scipy", "numba", "torch", "torch-geometric")
 
@@ -85,15 +84,41 @@ class Study:
         methods = {"algo": self.algorithm, "task": self.task, "tuner": self.tuner}
         for group, method in methods.items():
             settings[group]["method_version"] = getattr(method, "method_version", 1)
-            code = getattr(method, "function", type(method))
-            if not str(getattr(code, "__module__", "")).startswith("runners."):
-                inputs |= code_hashes(code, group)
+            inputs |= code_hashes(code, group) if (code := own_code(method)) else {}
+        if self.members:
+            settings["algo"]["members"] = {}
+        for member in self.members:
+            version = {"method_version": member.algorithm.method_version}
+            settings["algo"]["members"][member.name] = dict(member.config) | version
+            inputs |= code_hashes(code, member.name) if (code := own_code(member.algorithm)) else {}
         return settings | {"seed": self.seed, "repeatable": self.repeatable, "inputs": inputs}
 
     @cached_property
+    def members(self) -> list[Member]:
+        """Of an algorithm that is made of others, those that suit the task and the data."""
+        found, reasons = [], []
+        for member in () if own_code(self.algorithm) else getattr(self.algorithm, "members", ()):
+            try:
+                self.task.require_suitable(member.algorithm, member.name, self.data)
+                found.append(member)
+            except InputError as error:
+                reasons.append(error)
+                if not member.built_in:  # the user has asked for this one
+                    raise
+        if self.is_auto and all(member.combines for member in found):
+            why = f" {reasons[0]}" if reasons else ""
+            raise InputError(f"No member of algo=auto can run alone here.{why}")
+        return found
+
+    @property
+    def is_auto(self) -> bool:
+        return isinstance(self.algorithm, Auto)
+
+    @cached_property
     def problem(self) -> Problem:
-        self.task.require_suitable(self.algorithm, self.config["algo"]["name"], self.data)
-        return self.task.prepare(self.data, self.seed)
+        if not self.is_auto:
+            self.task.require_suitable(self.algorithm, self.config["algo"]["name"], self.data)
+        return self.task.prepare(self.data, self.seed, self.is_auto)
 
     @limited_threads()
     def run(
@@ -113,7 +138,11 @@ class Study:
         require_same_study(path, self.settings)
         if self._has_ended(path, budget):
             return replace(read_result(path), already_done=True)
-        data, space = self.data, self.space
+        data, spaces = (
+            self.data,
+            [m.space for m in self.members if not m.combines] if self.is_auto else [self.space],
+        )
+        names = [*dict.fromkeys(name for space in spaces for name in (*space.names, *space.fixed))]
         ids = node_columns(data) if isinstance(data, NodeDataset) else {"graph": data.graph_ids}
         check_formats(budget.formats, ids)
         _ = self.problem  # data that does not suit the task is refused before a folder is made
@@ -122,10 +151,12 @@ class Study:
             for observer in observers:
                 observer.progressed(progress)
 
-        with claim_folder(path, self.settings, [*space.names, *space.fixed], started) as folder:
+        with claim_folder(path, self.settings, names, started) as folder:
             for observer in observers:
                 observer.started(self, path, len(folder.trials), notes)
-            loop = TrialLoop(self, budget, folder, pool or InlinePool(), observe)
+            loop = (AutoLoop if self.is_auto else TrialLoop)(
+                self, budget, folder, pool or InlinePool(), observe
+            )
             loop.notes += notes
             # Refuse now, and not after the trials, if the user has changed a file that will be
             # replaced.
@@ -133,14 +164,20 @@ class Study:
             more = len(loop.full_trials) < loop.wanted
             require_own(path, results if more else [SUMMARY_FILE, PAGE])
             folder.charge("loading", time.monotonic() - started)
-            loop.run(started)
-            summary, explanation = self._conclude(loop)
+            if isinstance(loop, AutoLoop):
+                found = run_auto(loop, started)
+            else:
+                loop.run(started)
+                found = conclude(loop)
+            summary = self._summary(loop, found)
+            result = StudyResult(summary, folder.trials, found.explanation, path)
+            publish(path, partial(_write_findings, result))
             for observer in observers:
                 observer.concluding(path, summary)
             folder.end(summary, outdated=[PAGE])
             for observer in observers:
                 observer.ended(path)
-        return StudyResult(summary, folder.trials, explanation, path)
+        return result
 
     def _has_ended(self, path: Path, budget: Budget) -> bool:
         if not (path / SUMMARY_FILE).exists():
@@ -148,29 +185,14 @@ class Study:
         summary = read_summary(path)
         recorded = sum(trial.graph == FULL for trial in read_trials(path))
         enough = summary["trials"] == recorded >= min(budget.trials, self.space.count)
+        enough &= not self.is_auto or summary["auto"]["trials"] >= budget.trials
         whole = all((path / name).exists() for name in summary["files"])
-        return enough and whole and summary["export"] == _export_settings(budget, summary["export"])
+        return enough and whole and summary["export"] == export_settings(budget, summary["export"])
 
-    def _conclude(self, loop: TrialLoop) -> tuple[Summary, Explanation]:
-        folder, graphs, problem = loop.folder, loop.search.graphs, self.problem
-        best = _require_winner(loop)
-        assert best.val is not None and best.test is not None and best.test_se is not None
-        loop.observe(Progress("export"))
-        with folder.timing("export"):
-            _export(loop, best)
-        loop.observe(Progress("explaining"))
-        baselines, errors, baseline_trials = {}, {}, {}
-        ranked = problem.metric not in BINARY_METRICS
-        for name, candidates in baselines_for(self.data, self.task.name, ranked).items():
-            with folder.timing("baselines") as clock:
-                scores = problem.best_of(candidates, self.seed, 1).scores
-            assert scores.test is not None
-            baselines[name] = scores.test.value
-            errors[name] = {"se": scores.test.se, "items": scores.test.items}
-            baseline_trials[name] = {"val": scores.val, "seconds": round(clock(), 3)}
-        with folder.timing("explaining"):
-            explanation = explain(self.space, graphs, folder.trials, self.seed)
-            publish(folder.path, lambda staged: write_explanation(staged, explanation))
+    def _summary(self, loop: TrialLoop, found: Conclusion) -> Summary:
+        folder, problem = loop.folder, self.problem
+        tests = {name: scores.test for name, (scores, _) in found.baselines.items() if scores.test}
+        used = {trial.graph for trial in folder.trials} if self.is_auto else loop.graphs
         summary = Summary(
             format=FORMAT,
             study=study_hash(self.settings),
@@ -182,88 +204,37 @@ class Study:
             seed=self.seed,
             trials=len(loop.full_trials),
             graph=self.data.size,
-            best={
-                "trial": best.trial,
-                "params": best.params,
-                "val": best.val,
-                "test": best.test,
-                "test_se": best.test_se,
-                "test_items": folder.exported["items"],
-            },
+            best=found.best,
             items=problem.items,
-            baselines=baselines,
-            baseline_errors=errors,
-            baseline_trials=baseline_trials,
+            baselines={name: test.value for name, test in tests.items()},
+            baseline_errors={name: {"se": t.se, "items": t.items} for name, t in tests.items()},
+            baseline_trials={
+                name: {"val": scores.val, "val_se": scores.val_se, "seconds": round(seconds, 3)}
+                for name, (scores, seconds) in found.baselines.items()
+            },
             seconds=round(folder.seconds, 3),
             phases=folder.phases,
             data=self.data.describe(),
             split=problem.facts,
             subgraphs={
-                name: {"nodes": graphs[name].nodes, "edges": graphs[name].edges}
-                for name in loop.search.subgraphs
+                name: {"nodes": graph.nodes, "edges": graph.edges}
+                for name, graph in loop.graphs.items()
+                if name != FULL and name in used
             },
             notes=loop.notes + folder.exported["notes"],
-            export=_export_settings(loop.budget, folder.exported["request"]),
+            export=export_settings(loop.budget, folder.exported["request"]),
             files=folder.exported["files"],
             settings=self.settings,
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
         )
-        return summary, explanation
+        if found.auto:
+            summary["auto"] = found.auto
+        return summary
 
 
-def _require_winner(loop: TrialLoop) -> Trial:
-    if best := best_trial(loop.folder.trials):
-        return best
-    last = loop.full_trials[-1]
-    error = InputError(
-        f"None of the {len(loop.full_trials)} full trials succeeded. The last: {last.status}, "
-        f"{last.note}."
+def _write_findings(result: StudyResult, folder: Path) -> None:
+    write_explanation(folder, result.explanation)
+    rows = result.leaderboard
+    write_table(
+        folder / "leaderboard.csv", {key: [dict(row)[key] for row in rows] for key in rows[0]}
     )
-    path = loop.folder.path / "trials.csv"
-    error.add_note(f"All are in {path}; to try them anew, remove that folder.")
-    raise error
-
-
-def _export(loop: TrialLoop, best: Trial) -> None:
-    folder, study = loop.folder, loop.study
-    settings = _export_settings(loop.budget, folder.exported["request"])
-    wanted = {"trial": best.trial} | settings
-    whole = all((folder.path / name).exists() for name in folder.exported["files"])
-    if whole and folder.exported["request"] == wanted:
-        return
-
-    def write(staged: Path) -> tuple[list[str], int]:
-        budget, threads = replace(loop.budget, **settings), loop.full_threads
-        call = partial(_write_winner, best.params, study.seed, threads, budget, staged.absolute())
-        (outcome,) = loop.pool.run([Request(FULL, call, threads, fatal=(OSError,))], Limits())
-        if outcome.value is None:
-            error = InputError(f"The winner could not be exported: {outcome.reason}.")
-            error.add_note(f"The trials are saved in {folder.path}. Run it again to retry.")
-            raise error
-        return outcome.value
-
-    folder.publish_export(wanted, write)
-
-
-def _write_winner(
-    params: Params,
-    seed: int,
-    threads: int,
-    budget: Budget,
-    folder: Path,
-    algorithm: Algorithm,
-    problem: Problem,
-) -> tuple[list[str], int]:
-    """Runs in a worker. Returns notes, and the number of items behind the test score."""
-    candidate = Candidate(algorithm, params)
-    write_table(folder / "out_of_fold.csv", problem.winner(candidate, seed, threads).out_of_fold())
-    test = problem.winner(candidate, seed, threads).scores.test
-    model, predictions = problem.final_model(candidate, seed, threads, budget.top_links)
-    notes = predictions.write(folder, budget.formats)
-    return notes + model.save_in(folder, problem.dataset, predictions), test.items if test else 0
-
-
-def _export_settings(budget: Budget, earlier: Mapping[str, Any]) -> dict[str, Any]:
-    """A format that was once asked for is kept up to date, not dropped."""
-    formats = {*budget.formats, *earlier.get("formats", [])}
-    return {"formats": sorted(formats), "top_links": budget.top_links}

@@ -35,12 +35,15 @@ def read_trials(folder: Path) -> list[Trial]:
     return trials
 
 
-def open_trials(folder: Path, param_names: Sequence[str]) -> list[Trial]:
-    """Make the file ready for appending, and return the trials that it holds."""
+def open_trials(folder: Path, param_names: Sequence[str], members: bool = False) -> list[Trial]:
+    """Make the file ready for appending, and return its trials. With `members`, it names them."""
     path = folder / TRIALS_FILE
     if not path.exists() or not _whole_lines(path):
         params = [PARAM + name for name in param_names]
-        write_atomically(path, _line(["trial", "graph", "status", *params, *NUMBERS, *TEXTS]))
+        write_atomically(
+            path,
+            _line(["trial", *["algo"] * members, "graph", "status", *params, *NUMBERS, *TEXTS]),
+        )
     trials = read_trials(folder)
     os.truncate(path, len(_whole_lines(path)))
     return trials
@@ -54,7 +57,7 @@ def append_trial(folder: Path, trial: Trial) -> None:
         with path.open("r+", encoding="utf-8", newline="") as stream:
             columns = next(csv.reader([stream.readline()]))
             stream.seek(0, os.SEEK_END)
-            stream.write(_line(row[column] for column in columns))
+            stream.write(_line(row.get(column, "") for column in columns))
             stream.flush()
             os.fsync(stream.fileno())
     except OSError:
@@ -64,6 +67,7 @@ def append_trial(folder: Path, trial: Trial) -> None:
 
 def trial_to_row(trial: Trial) -> dict[str, str]:
     row = {"trial": str(trial.trial), "graph": trial.graph, "status": trial.status}
+    row |= {"algo": escape(trial.algo)} if trial.algo else {}
     row |= {PARAM + name: escape(_value_text(value)) for name, value in trial.params.items()}
     for name in NUMBERS:
         number = getattr(trial, name)
@@ -75,17 +79,20 @@ def trial_from_row(row: Mapping[str, str]) -> Trial:
     params = {
         column.removeprefix(PARAM): _value(unescape(text))
         for column, text in row.items()
-        if column is not None and column.startswith(PARAM)
+        if column is not None and column.startswith(PARAM) and (text or "algo" not in row)
     }
     row = {"test_se": "", **row}  # format 1 lacks it
     fields: dict[str, Any] = {name: float(row[name]) for name in NUMBERS if row[name] != ""}
     fields |= {name: unescape(row[name]) for name in TEXTS}
+    fields["algo"] = unescape(row.get("algo", ""))
     return Trial(int(row["trial"]), row["graph"], row["status"], params, **fields)
 
 
 def _value_text(value: Any) -> str:
     """JSON, less the quotes around a word that could not be read as anything else."""
-    plain = isinstance(value, str) and value.isprintable() and _value(value) == value
+    plain = (
+        isinstance(value, str) and value.isprintable() and value != "" and _value(value) == value
+    )
     return value if plain else json.dumps(value)
 
 

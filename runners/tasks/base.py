@@ -1,10 +1,9 @@
 """What a study needs of a task: score a candidate on folds, and turn the winner into a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from math import hypot
-from statistics import fmean
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import ClassVar, Generic, Self, TypeVar
 
 import numpy as np
@@ -18,8 +17,11 @@ from runners.graphs.readers.splits import SplitSource
 from runners.tasks.export import Columns, Predictions
 from runners.tasks.metrics import Estimate
 from runners.tasks.predictors import Predictor
+from runners.tasks.splits import Split
 
-MAX_FOLDS = 20
+DEFAULT_FOLDS, MAX_FOLDS = 5, 20
+# By default, a validation part of fewer items gives way to cross-validation. A combiner needs more.
+MIN_VALIDATION, MIN_FOR_COMBINER = 50, 5000
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(ABC):
     """A candidate trained on one fold. Each task adds the outputs that it needs."""
 
     candidate: Candidate
@@ -44,8 +46,14 @@ class Fit:
     threads: int
     scores: Scores
 
+    @property
+    @abstractmethod
+    def embeds(self) -> bool:
+        """Whether it gives vectors."""
+
 
 F = TypeVar("F", bound=Fit)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -112,7 +120,8 @@ class Problem(Fold[F]):
         """A small fold for each request, from training data alone; None where none is useful."""
 
     @abstractmethod
-    def test_score(self, fit: F) -> Estimate: ...
+    def best_of(self, candidates: Sequence[Candidate], seed: int, threads: int) -> Evaluation[F]:
+        """Only the best on validation is scored on the test part."""
 
     @abstractmethod
     def final_model(
@@ -124,8 +133,8 @@ class Problem(Fold[F]):
         self.folds = folds
         if folds:
             self.facts.append(
-                f"the validation score is the mean over {len(folds)} folds of the training and "
-                "validation parts"
+                f"the validation score is cross-validated, over {len(folds)} folds of the training "
+                "and validation parts"
             )
         return self
 
@@ -136,26 +145,11 @@ class Problem(Fold[F]):
             self._best = found
         return found
 
-    def best_of(self, candidates: Sequence[Candidate], seed: int, threads: int) -> Evaluation[F]:
-        """Only the best on validation is scored on the test part."""
-        validated = (self._validate(candidate, seed, threads) for candidate in candidates)
-        best = max(validated, key=lambda each: each.scores.val)
-        return replace(best, scores=replace(best.scores, test=self.test_score(best.fit)))
-
     def winner(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[F]:
         kept = self._best
         if kept is None or (kept.fit.candidate, kept.fit.seed) != (candidate, seed):
             kept = self._best = self.best_of([candidate], seed, threads)
         return kept
-
-    def _validate(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[F]:
-        plain = super().evaluate(candidate, seed, threads)
-        if not self.folds:
-            return plain
-        validated = [(fold, fold.fit(candidate, seed, threads)) for fold in self.folds]
-        values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
-        scores = replace(plain.scores, val=fmean(values), val_se=hypot(*errors) / len(errors))
-        return Evaluation(scores, plain.fit, validated)
 
 
 @dataclass(kw_only=True)
@@ -164,13 +158,29 @@ class Task(ABC):
 
     metric: str | None
     split_file: SplitSource | None
-    val_folds: int
+    val_folds: int | None
 
     name: ClassVar[str]
     method_version: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
-        whole_number("task.val_folds", self.val_folds, most=MAX_FOLDS)
+        if self.val_folds is not None:
+            whole_number("task.val_folds", self.val_folds, most=MAX_FOLDS)
+
+    def folds(
+        self, split: Split, deal: Callable[[int], list[T]], given: bool, combined: bool
+    ) -> list[T]:
+        """`deal` makes so many folds, or raises `InputError` if they could not be scored.
+
+        given: the split is the user's own, whose validation part one algorithm keeps to.
+        combined: a combiner is to learn from the out-of-fold predictions.
+        """
+        if self.val_folds is not None:
+            return deal(self.val_folds) if self.val_folds > 1 else []
+        if len(split.val) < (MIN_FOR_COMBINER if combined else MIN_VALIDATION * (not given)):
+            with suppress(InputError):
+                return deal(DEFAULT_FOLDS)
+        return []
 
     @abstractmethod
     def metric_for(self, data: Dataset) -> str:
@@ -181,7 +191,7 @@ class Task(ABC):
         """Each item's part in the user's own split, if there is one."""
 
     @abstractmethod
-    def prepare(self, data: Dataset, seed: int) -> Problem:
+    def prepare(self, data: Dataset, seed: int, combined: bool = False) -> Problem:
         """Split the data. Raises `InputError` if it does not suit the task."""
 
     def require_suitable(self, algorithm: Algorithm, name: str, data: Dataset) -> None:
@@ -203,4 +213,9 @@ class Task(ABC):
             raise InputError(
                 f"{name} needs node features, and {data.name} has none. Give dataset.features, or "
                 "choose an algorithm that does without."
+            )
+        elif algorithm.needs_common_neighbours and data.graph.sides is not None:
+            raise InputError(
+                f"{name} counts common neighbours, and nodes on different sides of {data.name} "
+                "have none. Choose another algorithm, such as algo=paths_of_length_three."
             )

@@ -10,18 +10,24 @@ from scipy.sparse import csr_array
 from runners.algos.base import Candidate, Embedding, NodeAlgorithm, NodeData
 from runners.algos.logistic import LogisticHead
 from runners.arrays import Array, random_stream
-from runners.errors import InputError, true_or_false
+from runners.errors import InputError, true_or_false, whole_number
 from runners.graphs.dataset import UNLISTED, Dataset, Labels, NodeDataset
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_node_split
 from runners.graphs.sampling import Sampler
-from runners.tasks.base import Fold, Problem, Scores, Task
+from runners.tasks.base import Fold, Task
+from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
-from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
-from runners.tasks.metrics import Estimate
-from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, node_algorithm, one_graph
-from runners.tasks.predictors import NodeClassifier, NodePredictor, label_rows, model_of
+from runners.tasks.node_problem import (
+    NodeFit,
+    NodeFold,
+    checked_fit,
+    node_algorithm,
+    one_graph,
+    replayed,
+)
+from runners.tasks.predictors import NodeClassifier, NodePredictor, model_of
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -29,8 +35,10 @@ from runners.tasks.splits import (
     random_split,
     require_enough,
     require_no_split_column,
+    stopping_split,
     validation_folds,
 )
+from runners.wording import counted
 
 SUBGRAPH_VAL_SHARE = 0.4  # a tenth of a subgraph would give scores that are mostly noise
 MIN_SUBGRAPH_LABELS = 40
@@ -41,6 +49,7 @@ class Classification(Task):
     val_share: float
     test_share: float
     known_label_count: bool
+    published_split: int | None
 
     name = "classification"
 
@@ -49,6 +58,10 @@ class Classification(Task):
         self.metric = class_metric(self.metric, "micro_f1")
         self.shares = Shares(self.val_share, self.test_share)
         true_or_false("task.known_label_count", self.known_label_count)
+        if self.published_split is not None:
+            whole_number("task.published_split", self.published_split, least=0)
+            if self.split_file is not None:
+                raise InputError("task.split_file and task.published_split each set the split.")
 
     def metric_for(self, data: Dataset) -> str:
         labels = one_graph(data, self.name).labels
@@ -56,10 +69,17 @@ class Classification(Task):
         return self.metric or ("macro_f1" if rare else "micro_f1")
 
     def given_parts(self, data: Dataset) -> Array | None:
-        source = self.split_file
-        return None if source is None else read_node_split(source, one_graph(data, self.name))
+        data, source, number = one_graph(data, self.name), self.split_file, self.published_split
+        if number is None:
+            return None if source is None else read_node_split(source, data)
+        if number >= (count := len(data.published_splits)):
+            found = f"{counted(count, 'published split')}, counted from 0" if count else "none here"
+            raise InputError(f"task.published_split={number}, but {data.name} has {found}.")
+        return np.asarray(data.published_splits)[number]
 
-    def prepare(self, data: Dataset, seed: int) -> "NodeClassificationProblem":
+    def prepare(
+        self, data: Dataset, seed: int, combined: bool = False
+    ) -> "NodeClassificationProblem":
         data = one_graph(data, self.name)
         if (labels := data.labels) is None:
             raise InputError(
@@ -73,13 +93,22 @@ class Classification(Task):
         if not labels.multi_label:
             require_classes(labels.names, len(labels.labelled), "nodes")
         split.require_all_parts("nodes")
-        folds = validation_folds(split, self.val_folds, rng, strata)
-        for each in (split, *folds):
-            classes = {name: labels.matrix[nodes].indices for name, nodes in each.parts.items()}
-            scoring.require_two_classes(classes, labels.names)
+        given = self.split_file is not None or self.published_split is not None
         # The user's own split means their own protocol: its validation nodes train nothing.
-        problem = NodeClassificationProblem(data, split, scoring, self.split_file is None)
-        return problem.with_folds([NodeClassificationFold(data, fold, scoring) for fold in folds])
+        known = split.train if given else np.union1d(split.train, split.val)
+
+        def checked(split: Split) -> Split:
+            classes = {name: labels.matrix[nodes].indices for name, nodes in split.parts.items()}
+            scoring.require_two_classes(classes, labels.names)
+            return split
+
+        def deal(count: int) -> list[NodeClassificationFold]:
+            dealt = validation_folds(split, count, rng, strata)
+            splits = (replace(fold, train=np.intersect1d(fold.train, known)) for fold in dealt)
+            return [CrossValidationFold(data, checked(fold), scoring) for fold in splits]
+
+        problem = NodeClassificationProblem(data, checked(split), scoring, known)
+        return problem.with_folds(self.folds(split, deal, given, combined))
 
     def _split(
         self, data: NodeDataset, labelled: Array, strata: Array | None, rng: np.random.Generator
@@ -100,12 +129,11 @@ def _strata(labels: csr_array, scoring: Scoring) -> Array | None:
 
 
 @dataclass(frozen=True, eq=False)
-class ClassFit(NodeFit):
+class NodeClassFit(NodeFit, ClassFit):
     classifier: NodeClassifier
-    decision: Decision
 
 
-class NodeClassificationFold(NodeFold[ClassFit]):
+class NodeClassificationFold(NodeFold[NodeClassFit], ClassFold[NodeClassFit]):
     def __init__(self, dataset: NodeDataset, split: Split, scoring: Scoring) -> None:
         assert dataset.labels is not None
         self.labels, self.class_names = dataset.labels.matrix, dataset.labels.names
@@ -113,11 +141,11 @@ class NodeClassificationFold(NodeFold[ClassFit]):
         data = NodeData(dataset.graph, split.train, self.truth(split.train), scoring.multi_label)
         super().__init__(dataset, data, scoring.metric)
 
-    def truth(self, nodes: Array) -> Array:
-        return self.labels[nodes].toarray().astype(bool, copy=False)
+    def truth(self, items: Array) -> Array:
+        return self.labels[items].toarray().astype(bool, copy=False)
 
-    def shares(self, known: Array) -> Array:
-        return self.labels[known].sum(axis=0) / len(known)
+    def ids(self, items: Array) -> Columns:
+        return node_columns(self.dataset, items)
 
     @cached_property
     def _components(self) -> Array:
@@ -135,63 +163,111 @@ class NodeClassificationFold(NodeFold[ClassFit]):
             found.unreached = ~np.isin(self._components, self._components[known])
         return found
 
-    def decide(self, logits: Array, blank: Array, calibrate: bool = False) -> Decision:
-        """From the outputs for the validation nodes."""
-        truth, shares = self.truth(self.split.val), self.shares(self.split.train)
-        return self.scoring.decide(logits[~blank], truth[~blank], shares, calibrate)
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+        untrained = candidate, seed, threads
+        _, embedding, asked = self.train(
+            *untrained, lambda each: self.scored(*untrained, each, []).scores.val
+        )
+        return self.scored(*untrained, embedding, asked)
 
-    def measure(self, decision: Decision, logits: Array, blank: Array, test: bool) -> Estimate:
-        """The papers' protocol takes the logits as they are."""
-        calibrated = decision.calibrated(logits, None if self.scoring.known_count else blank)
-        truth = self.truth(self.split.test if test else self.split.val)
-        return self.scoring.measure(decision, calibrated, truth, test)
-
-    def fit(self, candidate: Candidate, seed: int, threads: int) -> ClassFit:
-        def validate(embedding: Embedding) -> tuple[Scores, NodeClassifier, Decision]:
-            classifier = self.classifier(node_algorithm(candidate), embedding, self.split.train)
-            outputs = classifier.outputs(embedding, self.graph, self.split.val)
-            found = self.measure(decision := self.decide(*outputs), *outputs, test=False)
-            return Scores(found.value, found.se), classifier, decision
-
-        trained = self.train(candidate, seed, threads, lambda each: validate(each)[0].val)
-        scores, classifier, decision = validate(trained[1])
-        return ClassFit(candidate, seed, threads, scores, *trained, classifier, decision)
-
-    def validation_predictions(self, fit: ClassFit) -> Columns:
-        outputs = fit.classifier.outputs(fit.embedding, self.graph, self.split.val)
-        decision, ids = self.decide(*outputs, True), node_columns(self.dataset, self.split.val)
-        return label_rows(ids, decision.calibrated(*outputs), decision, self.class_names)
+    def scored(
+        self,
+        candidate: Candidate,
+        seed: int,
+        threads: int,
+        embedding: Embedding,
+        asked: list[float],
+    ) -> NodeClassFit:
+        algorithm = node_algorithm(candidate)
+        classifier = self.classifier(algorithm, embedding, self.split.train)
+        val = Outputs(*classifier.outputs(embedding, self.graph, self.split.val))
+        scores = self.val_score(val)
+        return NodeClassFit(
+            candidate, seed, threads, scores, val, algorithm, embedding, asked, classifier
+        )
 
 
-class NodeClassificationProblem(NodeClassificationFold, Problem[ClassFit]):
-    """`known` are the nodes whose labels a test score's classifier learns from."""
+class _StopsEarly(BaseException):
+    """Ends a fit at its first call of `data.score`. An `except Exception` in it lets this pass."""
 
+
+class CrossValidationFold(NodeClassificationFold):
+    """An algorithm that asks for a score starts again, and is scored on some training nodes."""
+
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+        def refuse(embedding: Embedding) -> float:
+            raise _StopsEarly
+
+        try:
+            _, embedding, asked = self.train(candidate, seed, threads, refuse)
+        except _StopsEarly:
+            inner = NodeClassificationFold(
+                self.dataset, stopping_split(self.split.train), self.scoring
+            )
+            fit = inner.fit(candidate, seed, threads)
+            embedding, asked = fit.embedding, fit.asked
+        return self.scored(candidate, seed, threads, embedding, asked)
+
+
+class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFit]):
     items = "nodes"
+    folds: Sequence[NodeClassificationFold]
 
-    def __init__(
-        self, dataset: NodeDataset, split: Split, scoring: Scoring, with_val: bool
-    ) -> None:
+    def __init__(self, dataset: NodeDataset, split: Split, scoring: Scoring, known: Array) -> None:
         super().__init__(dataset, split, scoring)
-        self.known = np.union1d(split.train, split.val) if with_val else split.train
+        self.known, self.labelled = known, np.flatnonzero(np.diff(self.labels.indptr))
         test_sizes = self.labels[split.test].sum(axis=0)
         self.facts = [split.describe("nodes"), *scoring.describe(self.class_names, test_sizes)]
 
-    def test_score(self, fit: ClassFit) -> Estimate:
-        embedding, classifier = fit.embedding, fit.classifier
-        if len(self.known) > len(self.split.train):
-            embedding, classifier = self._learn(fit, self.known, fit.algorithm.refit_for_test)
-        outputs = classifier.outputs(embedding, self.graph, self.split.test)
-        return self.measure(fit.decision, *outputs, test=True)
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+        """On the training part, whatever the folds."""
+        return NodeClassificationFold(self.dataset, self.split, self.scoring).fit(
+            candidate, seed, threads
+        )
 
-    def _learn(self, fit: ClassFit, known: Array, anew: bool) -> tuple[Embedding, NodeClassifier]:
+    def fold_fits(self, candidate: Candidate, seed: int, threads: int) -> list[NodeClassFit]:
+        first, *others = self.folds or [self]
+        fit = first.fit(candidate, seed, threads)
+        if not fit.algorithm.unsupervised or fit.asked:
+            return [fit, *(fold.fit(candidate, seed, threads) for fold in others)]
+        return [fit, *(fold.scored(candidate, seed, threads, fit.embedding, []) for fold in others)]
+
+    def test_outputs(self, fit: NodeClassFit) -> tuple[NodeClassFit, Outputs]:
+        if self.folds and fit.asked:  # it needs a validation part, and so cannot have all labels
+            fit = self.fit(fit.candidate, fit.seed, fit.threads)
+        embedding, classifier = fit.embedding, fit.classifier
+        if self.folds or len(self.known) > len(self.split.train):
+            anew = not fit.algorithm.unsupervised if self.folds else fit.algorithm.refit_for_test
+            embedding, classifier = self._learn(fit, self.known, anew)
+        if self.folds:
+            fit = replace(fit, embedding=embedding, classifier=classifier)
+        return fit, Outputs(*classifier.outputs(embedding, self.graph, self.split.test))
+
+    def _learn(
+        self, fit: NodeClassFit, known: Array, anew: bool
+    ) -> tuple[Embedding, NodeClassifier]:
         """From more labels. A fit that stopped early on the validation nodes stays as it is."""
         embedding = fit.embedding
         if anew and not fit.asked:
-            data = replace(self.data, train_nodes=known, train_labels=self.truth(known))
-            embedding = checked_fit(fit.candidate, data, fit.seed, fit.threads)
+            embedding = self.refit(fit.candidate, fit.seed, fit.threads, known)
         return embedding, self.classifier(fit.algorithm, embedding, known)
 
-    def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[Fold[ClassFit] | None]:
+    def refit(
+        self,
+        candidate: Candidate,
+        seed: int,
+        threads: int,
+        known: Array,
+        asked: Sequence[float] = (),
+    ) -> Embedding:
+        data = replace(
+            self.data, train_nodes=known, train_labels=self.truth(known), score=replayed(asked)
+        )
+        return checked_fit(candidate, data, seed, threads)
+
+    def cut(
+        self, requests: Sequence[SubgraphRequest], seed: int
+    ) -> list[Fold[NodeClassFit] | None]:
         rows, classes = self.labels[self.split.train].nonzero()
         samples = Sampler(self.graph, seed, self.split.train[rows], classes).sample(requests)
         return [
@@ -199,7 +275,7 @@ class NodeClassificationProblem(NodeClassificationFold, Problem[ClassFit]):
             for i, nodes in enumerate(samples)
         ]
 
-    def _within(self, nodes: Array, rng: np.random.Generator) -> Fold[ClassFit] | None:
+    def _within(self, nodes: Array, rng: np.random.Generator) -> Fold[NodeClassFit] | None:
         in_training = np.isin(nodes, self.split.train)
         labels = csr_array(self.labels[nodes].multiply(in_training[:, None]))
         labels.eliminate_zeros()
@@ -217,21 +293,27 @@ class NodeClassificationProblem(NodeClassificationFold, Problem[ClassFit]):
     def final_model(
         self, candidate: Candidate, seed: int, threads: int, top_links: int
     ) -> tuple[NodePredictor, Predictions]:
-        fit, has_label = self.winner(candidate, seed, threads).fit, np.diff(self.labels.indptr) > 0
-        labelled, positional = np.flatnonzero(has_label), fit.algorithm.positional
-        outputs = fit.classifier.outputs(fit.embedding, self.graph, self.split.val)
-        embedding, classifier = self._learn(fit, labelled, fit.algorithm.uses_labels)
-        sides = set() if self.graph.sides is None else set(self.graph.sides[labelled].tolist())
+        winner = self.winning(candidate, seed, threads)
+        algorithm = winner.fit.algorithm
+        learnt = self._learn(winner.fit, self.labelled, algorithm.uses_labels)
+        return self.packaged(*learnt, winner.val, algorithm.positional)
+
+    def packaged(
+        self, embedding: Embedding, classifier: NodeClassifier, val: Outputs, positional: bool
+    ) -> tuple[NodePredictor, Predictions]:
+        """`val` are the out-of-fold outputs of this model's kind, which calibrate it."""
+        graph, shares = self.graph, self.truth(self.labelled).mean(axis=0)
+        sides = set() if graph.sides is None else set(graph.sides[self.labelled].tolist())
         predictor = NodePredictor(
-            model=model_of(embedding, self.graph, positional),
+            model=model_of(embedding, graph, positional),
             feature_schema=None if positional else self.dataset.feature_schema,
             positional=positional,
             classifier=classifier,
-            decision=replace(self.decide(*outputs, calibrate=True), shares=self.shares(labelled)),
+            decision=replace(self.decide(val, calibrate=True), shares=shares),
             class_names=self.class_names,
             side=sides.pop() if len(sides) == 1 else None,
         )
-        found = predictor.predictions(self.dataset, embedding, ~has_label)
+        found = predictor.predictions(self.dataset, embedding, np.diff(self.labels.indptr) == 0)
         if not len(found.tables["predictions"]["node"]):
             found.notes.append("No node lacks a label: predictions.csv has no rows.")
         return predictor, found

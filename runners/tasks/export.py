@@ -1,10 +1,10 @@
 """A model's predictions, and their files, under the user's own ids."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -97,15 +97,19 @@ def write_embeddings(
                 _write_word2vec(stream, _words(ids), vectors)
 
 
-def write_table(path: Path, columns: Columns) -> None:
+def write_table(path: Path, columns: Mapping[str, Any]) -> None:
     """A UTF-8 CSV in which no text is a formula."""
-    table = pa.table({escape(name): _cells(np.asarray(values)) for name, values in columns.items()})
+    table = pa.table({escape(name): _cells(values) for name, values in columns.items()})
     with replacing(path) as stream:
         pyarrow.csv.write_csv(table, stream)
 
 
-def _cells(values: Array) -> pa.Array:
-    if values.dtype.kind not in "OU":
+def _cells(values: Array | list[Any]) -> pa.Array:
+    """A list may have None among its numbers."""
+    texts = (
+        values.dtype.kind in "OU" if isinstance(values, np.ndarray) else str in map(type, values)
+    )
+    if not texts:
         return pa.array(values)
     coded = pa.array(values, pa.large_string()).dictionary_encode()
     distinct = [escape(text) for text in coded.dictionary.to_pylist()]

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from runners.algos.base import Candidate
-from runners.algos.graph_base import GraphData, classify
+from runners.algos.graph_base import GraphAlgorithm, GraphData, classify
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, true_or_false, whole_number
 from runners.graphs.dataset import Dataset, GraphCollection
@@ -18,12 +18,11 @@ from runners.graphs.hashing import copy_groups
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_graph_split
 from runners.process_state import seeded
-from runners.tasks.base import Fit, Fold, Problem, Scores, Task
+from runners.tasks.base import Scores, Task
+from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
-from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions
-from runners.tasks.metrics import Estimate
-from runners.tasks.predictors import GraphPredictor, label_rows
+from runners.tasks.predictors import GraphPredictor
 from runners.tasks.splits import (
     FOLDS,
     MIN_ITEMS,
@@ -34,6 +33,7 @@ from runners.tasks.splits import (
     fold_split,
     grouped_folds,
     require_no_split_column,
+    stopping_split,
 )
 from runners.wording import counted, examples
 
@@ -64,7 +64,7 @@ class GraphClassification(Task):
         source = self.split_file
         return None if source is None else read_graph_split(source, _collection(data).graph_ids)
 
-    def prepare(self, data: Dataset, seed: int) -> "CollectionProblem":
+    def prepare(self, data: Dataset, seed: int, combined: bool = False) -> "CollectionProblem":
         classes = _checked_classes(data := _collection(data))
         scoring, copies = Scoring.of(self.metric_for(data), classes.sizes), copy_groups(data.graphs)
         groups = copies if self.group_copies else np.arange(len(copies))
@@ -75,14 +75,23 @@ class GraphClassification(Task):
         else:
             split = file_split(labelled, classes.codes, groups, parts, rng)
         split.require_all_parts("graphs")
-        folds = grouped_folds(split, classes.codes, groups, self.val_folds, rng)
-        for each in (split, *folds):
-            by_part = {name: classes.codes[part] for name, part in each.parts.items()}
+        # The user's own split means their own protocol: its validation graphs train nothing.
+        known = np.union1d(split.train, split.val) if parts is None else split.train
+
+        def checked(split: Split) -> Split:
+            by_part = {name: classes.codes[part] for name, part in split.parts.items()}
             scoring.require_two_classes(by_part, classes.names)
-        problem = CollectionProblem(data, split, scoring, groups)
+            return split
+
+        def deal(count: int) -> list[CollectionFold]:
+            dealt = grouped_folds(split, classes.codes, groups, count, rng)
+            splits = (replace(fold, train=np.intersect1d(fold.train, known)) for fold in dealt)
+            return [CrossValidationFold(data, checked(fold), scoring, groups) for fold in splits]
+
+        problem = CollectionProblem(data, checked(split), scoring, groups, known)
         problem.facts = [split.describe("graphs"), *copy_facts(split, copies)]
         problem.facts += scoring.describe(classes.names, classes.take(split.test).sizes)
-        return problem.with_folds([CollectionFold(data, fold, scoring) for fold in folds])
+        return problem.with_folds(self.folds(split, deal, parts is not None, combined))
 
 
 def _collection(data: Dataset) -> GraphCollection:
@@ -116,19 +125,36 @@ def _checked_classes(data: GraphCollection) -> Categories:
 
 
 @dataclass(frozen=True, eq=False)
-class GraphFit(Fit):
+class GraphFit(ClassFit):
+    width: int
     model: object
-    val_logits: Array
-    decision: Decision
+
+    @property
+    def embeds(self) -> bool:
+        return self.width > 0
 
 
-class CollectionFold(Fold[GraphFit]):
+def graph_algorithm(candidate: Candidate) -> GraphAlgorithm:
+    algorithm = candidate.algorithm.for_graphs()
+    assert algorithm is not None  # see Task.require_suitable
+    return algorithm
+
+
+class CollectionFold(ClassFold[GraphFit]):
     dataset: GraphCollection
 
-    def __init__(self, collection: GraphCollection, split: Split, scoring: Scoring) -> None:
+    def __init__(
+        self,
+        collection: GraphCollection,
+        split: Split,
+        scoring: Scoring,
+        groups: Array | None = None,
+    ) -> None:
+        """Graphs with the same number in `groups` are copies, and stay in one part."""
         assert collection.classes is not None
         self.dataset, self.graphs, self.classes = collection, collection.graphs, collection.classes
         self.split, self.scoring, self.metric = split, scoring, scoring.metric
+        self.class_names, self.groups = self.classes.names, groups
 
     def __getstate__(self) -> dict[str, object]:
         """Leaves out the copies of the graphs, which a worker makes for itself."""
@@ -139,66 +165,87 @@ class CollectionFold(Fold[GraphFit]):
     def data(self) -> GraphData:
         codes, (train, val) = self.classes.codes, (self.split.train, self.split.val)
         parts = self.graphs.take(train), codes[train], self.graphs.take(val), codes[val]
-        return GraphData(
-            *parts, len(self.classes.names), lambda model: self._validate_model(model)[0].val
-        )
+        return GraphData(*parts, len(self.class_names), lambda model: self._validate(model)[0].val)
 
     @cached_property
     def profile(self) -> CollectionProfile:
         return CollectionProfile(self.data.train)
 
-    def fit(self, candidate: Candidate, seed: int, threads: int) -> GraphFit:
-        algorithm = candidate.algorithm.for_graphs()
-        assert algorithm is not None  # see Task.require_suitable
+    def on(self, split: Split) -> "CollectionFold":
+        return CollectionFold(self.dataset, split, self.scoring)
+
+    def train(self, candidate: Candidate, seed: int, threads: int) -> object:
         with seeded(seed):
-            model = algorithm.fit(self.data, dict(candidate.params), seed, threads)
-        scores, logits, decision = self._validate_model(model)
-        return GraphFit(candidate, seed, threads, scores, model, logits, decision)
+            return graph_algorithm(candidate).fit(self.data, dict(candidate.params), seed, threads)
 
-    def _validate_model(self, model: object) -> tuple[Scores, Array, Decision]:
-        logits, val = classify(model, self.data.val, self.data.class_count).logits, self.split.val
-        decision = self.decide(logits)
-        found = self.scoring.measure(decision, decision.calibrated(logits), self.truth(val))
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> GraphFit:
+        model = self.train(candidate, seed, threads)
+        return GraphFit(candidate, seed, threads, *self._validate(model), model)
+
+    def _validate(self, model: object) -> tuple[Scores, Outputs, int]:
+        output = classify(model, self.data.val, self.data.class_count)
+        val, note = Outputs.of(output.logits), getattr(model, "note", "")
+        return replace(self.val_score(val), note=note), val, output.vectors.shape[-1]
+
+    def val_score(self, val: Outputs) -> Scores:
+        found, count = super().val_score(val), len(val.logits)
         # Laplace's rule, so that a perfect score has an error.
-        smoothed = (found.value * len(val) + 1) / (len(val) + 2)
-        binomial = math.sqrt(smoothed * (1 - smoothed) / len(val))
-        error = binomial if self.metric == "accuracy" else found.se
-        return Scores(found.value, error, note=getattr(model, "note", "")), logits, decision
+        smoothed = (found.val * count + 1) / (count + 2)
+        binomial = math.sqrt(smoothed * (1 - smoothed) / count)
+        return replace(found, val_se=binomial) if self.metric == "accuracy" else found
 
-    def truth(self, graphs: Array) -> Array:
-        return self.classes.codes[graphs, None] == np.arange(len(self.classes.names))
+    def truth(self, items: Array) -> Array:
+        return self.classes.codes[items, None] == np.arange(len(self.class_names))
 
-    def decide(self, val_logits: Array, calibrate: bool = False) -> Decision:
-        shares = self.truth(self.split.train).mean(axis=0)
-        return self.scoring.decide(val_logits, self.truth(self.split.val), shares, calibrate)
-
-    def validation_predictions(self, fit: GraphFit) -> Columns:
-        decision = self.decide(fit.val_logits, calibrate=True)
-        ids = {"graph": self.dataset.graph_ids[self.split.val]}
-        return label_rows(ids, decision.calibrated(fit.val_logits), decision, self.classes.names)
+    def ids(self, items: Array) -> Columns:
+        return {"graph": self.dataset.graph_ids[items]}
 
 
-class CollectionProblem(CollectionFold, Problem[GraphFit]):
-    """Graphs with the same number in `groups` are copies, and stay in one part."""
+class CrossValidationFold(CollectionFold):
+    """An algorithm that stops early does so by some of the training graphs."""
 
+    def train(self, candidate: Candidate, seed: int, threads: int) -> object:
+        if not graph_algorithm(candidate).uses_validation:
+            return super().train(candidate, seed, threads)
+        return self.on(stopping_split(self.split.train, self.groups)).train(
+            candidate, seed, threads
+        )
+
+
+class CollectionProblem(CollectionFold, ClassProblem[GraphFit]):
     items = "graphs"
+    groups: Array
 
     def __init__(
-        self, collection: GraphCollection, split: Split, scoring: Scoring, groups: Array
+        self,
+        collection: GraphCollection,
+        split: Split,
+        scoring: Scoring,
+        groups: Array,
+        known: Array,
     ) -> None:
-        super().__init__(collection, split, scoring)
-        self.groups = groups
+        super().__init__(collection, split, scoring, groups)
+        self.known, self.labelled = known, np.flatnonzero(self.classes.codes >= 0)
 
     @cached_property
     def test_graphs(self) -> GraphSet:
         return self.graphs.take(self.split.test)
 
-    def test_score(self, fit: GraphFit) -> Estimate:
-        logits = classify(fit.model, self.test_graphs, self.data.class_count).logits
-        calibrated, test = fit.decision.calibrated(logits), self.split.test
-        return self.scoring.measure(
-            fit.decision, calibrated, self.truth(test), True, self.groups[test]
-        )
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> GraphFit:
+        """On the training part, whatever the folds."""
+        fit = self.on(self.split).fit if self.folds else super().fit
+        return fit(candidate, seed, threads)
+
+    def test_outputs(self, fit: GraphFit) -> tuple[GraphFit, Outputs]:
+        if self.folds:
+            fit = replace(fit, model=self.refit(fit.candidate, fit.seed, fit.threads, self.known))
+        return fit, Outputs.of(classify(fit.model, self.test_graphs, len(self.class_names)).logits)
+
+    def refit(self, candidate: Candidate, seed: int, threads: int, known: Array) -> object:
+        """On the `known` graphs, less the validation part if the algorithm stops early by it."""
+        if graph_algorithm(candidate).uses_validation:
+            known = np.setdiff1d(known, self.split.val)
+        return self.on(replace(self.split, train=known)).train(candidate, seed, threads)
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[CollectionFold | None]:
         return [
@@ -231,10 +278,20 @@ class CollectionProblem(CollectionFold, Problem[GraphFit]):
         self, candidate: Candidate, seed: int, threads: int, top_links: int
     ) -> tuple[GraphPredictor, Predictions]:
         """The very model that the test score describes."""
-        fit, graphs, split = self.winner(candidate, seed, threads).fit, self.graphs, self.split
+        winner = self.winning(candidate, seed, threads)
+        return self.packaged(winner.fit.model, winner.val)
+
+    def packaged(
+        self, model: object, val: Outputs, test: Outputs | None = None
+    ) -> tuple[GraphPredictor, Predictions]:
+        """`val` are the out-of-fold outputs of this model's kind, which calibrate it.
+
+        A model that has seen every label comes with the `test` outputs of one that had not.
+        """
+        graphs, split = self.graphs, self.split
         predictor = GraphPredictor(
-            model=fit.model,
-            decision=self.decide(fit.val_logits, calibrate=True),
+            model=model,
+            decision=self.decide(val, calibrate=True),
             class_names=self.classes.names,
             node_names=graphs.node_labels.names if graphs.node_labels else [],
             edge_names=graphs.edge_labels.names if graphs.edge_labels else [],
@@ -243,7 +300,10 @@ class CollectionProblem(CollectionFold, Problem[GraphFit]):
         )
         parts = np.where(self.classes.codes < 0, "unlabelled", "unused").astype(object)
         parts[split.train], parts[split.val], parts[split.test] = "train", "val", "test"
-        return predictor, predictor.predictions(self.dataset, graphs, parts)
+        if test is None:
+            return predictor, predictor.predictions(self.dataset, graphs, parts)
+        held_out = np.append(self.val_items, split.test), np.vstack([val.logits, test.logits])
+        return predictor, predictor.predictions(self.dataset, graphs, parts, held_out)
 
 
 def _evenly(count: int, picks: int) -> Array:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import hypot
+from statistics import fmean
 
 import numpy as np
 
@@ -14,13 +16,13 @@ from runners.graphs.graph import pair_keys
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_edge_split
 from runners.graphs.sampling import Sampler
-from runners.tasks.base import Problem, Scores, Task
+from runners.tasks.base import Evaluation, Fold, Problem, Scores, Task
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
 from runners.tasks.link_ranking import Factors
 from runners.tasks.link_scores import FORMULAS, decoders_of, link_scorer, nearest_decoder
-from runners.tasks.metrics import BINARY_METRICS, Estimate, metric_name
-from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, one_graph
+from runners.tasks.metrics import BINARY_METRICS, metric_name
+from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, one_graph, replayed
 from runners.tasks.predictors import LinkPredictor, model_of
 from runners.tasks.splits import (
     Shares,
@@ -60,7 +62,7 @@ class LinkPrediction(Task):
             raise unknown("task.negatives", self.negatives, NEGATIVES)
         if self.split_file is not None and self.time_column is not None:
             raise InputError("task.split_file and task.time_column each set the split. Give one.")
-        if self.val_folds > 1 and self.time_column is not None:
+        if self.val_folds not in (None, 1) and self.time_column is not None:
             raise InputError("task.val_folds would mix the times that task.time_column parts.")
         if self.metric is None:  # only an AUC uses negatives, so choosing them implies it
             self.metric = "auc" if self.negatives == "uniform" else "recall@10"
@@ -77,7 +79,7 @@ class LinkPrediction(Task):
         source = self.split_file
         return None if source is None else read_edge_split(source, one_graph(data, self.name))
 
-    def prepare(self, data: Dataset, seed: int) -> "LinkProblem":
+    def prepare(self, data: Dataset, seed: int, combined: bool = False) -> "LinkProblem":
         dataset, rng = one_graph(data, self.name), random_stream(seed, "edge split")
         split = self._split(dataset, rng)
         split.require_all_parts("edges")
@@ -95,9 +97,15 @@ class LinkPrediction(Task):
             _require_scored_edges(hidden, split, by_time=self.time_column is not None)
             return hidden
 
-        problem = LinkProblem(dataset, hide(split), self, split)
-        folds = validation_folds(split, self.val_folds, rng)
-        return problem.with_folds([LinkFold(dataset, hide(fold), self) for fold in folds])
+        def deal(count: int) -> list[LinkFold]:
+            return [LinkFold(dataset, hide(f), self) for f in validation_folds(split, count, rng)]
+
+        # The ranker, which combines link scores, hides edges of its own to learn from.
+        problem, given = (
+            LinkProblem(dataset, hide(split), self, split),
+            self.time_column or self.split_file,
+        )
+        return problem.with_folds(self.folds(split, deal, given is not None, combined=False))
 
     def _split(self, dataset: NodeDataset, rng: np.random.Generator) -> Split:
         edges = np.arange(dataset.graph.edges)
@@ -178,9 +186,26 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         super().__init__(dataset, hidden, task)
         self.facts = _split_facts(hidden, task, split)
         self.items = "nodes" if self.ranked else "edges"
+        self._times = dataset.first_seen.times if task.time_column and dataset.first_seen else None
+        if self._times is not None:
+            self.data = replace(self.data, edge_times=self._times[split.train])
 
-    def test_score(self, fit: LinkFit) -> Estimate:
-        return self.hidden.test.score(link_scorer(fit.embedding, fit.decoder))
+    def best_of(
+        self, candidates: Sequence[Candidate], seed: int, threads: int
+    ) -> Evaluation[LinkFit]:
+        validated = (self._validate(candidate, seed, threads) for candidate in candidates)
+        best = max(validated, key=lambda each: each.scores.val)
+        test = self.hidden.test.score(link_scorer(best.fit.embedding, best.fit.decoder))
+        return replace(best, scores=replace(best.scores, test=test))
+
+    def _validate(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[LinkFit]:
+        plain = Fold.evaluate(self, candidate, seed, threads)
+        if not self.folds:
+            return plain
+        validated = [(fold, fold.fit(candidate, seed, threads)) for fold in self.folds]
+        values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
+        scores = replace(plain.scores, val=fmean(values), val_se=hypot(*errors) / len(errors))
+        return Evaluation(scores, plain.fit, validated)
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LinkFold | None]:
         return [
@@ -203,12 +228,10 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         self, candidate: Candidate, seed: int, threads: int, top_links: int
     ) -> tuple[LinkPredictor, Predictions]:
         fit = self.winner(candidate, seed, threads).fit
-        decoder, asked, positional = fit.decoder, iter(fit.asked), fit.algorithm.positional
+        decoder, asked, positional = fit.decoder, fit.asked, fit.algorithm.positional
         del fit
         self._best = None  # on a large graph, the next fit needs its memory
-        # This fit has every edge, so it cannot be validated. It gets the winner's scores again,
-        # which stop it at the same epoch.
-        data = NodeData(self.dataset.graph, score=lambda output: next(asked, -np.inf))
+        data = NodeData(self.dataset.graph, score=replayed(asked), edge_times=self._times)
         embedding = checked_fit(candidate, data, seed, threads)
         predictor = LinkPredictor(
             model=model_of(embedding, data.graph, positional),

@@ -108,12 +108,12 @@ def best_new_links(
     tie_breaks = random_stream(candidates.seed, "tied links").permutation(nodes)
     queries = np.flatnonzero(candidates.eligible) if queries is None else queries
     for block in candidates.scored(queries, scorer):
-        _keep_best(*block, tie_breaks, targets, scores)
+        keep_best(*block, tie_breaks, targets, scores)
     return targets, scores
 
 
 @numba.njit(cache=True, nogil=True)
-def _keep_best(
+def keep_best(
     queries: Array,
     targets: Array,
     scores: Array,

@@ -85,5 +85,5 @@ def jackknife(
 
 
 def standard_error(variance: float, items: int) -> float:
-    """A perfect score has no spread, yet is not certain: it gets the error of Laplace's rule."""
-    return float(np.sqrt(variance)) if variance > 1e-20 else 1 / (items + 2)
+    """All hits or all misses have no spread, yet are not certain. Laplace's rule is the floor."""
+    return max(float(np.sqrt(max(variance, 0))), 1 / (items + 2))

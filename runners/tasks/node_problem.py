@@ -1,6 +1,7 @@
 """What node classification and link prediction share."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
@@ -31,6 +32,10 @@ class NodeFit(Fit):
     algorithm: NodeAlgorithm
     embedding: Embedding
     asked: list[float]
+
+    @property
+    def embeds(self) -> bool:
+        return bool(self.embedding.vectors.size)
 
 
 class NodeFold(Fold[F]):
@@ -64,6 +69,15 @@ class NodeFold(Fold[F]):
 def node_algorithm(candidate: Candidate) -> NodeAlgorithm:
     assert isinstance(candidate.algorithm, NodeAlgorithm)  # see Task.require_suitable
     return candidate.algorithm
+
+
+def replayed(asked: Sequence[float]) -> Callable[[object], float]:
+    """A `score` for a fit on all the data, which cannot be validated.
+
+    It gives an earlier fit's scores again, which stop this one at the same epoch.
+    """
+    answers = iter(asked)
+    return lambda output: next(answers, -math.inf)
 
 
 def checked_fit(candidate: Candidate, data: NodeData, seed: int, threads: int) -> Embedding:

@@ -128,6 +128,10 @@ class NodeClassifier(Model):
     positional: bool = False
     unreached: Array | bool = False
 
+    def applying(self, model: NodeModel) -> "NodeClassifier":
+        """For a graph that may be another, unless `model` knows only that of the training."""
+        return self if isinstance(model, StoredEmbedding) else replace(self, unreached=False)
+
     def outputs(self, embedding: Embedding, graph: Graph, nodes: Array) -> tuple[Array, Array]:
         """The logits, and a mask of the `nodes` for which there is no evidence."""
         blank = unseen_nodes(graph, self.positional) & self.unseen | self.unreached
@@ -151,9 +155,7 @@ class NodePredictor(OneGraphPredictor):
 
     def predict(self, data: Dataset, top_links: int) -> Predictions:
         data, embedding = self.embed(data, len(self.class_names))
-        own = self
-        if not isinstance(self.model, StoredEmbedding):  # it may be another graph
-            own = replace(self, classifier=replace(self.classifier, unreached=False))
+        own = replace(self, classifier=self.classifier.applying(self.model))
         return own.predictions(data, embedding, np.ones(data.graph.nodes, bool))
 
     def predictions(self, data: NodeDataset, embedding: Embedding, wanted: Array) -> Predictions:
@@ -261,11 +263,20 @@ class GraphPredictor(Predictor):
         return replace(found, notes=notes + found.notes)
 
     def predictions(
-        self, data: GraphCollection, inputs: GraphSet, parts: Array | None = None
+        self,
+        data: GraphCollection,
+        inputs: GraphSet,
+        parts: Array | None = None,
+        held_out: tuple[Array, Array] | None = None,
     ) -> Predictions:
-        """`parts` names each graph's part of the split, if there was one."""
+        """`parts` names each graph's part of the split, if there was one.
+
+        `held_out` are graphs that this model was trained on, with logits from one that was not.
+        """
         output, ids = classify(self.model, inputs, len(self.class_names)), {"graph": data.graph_ids}
         calibrated = self.decision.calibrated(output.logits)
+        if held_out is not None:
+            calibrated[held_out[0]] = self.decision.calibrated(held_out[1])
         table = label_rows(ids, calibrated, self.decision, self.class_names)
         table |= {} if data.classes is None else {"true_label": data.classes.texts}
         table |= {} if parts is None else {"split": parts}

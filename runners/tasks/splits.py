@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from runners.arrays import Array
+from runners.arrays import Array, random_stream
 from runners.errors import InputError
 from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL, Dataset
 from runners.wording import counted
@@ -92,11 +92,21 @@ def random_split(
 def validation_folds(
     split: Split, count: int, rng: np.random.Generator, strata: Array | None = None
 ) -> list[Split]:
-    """The training and validation items, dealt anew into `count` folds. None for a count of 1."""
+    """The training and validation items, dealt anew into `count` folds."""
     items = np.union1d(split.train, split.val)
     dealt = items[by_class(np.zeros(len(items)) if strata is None else strata[items], rng)]
-    parts = [np.sort(dealt[fold::count]) for fold in range(count)] if count > 1 else []
+    parts = [np.sort(dealt[fold::count]) for fold in range(count)]
     return [Split(np.setdiff1d(items, val), val, items[:0]) for val in parts]
+
+
+def stopping_split(train: Array, groups: Array | None = None) -> Split:
+    """A tenth of a fold's training items, by which an algorithm may stop early.
+
+    Stopping by the items that score it would flatter it. `groups` of copies stay together.
+    """
+    units = np.unique(train if groups is None else groups[train], return_inverse=True)[1]
+    held = random_stream(0, "stopping").permutation(units.max() + 1)[units] % 10 == 1
+    return Split(train[~held], train[held], train[:0])
 
 
 def by_class(classes: Array, rng: np.random.Generator) -> Array:
@@ -199,8 +209,6 @@ def grouped_folds(
     split: Split, classes: Array, groups: Array, count: int, rng: np.random.Generator
 ) -> list[Split]:
     """As `validation_folds`, but copies stay together."""
-    if count == 1:
-        return []
     items = np.union1d(split.train, split.val)
     folds = deal_folds(classes[items], groups[items], rng, count)
     return [Split(items[folds != k], items[folds == k], items[:0]) for k in range(count)]

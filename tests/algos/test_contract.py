@@ -22,6 +22,10 @@ from tests.networks import dataset_of, planted
 EXAMPLE = str(ROOT / "examples/graphsage")
 BRIEF = {"epochs": 6, "num_walks": 3, "walk_length": 10, "dimension": 8, "trees": 10}
 GRAPHS = "graph_classification"
+POSITIONAL = {
+    *("deepwalk", "arope", "prone", "low_rank", "adjacency_rows", "link_ranker"),
+    *("majority_class", "neighbour_vote", "label_spreading", "two_step_spreading"),
+}
 
 
 def built(name):
@@ -36,7 +40,8 @@ def tasks_of(name):
     return {*algorithm.tasks, *[GRAPHS] * (algorithm.for_graphs() is not None)}
 
 
-CASES = [(name, task) for name in options("algo", EXAMPLE) for task in sorted(tasks_of(name))]
+NAMES = [name for name in options("algo", EXAMPLE) if name != "auto"]  # it has tests of its own
+CASES = [(name, task) for name in NAMES for task in sorted(tasks_of(name))]
 every_case = pytest.mark.parametrize(("name", "task"), CASES)
 
 
@@ -51,6 +56,7 @@ def dataset(task, seed=0):
 
 
 def problem_for(task, data=None, **keys):
+    keys = {"val_folds": 1} | keys
     config = job_config({"task": task} | {f"task.{key}": value for key, value in keys.items()})
     return build_task(config).prepare(data or dataset(task), 0)
 
@@ -126,8 +132,8 @@ def test_a_saved_model_gives_the_same_predictions(name, task, tmp_path):
 @every_case
 def test_another_graph_gets_predictions_or_a_refusal(name, task):
     model, other = finished(name, task)[2], dataset(task, seed=1000)
-    if isinstance(model.model, StoredEmbedding):
-        assert name in {"deepwalk", "arope", "majority_class", "neighbour_vote", "label_spreading"}
+    if isinstance(model.model, StoredEmbedding) or name == "link_ranker":
+        assert name in POSITIONAL
         with pytest.raises(InputError, match="knows only the graph"):
             model.predict(other, 5)
     elif task == "link_prediction":
@@ -140,10 +146,11 @@ def test_another_graph_gets_predictions_or_a_refusal(name, task):
         )
 
 
+@pytest.mark.parametrize("folds", [1, 3])
 @pytest.mark.parametrize(("name", "task"), [case for case in CASES if "link" not in case[1]])
-def test_test_labels_change_no_validation_result(name, task):
-    problem, evaluation, *_ = finished(name, task)
-    changed, test = problem_for(task), problem.split.test
+def test_test_labels_change_no_validation_result(name, task, folds):
+    problem, changed = (problem_for(task, val_folds=folds) for _ in range(2))
+    evaluation, test = problem.evaluate(built(name), 0), problem.split.test
     if task == GRAPHS:
         changed.classes.codes[test] = 1 - changed.classes.codes[test]
     else:
@@ -152,3 +159,4 @@ def test_test_labels_change_no_validation_result(name, task):
     found = changed.evaluate(built(name), 0)
     assert found.scores.val == evaluation.scores.val
     np.testing.assert_equal(found.out_of_fold(), evaluation.out_of_fold())
+    np.testing.assert_equal(found.test.logits, evaluation.test.logits)

@@ -91,7 +91,9 @@ def test_the_link_gradient_matches_autograd():
     likelihood = scores[tuple(edges.T)].sigmoid().log(), (-scores[tuple(others.T)]).sigmoid().log()
     (-sum(part.mean() for part in likelihood)).backward()
 
-    operators = gcn_operators.operators_for(graph, graph.features, 0, CPU)
+    operators = gcn_operators.operators_for(
+        gcn_operators.normalised_adjacency(graph), graph.features, 0, CPU
+    )
 
     found = operators.link_gradient(vectors, edges, others)
     np.testing.assert_allclose(found, vectors.grad, atol=2e-4)
@@ -100,7 +102,9 @@ def test_the_link_gradient_matches_autograd():
 @pytest.mark.parametrize("dropout", [0.1, 0.8])
 def test_dropout_keeps_its_share_and_the_gradient_sees_the_same_mask(dropout):
     graph = graph_of(nx.path_graph(2000))
-    operators = gcn_operators.operators_for(graph, csr_array(np.ones((2000, 16), "f")), 0, CPU)
+    operators = gcn_operators.operators_for(
+        gcn_operators.normalised_adjacency(graph), csr_array(np.ones((2000, 16), "f")), 0, CPU
+    )
     weight, hidden = torch.eye(16).requires_grad_(), torch.ones(2000, 16).requires_grad_()
     upstream = torch.tensor(np.random.default_rng(0).random((2000, 16), np.float32))
 

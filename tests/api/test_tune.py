@@ -24,7 +24,14 @@ from tests.api.calls import GRAPH, LABELS, pyg_data, tune
 from tests.cli.command import line_count, refusal, run, running, summary, trials, wait_until
 from tests.docs.pages import ROOT
 
-VARYING = {"trials.csv", "summary.json", "study.json", "report.html", ".eautogr-files.json"}
+VARYING = {
+    "leaderboard.csv",
+    "trials.csv",
+    "summary.json",
+    "study.json",
+    "report.html",
+    ".eautogr-files.json",
+}
 
 
 @pytest.fixture(autouse=True)

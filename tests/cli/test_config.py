@@ -37,11 +37,11 @@ def test_every_option_composes_into_jobs_that_pass_their_checks(group, name):
     ],
 )
 def test_a_range_can_be_changed(words, expected):
-    assert expected in components.build_space(compose_job(words)).dimensions
+    assert expected in components.build_space(compose_job(["algo=deepwalk", *words])).dimensions
 
 
 def test_one_value_fixes_a_hyperparameter():
-    space = components.build_space(compose_job(["algo.space.window=5"]))
+    space = components.build_space(compose_job(["algo=deepwalk", "algo.space.window=5"]))
     assert space.names == ["num_walks", "walk_length"] and space.fixed["window"] == 5
 
 

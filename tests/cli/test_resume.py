@@ -109,12 +109,12 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, unbroken, capsys, monk
 
 
 def test_an_ended_study_stays_readable_while_it_is_extended(tmp_path, unbroken, monkeypatch):
-    def interrupt(study, loop):
+    def interrupt(loop):
         raise KeyboardInterrupt
 
     run(*STUDY, "trials=2", f"out={tmp_path}")
     with monkeypatch.context() as patch:
-        patch.setattr("runners.study.study.Study._conclude", interrupt)
+        patch.setattr("runners.study.study.conclude", interrupt)
         assert main(["run", *STUDY, "isolate=false", f"out={tmp_path}"]) == 130
     assert len(read_result(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
     run(*STUDY, "trials=2", f"out={tmp_path}")

@@ -12,7 +12,7 @@ from eautogr_cli.main import main
 from tests.cli.command import refusal, run, summary, trials
 from tests.networks import planted
 
-QUICK = ["tuner=random", "trials=2", "out=run"]
+QUICK = ["algo=deepwalk", "tuner=random", "trials=2", "out=run"]
 RUN = Path("run")
 GRAPH, BLOCKS = planted()
 EDGES = pd.DataFrame(GRAPH.edge_list()[0], columns=["source", "target"])
@@ -235,7 +235,7 @@ def test_copies_of_a_graph_stay_together_and_a_split_column_is_asked_about(rando
     ]
     table = pd.DataFrame(rows, columns=["graph", "source", "target", "label"])
     table.assign(split=np.where(table.graph % 4, "train", "test")).to_csv("g.csv", index=False)
-    words = ["dataset=graphs", "dataset.edges=g.csv", "algo=gat", "algo.space.epochs=2", *QUICK]
+    words = ["dataset=graphs", "dataset.edges=g.csv", *QUICK, "algo=gat", "algo.space.epochs=2"]
     assert "divides the graphs" in refusal(capsys, *words)
     run(*words, "dataset.ignore_columns=[split]")
     assert predictions().groupby(predictions().graph // 4).split.nunique().max() == 1

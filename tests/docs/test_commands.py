@@ -24,6 +24,7 @@ STAND_INS = {
     r"range\(\d+\)": "range(2)",
     r"=/shared/": "=shared/",
 }
+FEW_MEMBERS = "algo.members=[label_spreading,prone]"
 BRIEF = {
     "algo=egocnn": "algo.space.epochs=2 tuner=random trials=1",
     "algo=gcn": "algo.space.epochs=5",
@@ -96,6 +97,7 @@ def run_eautogr(line, monkeypatch):
     if command == "run":
         brief = (word for key, text in BRIEF.items() if key in line for word in text.split())
         words = ["trials=2", "isolate=false", *words, *brief]
+        words += [] if re.search(r"algo=|experiment=|yaml", line) else [FEW_MEMBERS]
     with monkeypatch.context() as patch:
         # The launcher's keys are checked. Other tests start real launchers.
         patch.setattr(Launcher, "launch", lambda self, job, jobs, _: list(map(job, range(jobs))))

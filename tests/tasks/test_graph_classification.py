@@ -99,7 +99,7 @@ def test_test_graphs_shape_nothing_in_the_model():
 
 @pytest.mark.parametrize("algorithm", [EgoCNN, GAT, GCN])
 def test_each_algorithm_learns_a_planted_mark(algorithm):
-    scores = evaluate(problem_of(), algorithm("cpu"), LEARNS)
+    scores = evaluate(problem_of(val_folds=1), algorithm("cpu"), LEARNS)
     assert scores.val == scores.test.value == 1 and scores.val_se > 0
 
 

@@ -22,7 +22,7 @@ every_graph = pytest.mark.parametrize("graph", [ONE_SIDED, TWO_SIDED], ids=["one
 
 
 def prepare(graph, metric="recall@10"):
-    return LinkPrediction(metric=metric).prepare(dataset_of(graph), 0)
+    return LinkPrediction(metric=metric, val_folds=1).prepare(dataset_of(graph), 0)
 
 
 def vectors_for(graph):

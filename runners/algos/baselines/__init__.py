@@ -18,9 +18,13 @@ def baselines_for(data: Dataset, task: str, ranked: bool) -> dict[str, list[Cand
 
     if isinstance(data, GraphCollection):
         add("majority_class", nodes.MajorityClass())
-        add("label_and_degree_counts", graphs.Forest(), {"trees": graphs.TREES})
+        add("label_and_degree_counts", graphs.CountsForest(), {"trees": graphs.TREES})
         if data.graphs.attribute_names:
-            add("counts_and_attributes", graphs.Forest(attributes=True), {"trees": graphs.TREES})
+            add(
+                "counts_and_attributes",
+                graphs.CountsForest(attributes=True),
+                {"trees": graphs.TREES},
+            )
     elif task == "classification":
         add("majority_class", nodes.MajorityClass())
         add("neighbour_vote", nodes.NeighbourVote())

@@ -1,14 +1,13 @@
 """Classifiers of graphs that see no structure beyond degrees."""
 
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from runners.algos.base import require_whole
 from runners.algos.graph_base import GraphAlgorithm, GraphData, GraphModel
-from runners.algos.model import State
+from runners.algos.trees import Forest
 from runners.arrays import Array, Params
 from runners.graphs.graph_set import GraphSet
 
@@ -16,6 +15,8 @@ TREES = 200
 
 
 class MajorityGraphClass(GraphAlgorithm):
+    uses_validation = False
+
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "ClassShares":
         sizes = np.bincount(data.train_classes, minlength=data.class_count)
         return ClassShares(sizes / len(data.train))
@@ -30,49 +31,38 @@ class ClassShares(GraphModel):
 
 
 @dataclass
-class Forest(GraphAlgorithm):
+class CountsForest(GraphAlgorithm):
     """A random forest on counts of degrees and labels, and on statistics of the `attributes`."""
 
     attributes: bool = False
 
+    signals = ("counts",)
+    uses_validation = False
+
     def check(self, params: Params) -> None:
         require_whole(params, "trees")
 
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        return 0.02 + params["trees"] * (1e-3 + 2e-8 * nodes)
+
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "FittedForest":
+        from sklearn.ensemble import RandomForestClassifier
+
         largest = int(data.train.degrees.max())
         seen = np.unique(count_features(data.train, largest).indices)
         columns = largest, seen, self.attributes and bool(data.train.attribute_names)
-        inputs = _inputs(data.train, *columns)
-        return FittedForest(columns, inputs, data.train_classes, data.class_count, params["trees"])
+        forest = RandomForestClassifier(params["trees"], random_state=0)
+        forest.fit(_inputs(data.train, *columns), data.train_classes)
+        return FittedForest(columns, Forest(forest, data.class_count))
 
 
 @dataclass(eq=False)
 class FittedForest(GraphModel):
-    """Saved as its training rows, from which the same trees are grown again."""
-
     columns: tuple[int, Array, bool]
-    inputs: Array
-    classes: Array
-    class_count: int
-    trees: int
-
-    def __post_init__(self) -> None:
-        from sklearn.ensemble import RandomForestClassifier
-
-        self._forest = RandomForestClassifier(self.trees, random_state=0)
-        self._forest.fit(self.inputs, self.classes)
-
-    def state(self) -> State:
-        return asdict(self)
-
-    @classmethod
-    def restore(cls, state: State, device: str) -> Self:
-        return cls(**state)
+    forest: Forest
 
     def classify(self, graphs: GraphSet) -> Array:
-        votes = self._forest.predict_proba(_inputs(graphs, *self.columns))
-        by_class = np.eye(self.class_count)[self._forest.classes_]  # training may lack a class
-        return np.log(votes @ by_class + 1 / self.trees)
+        return self.forest.logits(_inputs(graphs, *self.columns))
 
 
 def _inputs(graphs: GraphSet, largest_degree: int, seen: Array, attributes: bool) -> Array:

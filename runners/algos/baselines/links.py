@@ -5,6 +5,7 @@ Each score is symmetric, so it also compares pairs that start at different nodes
 
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.arrays import Params
+from runners.arrays import Array, Params
 
 
 @dataclass
@@ -40,6 +41,23 @@ class WalkSums(NodeModel):
         return Embedding(link_scores=LinkScores(rows, slow=len(steps) > 2))
 
 
+class SharedNeighbours(NodeModel):
+    """As a share of the neighbours that either end has."""
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        common, degrees = WalkSums([0, 1], 0).embed_nodes(data).link_scores, data.graph.degrees
+        assert common is not None
+
+        def rows(nodes: Array) -> Array:
+            scores = common.rows(nodes)
+            places, targets = np.divmod(np.flatnonzero(scores > 0), len(degrees))
+            counts = scores[places, targets]
+            scores[places, targets] = counts / (degrees[nodes[places]] + degrees[targets] - counts)
+            return scores
+
+        return Embedding(link_scores=LinkScores(rows))
+
+
 @dataclass
 class ScaledDegrees(NodeModel):
     factor: float
@@ -52,10 +70,13 @@ class ScaledDegrees(NodeModel):
 
 class _LinkHeuristic(NodeAlgorithm):
     tasks = ("link_prediction",)
+    signals: ClassVar[tuple[str, ...]] = ("paths",)
     positional = True
 
 
 class DegreeProduct(_LinkHeuristic):
+    signals = ("role",)
+
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         return ScaledDegrees(1)
 
@@ -68,8 +89,29 @@ class RandomGuess(_LinkHeuristic):
 
 
 class AdamicAdar(_LinkHeuristic):
+    needs_common_neighbours = True
+
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         return WalkSums([0, 1], None)
+
+
+class CommonNeighbours(_LinkHeuristic):
+    """Each counts 1 / its degree to the `power`. With 1, that is the resource allocation index."""
+
+    needs_common_neighbours = True
+
+    def check(self, params: Params) -> None:
+        require_between(params, "power", 0, 4)
+
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        return WalkSums([0, 1], params["power"])
+
+
+class Jaccard(_LinkHeuristic):
+    needs_common_neighbours = True
+
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        return SharedNeighbours()
 
 
 class PathsOfLengthThree(_LinkHeuristic):
@@ -77,6 +119,9 @@ class PathsOfLengthThree(_LinkHeuristic):
 
     def check(self, params: Params) -> None:
         require_between(params, "power", 0, 4)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        return 0.05 + 5e-6 * edges
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         return WalkSums([0, 0, 1], params["power"])
@@ -86,6 +131,9 @@ class PersonalisedPageRank(_LinkHeuristic):
     def check(self, params: Params) -> None:
         require_between(params, "restart", 1e-6, 1)
         require_whole(params, "steps", least=2)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        return 0.05 + 2e-6 * params["steps"] * min(edges, 500_000)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         restart, steps = params["restart"], range(1, params["steps"] + 1)

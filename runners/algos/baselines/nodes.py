@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from runners.algos.base import (
     Embedding,
@@ -17,10 +18,12 @@ from runners.algos.base import (
 from runners.algos.baselines.graphs import MajorityGraphClass
 from runners.algos.logistic import fit_features
 from runners.arrays import Array, Params
+from runners.graphs.graph import normalised
 
 
 class _LabelCounts(NodeAlgorithm):
     tasks = ("classification",)
+    signals: ClassVar[tuple[str, ...]] = ("labels",)
     refit_for_test = positional = covers_all_nodes = True
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
@@ -36,6 +39,8 @@ class _LabelCounts(NodeAlgorithm):
 
 
 class MajorityClass(_LabelCounts):
+    signals = ()
+
     def for_graphs(self) -> MajorityGraphClass:
         return MajorityGraphClass()
 
@@ -48,22 +53,27 @@ class NeighbourVote(_LabelCounts):
         return _vote_logits(adjacency @ known, shares)
 
 
+@dataclass
 class LabelSpreading(_LabelCounts):
-    """Zhou et al. (NIPS 2003): the sum of (rate · S)^k Y over the steps, where S = D^−½ A D^−½."""
+    """Zhou et al. (NIPS 2003): the sum of (rate · S)^k Y over the steps, where S = D^−½ A D^−½.
+
+    With `hops=2` a step crosses two edges, which suits graphs in which neighbours differ.
+    """
+
+    hops: int = 1
 
     def check(self, params: Params) -> None:
         require_between(params, "rate", 1e-6, 1)
         require_whole(params, "steps")
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return float(params["steps"] * (nodes + edges))
+        return 0.02 + 3e-8 * self.hops * params["steps"] * (nodes + edges)
 
     def logits(self, adjacency: csr_array, known: Array, shares: Array, params: Params) -> Array:
-        strengths = adjacency.sum(axis=1)
-        scale = diags_array(np.where(strengths > 0, strengths, 1) ** np.float32(-0.5))
-        step, votes = scale @ adjacency @ scale, np.zeros(known.shape)
+        step, votes = normalised(adjacency), np.zeros(known.shape)
         for power in range(1, params["steps"] + 1):
-            known = step @ known
+            for _ in range(self.hops):
+                known = step @ known
             votes += params["rate"] ** power * known
         return _vote_logits(votes, shares)
 
@@ -79,6 +89,7 @@ class FeaturesAlone(NodeAlgorithm):
     """Logistic regression. Rows are scaled to a typical length of `norm`, which regularises it."""
 
     tasks = ("classification",)
+    signals = ("features",)
     needs_features = refit_for_test = covers_all_nodes = True
 
     def check(self, params: Params) -> None:

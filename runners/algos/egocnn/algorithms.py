@@ -52,6 +52,8 @@ class _NetworkAlgorithm(GraphAlgorithm):
     critical: str
     patience: int
 
+    signals = ("network",)
+
     def __post_init__(self) -> None:
         check_device(self.device)
         if self.critical not in CRITICAL_METHODS:
@@ -92,11 +94,11 @@ class EgoCNN(_NetworkAlgorithm):
             raise unknown("algo.space.readout", params["readout"], READOUTS)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        """Per node and layer: a fixed cost, then the gather and the product over its slots."""
+        """Seconds, roughly. Per node and layer: a fixed cost, then a product over its slots."""
         slots = 1 + min(params["neighbours"], 4 * edges / nodes)
         channels = params["channels"]
         layer = 3000 + slots * channels * (channels + 20)
-        return float(nodes * (10_000 + params["layers"] * layer))
+        return float(nodes * (10_000 + params["layers"] * layer)) / 2**29
 
     def config(self, params: Params) -> NetworkConfig:
         tuned = (*MAX_SIZES, "tied", "readout", "lr", "dropout", "epochs")
@@ -117,7 +119,7 @@ class GAT(EgoCNN):
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
         layer = (nodes + 2 * edges) * (3000 + 60 * params["channels"])
-        return float(10_000 * nodes + params["layers"] * layer)
+        return float(10_000 * nodes + params["layers"] * layer) / 2**29
 
 
 @dataclass

@@ -11,6 +11,7 @@ from runners.graphs.download import Remote, fetch
 from runners.graphs.graph import Graph
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.named.planetoid import SHA256, load_planetoid
+from runners.graphs.named.with_splits import REMOTES, load_with_splits
 from runners.graphs.readers.limits import reading
 from runners.graphs.readers.merge import merge_rows
 
@@ -31,8 +32,10 @@ def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -
         return generate_demo()
     if name in SHA256:
         return load_planetoid(name, folder)
+    if name in REMOTES:
+        return load_with_splits(name, folder)
     if name not in MATLAB:
-        raise unknown("data set", name, ["demo", *SHA256, *MATLAB])
+        raise unknown("data set", name, ["demo", *SHA256, *REMOTES, *MATLAB])
     (path,) = fetch(folder, [MATLAB[name]])
     with reading(path, "a MATLAB file"):
         content = loadmat(path)

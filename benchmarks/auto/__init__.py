@@ -1,0 +1,1 @@
+"""The scores and times of `algo=auto`."""

@@ -1,0 +1,3 @@
+name: jaccard
+_target_: runners.algos.baselines.links.Jaccard
+space: {}

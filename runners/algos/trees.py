@@ -1,0 +1,99 @@
+"""Boosted trees and forests, stored in their libraries' own formats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from runners.algos.model import Model, State
+from runners.arrays import Array, Params
+
+LIGHTGBM = {
+    "objective": "binary",
+    "max_bin": 63,
+    "verbose": -1,
+    "deterministic": True,  # with the next key, the same rows and seed give the same trees
+    "force_col_wise": True,
+}
+
+
+@dataclass(eq=False)
+class BoostedTrees(Model):
+    """LightGBM's trees, as the bytes of its text format."""
+
+    text: Array
+
+    @classmethod
+    def fit(
+        cls,
+        inputs: Array,
+        targets: Sequence[Array],
+        settings: dict[str, Any],
+        seed: int,
+        threads: int,
+        **columns: Any,
+    ) -> list["BoostedTrees"]:
+        """Trees for each of the boolean `targets`, which share the binning of the inputs.
+
+        `settings` are LightGBM's parameters, and `columns` more arguments of its `Dataset`.
+        """
+        import lightgbm
+
+        settings = LIGHTGBM | {"seed": seed, "num_threads": threads} | settings
+        data = lightgbm.Dataset(inputs, params=settings, **columns)
+        boosters = (lightgbm.train(settings, data.set_label(each.astype("f"))) for each in targets)
+        return [cls(np.frombuffer(each.model_to_string().encode(), "B")) for each in boosters]
+
+    def state(self) -> State:
+        return {"text": self.text}
+
+    @cached_property
+    def _booster(self) -> Any:
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.text.tobytes().decode())
+
+    def logits(self, inputs: Array) -> Array:
+        return self._booster.predict(inputs, raw_score=True, num_threads=1)
+
+
+@dataclass(eq=False)
+class Forest(Model):
+    """A forest of scikit-learn's, which skops stores."""
+
+    estimator: Any
+    class_count: int
+
+    @classmethod
+    def fit(cls, inputs: Array, classes: Array, count: int, params: Params, seed: int) -> "Forest":
+        """Extra trees, by the `trees`, `share` and `leaf_size` in `params`."""
+        from sklearn.ensemble import ExtraTreesClassifier
+
+        settings = {
+            "max_features": float(min(params["share"], 1)),
+            "min_samples_leaf": params["leaf_size"],
+        }
+        forest = ExtraTreesClassifier(params["trees"], random_state=seed, **settings)
+        return cls(forest.fit(inputs, classes), count)
+
+    def state(self) -> State:
+        from skops.io import dumps
+
+        return {
+            "stored": np.frombuffer(dumps(self.estimator, compression=8), "B"),
+            "classes": self.class_count,
+        }
+
+    @classmethod
+    def restore(cls, state: State, device: str) -> Self:
+        from skops.io import loads
+
+        forest = loads(state["stored"].tobytes(), trusted=["sklearn.tree._tree.Tree"])
+        return cls(forest, state["classes"])
+
+    def logits(self, inputs: Array) -> Array:
+        by_class = np.eye(self.class_count)[self.estimator.classes_]  # training may lack a class
+        votes = self.estimator.predict_proba(inputs) @ by_class
+        return np.log(votes + 1 / self.estimator.n_estimators)

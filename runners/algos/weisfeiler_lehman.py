@@ -1,0 +1,136 @@
+"""Counts of Weisfeiler-Lehman subtrees (Shervashidze et al., JMLR 2011), under two classifiers.
+
+A node's colour starts as its label, or without labels as its degree. Each round gives it a new
+one, which stands for its old colour and those of its neighbours.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from runners.algos.base import require_between, require_whole
+from runners.algos.graph_base import GraphAlgorithm, GraphData, GraphModel
+from runners.algos.logistic import column_moments, fit_linear
+from runners.algos.trees import Forest
+from runners.arrays import Array, Params
+from runners.graphs.graph_set import GraphSet
+from runners.graphs.hashing import mix, recoloured
+
+MAX_TREE_COLUMNS = 2000
+
+
+class _Subtrees(GraphAlgorithm):
+    signals: ClassVar[tuple[str, ...]] = ("subtrees",)
+    uses_validation = False
+
+    def check(self, params: Params) -> None:
+        require_whole(params, "rounds", least=0)
+        require_between(params, "rounds", 0, 100)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        return 0.03 + (params["rounds"] + 1) * (1e-6 * nodes + 5e-8 * edges)
+
+
+class SubtreesLinear(_Subtrees):
+    """Logistic regression, on a column for the first, second, … time that a colour occurs.
+
+    The inner product of two such rows is the optimal assignment kernel (Kriege et al., NIPS 2016).
+    Rows have the length `norm`, which regularises the fit.
+    """
+
+    def check(self, params: Params) -> None:
+        super().check(params)
+        require_between(params, "norm", 1e-6, 1e6)
+
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeWeights":
+        owners, keys = _occurrences(data.train, params["rounds"])
+        known, graphs = np.unique(keys, return_counts=True)
+        model = SubtreeWeights(
+            params["rounds"], params["norm"], known[graphs > 1], *[np.zeros(0)] * 2
+        )
+        rows, labels = model.rows(data.train, owners, keys), np.eye(data.class_count, dtype=bool)
+        model.weights, model.intercepts = fit_linear(
+            rows, labels[data.train_classes], *column_moments(rows)
+        )
+        return model
+
+
+@dataclass(eq=False)
+class SubtreeWeights(GraphModel):
+    rounds: int
+    norm: float
+    known: Array
+    weights: Array
+    intercepts: Array
+
+    def rows(self, graphs: GraphSet, owners: Array, keys: Array) -> csr_array:
+        scales = self.norm / np.sqrt((self.rounds + 1) * graphs.sizes, dtype=np.float32)
+        return diags_array(scales) @ _counts(len(graphs), owners, keys, self.known)
+
+    def classify(self, graphs: GraphSet) -> Array:
+        rows = self.rows(graphs, *_occurrences(graphs, self.rounds))
+        return -np.logaddexp(0, -(rows @ self.weights + self.intercepts))
+
+
+class SubtreesForest(_Subtrees):
+    """Extra trees, on the counts of the colours that most graphs have."""
+
+    def check(self, params: Params) -> None:
+        super().check(params)
+        require_whole(params, "trees", "leaf_size")
+        require_between(params, "share", 1e-6, 1.01)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        return super().work(params, nodes, edges) + params["trees"] * (
+            5e-4 + 6e-6 * params["share"] * nodes
+        )
+
+    def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeForest":
+        owners, keys = _colours(data.train, params["rounds"])
+        counts = _counts(len(data.train), owners, keys, known := np.unique(keys))
+        common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
+        forest = Forest.fit(
+            counts[:, common].tocsc(), data.train_classes, data.class_count, params, seed
+        )
+        return SubtreeForest(params["rounds"], known[common], forest)
+
+
+@dataclass(eq=False)
+class SubtreeForest(GraphModel):
+    rounds: int
+    known: Array
+    forest: Forest
+
+    def classify(self, graphs: GraphSet) -> Array:
+        counts = _counts(len(graphs), *_colours(graphs, self.rounds), self.known)
+        return self.forest.logits(counts)
+
+
+def _colours(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
+    """The graph and the colour of every node in every round."""
+    # Mixed twice, or label 1 joined with the count 2 would equal label 2 joined with the count 1.
+    colours = [mix(mix(graphs.node_labels.codes if graphs.node_labels else graphs.degrees))]
+    for _ in range(rounds):
+        colours.append(recoloured(graphs, colours[-1]))
+    return np.tile(graphs.owners, rounds + 1), np.concatenate(colours)
+
+
+def _occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
+    """As `_colours`, but a colour's first, second, … time in a graph each get their own key."""
+    owners, colours = _colours(graphs, rounds)
+    in_graph = mix(colours ^ mix(owners))
+    order = np.argsort(in_graph)
+    earlier = np.arange(len(order)) - np.searchsorted(in_graph[order], in_graph[order])
+    return owners[order], mix(colours[order] ^ mix(earlier))
+
+
+def _counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
+    """graphs × `known`, which are sorted. Other keys are left out."""
+    places = np.searchsorted(known, keys)
+    seen = places < len(known)
+    seen[seen] = known[places[seen]] == keys[seen]
+    ones = np.ones(np.count_nonzero(seen), np.float32)
+    cells = owners[seen].astype(np.int32), places[seen].astype(np.int32)
+    return csr_array((ones, cells), shape=(graphs, len(known)))

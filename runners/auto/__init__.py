@@ -1,0 +1,1 @@
+"""`algo=auto`: which algorithms run, which gets the next trial, and how they are combined."""

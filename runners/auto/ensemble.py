@@ -1,0 +1,56 @@
+"""The fitted members of a classification, and their combiner, as one model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runners.algos.base import Embedding, NodeData, NodeModel, as_embedding
+from runners.algos.graph_base import GraphModel, GraphOutput, classify
+from runners.arrays import Array
+from runners.auto.combiner import Combiner
+from runners.graphs.graph_set import GraphSet
+from runners.graphs.structure import node_roles
+from runners.tasks.decision import Decision
+from runners.tasks.predictors import NodeClassifier
+
+
+def probabilities(decision: Decision, logits: Array, blank: Array | None = None) -> Array:
+    return decision.probabilities(decision.calibrated(logits, blank)).astype(np.float32)
+
+
+@dataclass(eq=False)
+class NodeEnsemble(NodeModel):
+    """The lists have an entry for each member. The vectors are those of the first that has any."""
+
+    models: list[NodeModel]
+    classifiers: list[NodeClassifier]
+    decisions: list[Decision]
+    combiner: Combiner
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        nodes, views = np.arange(data.graph.nodes), []
+        vectors = np.empty((len(nodes), 0), np.float32)
+        for model, classifier, decision in zip(
+            self.models, self.classifiers, self.decisions, strict=True
+        ):
+            embedding = as_embedding(model, data)
+            vectors = vectors if vectors.size else embedding.vectors
+            outputs = classifier.applying(model).outputs(embedding, data.graph, nodes)
+            views.append(probabilities(decision, *outputs))
+        logits = self.combiner.logits(np.array(views), node_roles(data.graph))
+        return Embedding(vectors, class_logits=logits)
+
+
+@dataclass(eq=False)
+class GraphEnsemble(GraphModel):
+    """The lists have an entry for each member. The vectors are those of the first that has any."""
+
+    models: list[object]
+    decisions: list[Decision]
+    combiner: Combiner
+
+    def classify(self, graphs: GraphSet) -> GraphOutput:
+        outputs = [classify(model, graphs, len(self.combiner.offsets)) for model in self.models]
+        views = [probabilities(d, o.logits) for d, o in zip(self.decisions, outputs, strict=True)]
+        vectors = next((each for each in outputs if each.vectors.size), outputs[0]).vectors
+        return GraphOutput(self.combiner.logits(np.array(views), None), vectors)

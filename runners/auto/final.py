@@ -1,0 +1,271 @@
+"""Combine the members' best trials, keep that only if it validates better, and fit the winner."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from runners.algos.base import Candidate, Embedding, NodeData, as_embedding
+from runners.algos.graph_base import classify
+from runners.arrays import Array, Params, random_stream
+from runners.auto.combiner import Combiner
+from runners.auto.ensemble import GraphEnsemble, NodeEnsemble, probabilities
+from runners.auto.members import Member
+from runners.auto.ranker import LinkRanker, RankerModel
+from runners.auto.signals import BLOCKS, BlockScores
+from runners.graphs.structure import node_roles
+from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores
+from runners.tasks.class_problem import ClassEvaluation, ClassProblem, Outputs
+from runners.tasks.classification import NodeClassificationProblem
+from runners.tasks.decision import fit_decision
+from runners.tasks.export import Columns, Predictions
+from runners.tasks.graph_classification import CollectionProblem
+from runners.tasks.link_prediction import LinkProblem
+from runners.tasks.metrics import micro_f1
+from runners.tasks.node_problem import checked_fit, node_algorithm, replayed
+from runners.tasks.predictors import NodeClassifier, Predictor, model_of
+from runners.tuners.space import Space
+
+
+class Evidence(NamedTuple):
+    """What a worker keeps of a trial. `outputs` are for the validation and the test items."""
+
+    scores: Scores
+    embeds: bool
+    outputs: tuple[Outputs, ...] = ()
+    asked: Sequence[float] = ()
+
+    @classmethod
+    def of(cls, found: Evaluation) -> "Evidence":
+        outputs = (found.val, found.test) if isinstance(found, ClassEvaluation) else ()
+        return cls(found.scores, found.fit.embeds, outputs, getattr(found.fit, "asked", ()))
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A member at its best trial."""
+
+    member: Member
+    params: Params
+    evidence: Evidence
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.member.candidate(self.params)
+
+
+Fitted = tuple[Predictor, Predictions, Columns]  # the last are the out-of-fold predictions
+
+
+@dataclass
+class Final(ABC):
+    """`finalists` are in the order of their validation scores, the best first."""
+
+    finalists: Sequence[Finalist]
+    seed: int
+    threads: int
+    top_links: int
+
+    @property
+    def can_combine(self) -> bool:
+        return True
+
+    @abstractmethod
+    def combine(self) -> Scores:
+        """The combination's scores. The next two methods come after this one."""
+
+    @abstractmethod
+    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+        """Validation scores with every kind of evidence, and without each."""
+
+    @abstractmethod
+    def fit_combination(self) -> Fitted: ...
+
+    @abstractmethod
+    def fit_single(self, finalist: Finalist) -> Fitted: ...
+
+    @abstractmethod
+    def vectors(self, finalist: Finalist) -> Array:
+        """From a fit on all the data."""
+
+
+def final_for(
+    problem: Problem, ranker: Member | None
+) -> Callable[[Sequence[Finalist], int, int, int], Final]:
+    """Takes the fields of `Final`."""
+    if isinstance(problem, LinkProblem):
+        return partial(LinkFinal, problem=problem, ranker=ranker)
+    if isinstance(problem, CollectionProblem):
+        return partial(GraphFinal, problem=problem)
+    assert isinstance(problem, NodeClassificationProblem)
+    return partial(NodeFinal, problem=problem)
+
+
+@dataclass
+class ClassFinal(Final):
+    problem: ClassProblem
+
+    def context(self, items: Array) -> Array | None:
+        return None
+
+    def combine(self) -> Scores:
+        problem, multi_label = self.problem, self.problem.scoring.multi_label
+        self.truth = truth = problem.truth(problem.val_items)
+        self.decisions, views = [], []
+        for val, test in (finalist.evidence.outputs for finalist in self.finalists):
+            known = val.logits[~val.blank], truth[~val.blank], truth.mean(axis=0)
+            self.decisions.append(
+                fit_decision(*known, multi_label, micro_f1 if multi_label else None)
+            )
+            views.append([probabilities(self.decisions[-1], *each) for each in (val, test)])
+        self.views, test_views = map(np.array, zip(*views, strict=True))
+        context = self.context(problem.val_items)
+        self.val = self._cross_fitted(self.views, context)
+        self.combiner = Combiner.fit(self.views, truth, multi_label, context, self.seed)
+        self.test = Outputs.of(self.combiner.logits(test_views, self.context(problem.split.test)))
+        return replace(problem.val_score(self.val), test=problem.test_score(self.val, self.test))
+
+    def _cross_fitted(self, views: Array, context: Array | None) -> Outputs:
+        """Each item's logits come from a combiner that has not seen its label."""
+        problem, logits = self.problem, np.empty(self.truth.shape)
+        folds = problem.val_folds if problem.folds else np.arange(len(logits)) % DEFAULT_FOLDS
+        for held in (folds == fold for fold in np.unique(folds)):
+            known, asked = (None, None) if context is None else (context[~held], context[held])
+            given = views[:, ~held], self.truth[~held], problem.scoring.multi_label
+            logits[held] = Combiner.fit(*given, known, self.seed).logits(views[:, held], asked)
+        return Outputs.of(logits)
+
+    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+        """Without the trees, which would bring the nodes' roles back in."""
+        problem, truth = self.problem, self.truth
+        blocks = np.array_split(
+            random_stream(0, "blocks").permutation(len(truth)), min(BLOCKS, len(truth))
+        )
+
+        def scores(views: Array) -> BlockScores:
+            decision = problem.decide(val := self._cross_fitted(views, None))
+            logits, measure = problem.calibrated(decision, val), problem.scoring.measure
+            parts = [measure(decision, logits[rows], truth[rows]).value for rows in blocks]
+            return BlockScores(measure(decision, logits, truth).value, parts)
+
+        drawn_on = [finalist.member.algorithm.signals for finalist in self.finalists]
+        kept = {s: [s not in own for own in drawn_on] for own in drawn_on for s in own}
+        return scores(self.views), {s: scores(self.views[k]) for s, k in kept.items() if any(k)}
+
+
+@dataclass
+class NodeFinal(ClassFinal):
+    problem: NodeClassificationProblem
+
+    def context(self, items: Array) -> Array:
+        return node_roles(self.problem.graph)[items]
+
+    def _refit(self, finalist: Finalist) -> tuple[Embedding, NodeClassifier]:
+        problem, candidate, labelled = self.problem, finalist.candidate, self.problem.labelled
+        embedding = problem.refit(
+            candidate, self.seed, self.threads, labelled, finalist.evidence.asked
+        )
+        return embedding, problem.classifier(node_algorithm(candidate), embedding, labelled)
+
+    def vectors(self, finalist: Finalist) -> Array:
+        return self._refit(finalist)[0].vectors
+
+    def fit_single(self, finalist: Finalist) -> Fitted:
+        val, positional = (
+            finalist.evidence.outputs[0],
+            node_algorithm(finalist.candidate).positional,
+        )
+        packaged = self.problem.packaged(*self._refit(finalist), val, positional)
+        return *packaged, self.problem.out_of_fold_of(val)
+
+    def fit_combination(self) -> Fitted:
+        problem, model = self.problem, NodeEnsemble([], [], self.decisions, self.combiner)
+        for finalist in self.finalists:
+            embedding, classifier = self._refit(finalist)
+            model.models.append(model_of(embedding, problem.graph, classifier.positional))
+            model.classifiers.append(classifier)
+        plain = NodeClassifier(None, problem.scoring.multi_label, unseen=False)
+        packaged = problem.packaged(as_embedding(model, problem.data), plain, self.val, False)
+        return *packaged, problem.out_of_fold_of(self.val)
+
+
+@dataclass
+class GraphFinal(ClassFinal):
+    problem: CollectionProblem
+
+    def _refit(self, finalist: Finalist) -> object:
+        return self.problem.refit(
+            finalist.candidate, self.seed, self.threads, self.problem.labelled
+        )
+
+    def vectors(self, finalist: Finalist) -> Array:
+        return classify(
+            self._refit(finalist), self.problem.graphs, len(self.problem.class_names)
+        ).vectors
+
+    def fit_single(self, finalist: Finalist) -> Fitted:
+        val, test = finalist.evidence.outputs
+        return *self.problem.packaged(
+            self._refit(finalist), val, test
+        ), self.problem.out_of_fold_of(val)
+
+    def fit_combination(self) -> Fitted:
+        model = GraphEnsemble([*map(self._refit, self.finalists)], self.decisions, self.combiner)
+        return *self.problem.packaged(model, self.val, self.test), self.problem.out_of_fold_of(
+            self.val
+        )
+
+
+@dataclass
+class LinkFinal(Final):
+    problem: LinkProblem
+    ranker: Member | None
+
+    @property
+    def can_combine(self) -> bool:
+        return self.ranker is not None
+
+    def combine(self) -> Scores:
+        assert self.ranker is not None
+        members = [replace(each.member, space=Space((), each.params)) for each in self.finalists]
+        self.candidate = Candidate(LinkRanker(members), self.ranker.start.params)
+        return self.problem.winner(self.candidate, self.seed, self.threads).scores
+
+    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+        """The trees learn anew without a kind's columns. The proposed links stay the same."""
+        model = self.problem.winner(self.candidate, self.seed, self.threads).fit.embedding.model
+        assert isinstance(model, RankerModel) and model.examples is not None
+        table, examples = model.table(self.problem.data), model.examples
+        blocks = self.problem.hidden.val.blocks(BLOCKS)
+        rows = cache(lambda nodes: table.of(np.array(nodes)))
+
+        def scores(model: RankerModel) -> BlockScores:
+            scorer = model.scores(lambda nodes: rows(tuple(nodes)), table.graph.nodes)
+            parts = [block.score(scorer).value for block in blocks]
+            return BlockScores(float(np.mean(parts)), parts)
+
+        def without(signal: str) -> RankerModel:
+            columns = np.flatnonzero(np.array(examples.signals) != signal)
+            trees = examples.trees(columns, self.candidate.params, self.seed, self.threads)
+            return replace(model, trees=trees, columns=columns)
+
+        return scores(model), {s: scores(without(s)) for s in dict.fromkeys(examples.signals) if s}
+
+    def vectors(self, finalist: Finalist) -> Array:
+        data = NodeData(self.problem.dataset.graph, score=replayed(finalist.evidence.asked))
+        return checked_fit(finalist.candidate, data, self.seed, self.threads).vectors
+
+    def fit_single(self, finalist: Finalist) -> Fitted:
+        return self._fit(finalist.candidate)
+
+    def fit_combination(self) -> Fitted:
+        return self._fit(self.candidate)
+
+    def _fit(self, candidate: Candidate) -> Fitted:
+        out_of_fold = self.problem.winner(candidate, self.seed, self.threads).out_of_fold()
+        return *self.problem.final_model(
+            candidate, self.seed, self.threads, self.top_links
+        ), out_of_fold

@@ -1,0 +1,72 @@
+"""The algorithms that `algo=auto` chooses among."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from runners.algos.base import Algorithm, Candidate
+from runners.arrays import Params
+from runners.errors import InputError
+from runners.graphs.profile import Profile
+from runners.tuners.space import Space
+
+UNKNOWN_SECONDS = 1e-5  # for each node and edge: the guess at one fit of a user's own algorithm
+
+
+def own_code(method: object) -> object:
+    """The class or function behind an algorithm or tuner, if it is the user's own."""
+    code = getattr(method, "function", type(method))
+    return None if str(getattr(code, "__module__", "")).startswith("runners.") else code
+
+
+@dataclass(frozen=True)
+class Member:
+    """`config` has the keys that the algorithm was made from, for a study's identity."""
+
+    name: str
+    algorithm: Algorithm
+    space: Space
+    config: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def start(self) -> Candidate:
+        """The middle of every range."""
+        return self.candidate(self.space.decode(np.full(len(self.space.dimensions), 0.5)))
+
+    def candidate(self, params: Params) -> Candidate:
+        return Candidate(self.algorithm, params)
+
+    @property
+    def combines(self) -> bool:
+        """It is made of other members, and so gets no trials among them."""
+        return hasattr(self.algorithm, "members") and self.built_in
+
+    @property
+    def built_in(self) -> bool:
+        return own_code(self.algorithm) is None
+
+    def seconds(self, params: Params, graph: Profile, folds: int) -> float:
+        """An estimate for one trial on one core, from no clock, so that choices by it repeat."""
+        work = self.algorithm.work(params, graph.nodes, graph.edges)
+        if not self.built_in:  # its `work` may be in any unit
+            start = self.algorithm.work(self.start.params, graph.nodes, graph.edges)
+            work *= UNKNOWN_SECONDS * (graph.nodes + graph.edges) / (start or 1)
+        return work * (1 if getattr(self.algorithm, "unsupervised", False) else folds + 1)
+
+
+@dataclass(frozen=True)
+class Auto(Algorithm):
+    """Stands for its `members` in a study. One whose trial would pass `max_seconds` is left out."""
+
+    members: tuple[Member, ...]
+    max_seconds: float | None
+
+    def __post_init__(self) -> None:
+        limit = self.max_seconds
+        if limit is not None and not (type(limit) in (int, float) and limit > 0):
+            raise InputError(f"algo.max_seconds is a number above 0, or null, not {limit!r}.")
+
+    def member(self, name: str) -> Member:
+        return next(member for member in self.members if member.name == name)

@@ -1,0 +1,159 @@
+"""Link prediction by boosted trees, which learn to rank from the scores of other algorithms.
+
+Some training edges are hidden once more, and the others' scores are taken without them. So no
+scorer has seen an edge that the trees learn from.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from runners.algos.base import (
+    Candidate,
+    Embedding,
+    LinkScores,
+    NodeAlgorithm,
+    NodeData,
+    NodeModel,
+    require_between,
+    require_whole,
+)
+from runners.algos.model import State
+from runners.algos.trees import BoostedTrees
+from runners.arrays import Array, Params, random_stream
+from runners.auto.link_table import LinkTable, Scorer, activity
+from runners.auto.members import Member
+from runners.graphs.graph import symmetric_adjacency
+
+HIDDEN_SHARE = 1 / 7
+MAX_QUERIES = 4000
+MAX_ROWS = 150_000  # beyond this, candidates that are no edge are sampled
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Candidate links, and which are hidden edges. `signals` says what each column draws on."""
+
+    table: Array
+    hits: Array
+    weights: Array
+    signals: list[str]
+
+    def trees(self, columns: Array, params: Params, seed: int, threads: int) -> BoostedTrees:
+        settings = {
+            "num_iterations": params["trees"],
+            "num_leaves": params["leaves"],
+            "learning_rate": params["lr"],
+            "feature_fraction": 0.5,
+            "lambda_l2": 30,
+            "min_data_in_leaf": int(np.clip(len(self.hits) // 200, 2, 100)),
+            "max_delta_step": 3,
+        }
+        table = self.table[:, columns]
+        return BoostedTrees.fit(table, [self.hits], settings, seed, threads, weight=self.weights)[0]
+
+
+class LinkRanker(NodeAlgorithm):
+    """`members` score links at the middle of their ranges. The first with vectors embeds."""
+
+    tasks = ("link_prediction",)
+    uses_labels = False
+
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.members = members
+
+    def check(self, params: Params) -> None:
+        require_whole(params, "trees", "candidates")
+        require_whole(params, "leaves", least=2)
+        require_between(params, "leaves", 2, 10_000)
+        require_between(params, "candidates", 1, 1001)
+        require_between(params, "lr", 1e-6, 1.01)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        fits = (m.algorithm.work(m.start.params, nodes, edges) for m in self.members if m.built_in)
+        return 2 * sum(fits) + 0.02 * params["trees"]
+
+    def warm_up(self) -> None:
+        for member in self.members:
+            member.algorithm.warm_up()
+
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> "RankerModel":
+        graph = data.graph
+        scorers = [
+            member.start
+            for member in self.members
+            if not (member.algorithm.needs_features and graph.features is None)
+            and not (member.algorithm.needs_common_neighbours and graph.sides is not None)
+        ]
+        examples = _examples(scorers, data, params["candidates"], seed, threads)
+        columns = np.arange(len(examples.signals))
+        trees = examples.trees(columns, params, seed, threads)
+        fitted = [Scorer.fit(each, data, seed, threads) for each in scorers]
+        return RankerModel(fitted, trees, columns, params["candidates"], activity(data), examples)
+
+
+def _examples(
+    scorers: Sequence[Candidate], data: NodeData, count: int, seed: int, threads: int
+) -> Examples:
+    graph, times, rng = data.graph, data.edge_times, random_stream(seed, "ranker")
+    pairs, weights = graph.edge_list()
+    order = rng.permutation(len(pairs))
+    if times is not None:  # the newest are hidden, as the future is
+        order = order[np.argsort(-times[order].astype(float), kind="stable")]
+    hidden, kept = map(np.sort, np.split(order, [int(np.ceil(HIDDEN_SHARE * len(order)))]))
+    inner = NodeData(graph.with_edges(pairs[kept], weights[kept]))
+    inner = replace(inner, edge_times=None if times is None else times[kept])
+    table = LinkTable(
+        [Scorer.fit(each, inner, seed, threads) for each in scorers], activity(inner), inner, count
+    )
+    wanted = symmetric_adjacency(graph.nodes, pairs[hidden])
+    queries = np.sort(rng.permutation(np.unique(pairs[hidden]))[:MAX_QUERIES])
+    batches = []
+    for nodes in table.candidates.batches(queries):
+        rows, targets, block = table.of(nodes)
+        hit = wanted[nodes[rows], targets] > 0 if len(rows) else np.zeros(0, bool)
+        rate = min(MAX_ROWS / len(queries) * len(nodes) / max(len(rows), 1), 1)
+        drawn = hit | (rng.random(len(hit)) < rate)
+        # Every node counts alike in a recall, so a hub's many hidden edges each weigh less.
+        weight = np.where(hit, 1, 1 / rate) / np.diff(wanted.indptr)[nodes[rows]] ** 0.5
+        batches.append((block[drawn], hit[drawn], weight[drawn]))
+    inputs, hits, weights = map(np.concatenate, zip(*batches, strict=True))
+    if not hits.any():
+        raise ValueError("no hidden edge is among the candidates, so there is nothing to learn")
+    return Examples(inputs, hits, weights, table.signals)
+
+
+@dataclass(eq=False)
+class RankerModel(NodeModel):
+    """A link's score is its chance of being a hidden edge, or 0 if no scorer proposes it."""
+
+    scorers: list[Scorer]
+    trees: BoostedTrees
+    columns: Array
+    count: int
+    activity: NodeModel | None
+    examples: Examples | None = None
+
+    def state(self) -> State:
+        return vars(self) | {"examples": None}
+
+    def table(self, data: NodeData) -> LinkTable:
+        return LinkTable(self.scorers, self.activity, data, self.count)
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        table = self.table(data)
+        return Embedding(table.vectors, link_scores=self.scores(table.of, data.graph.nodes))
+
+    def scores(
+        self, table_of: Callable[[Array], tuple[Array, Array, Array]], width: int
+    ) -> LinkScores:
+        def rows(nodes: Array) -> Array:
+            scores = np.zeros((len(nodes), width), np.float32)
+            places, targets, block = table_of(nodes)
+            if len(block):
+                scores[places, targets] = expit(self.trees.logits(block[:, self.columns]))
+            return scores
+
+        return LinkScores(rows, slow=True)

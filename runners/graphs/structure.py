@@ -1,0 +1,79 @@
+"""Measures of a node's structural role, which do not depend on where in the graph it lies."""
+
+from weakref import WeakKeyDictionary
+
+import numba
+import numpy as np
+
+from runners.arrays import Array
+from runners.graphs.graph import Graph, normalised
+from runners.graphs.sampling import core_numbers
+
+PAGERANK_STEPS, DAMPING = 20, 0.85
+
+_roles: WeakKeyDictionary[Graph, Array] = WeakKeyDictionary()
+
+
+def node_roles(graph: Graph) -> Array:
+    """Degree, clustering, PageRank, core number and mean weight, and the neighbours' mean of each.
+
+    Then come the least, the greatest and the spread of the neighbours' degrees.
+    """
+    if graph not in _roles:
+        degrees, mean = graph.degrees.astype(np.float64), normalised(graph.adjacency, 1, 0)
+        weights = graph.adjacency.sum(axis=1) / np.maximum(degrees, 1)
+        own = [degrees, clustering(graph), pagerank(graph), core_numbers(graph), weights]
+        around = mean @ np.column_stack(own)
+        spread = np.sqrt(np.maximum(mean @ degrees**2 - around[:, 0] ** 2, 0))
+        ends = [over_neighbours(graph, end, degrees) for end in (np.minimum, np.maximum)]
+        _roles[graph] = np.column_stack([*own, around, *ends, spread]).astype(np.float32)
+    return _roles[graph]
+
+
+def over_neighbours(graph: Graph, reduce: np.ufunc, values: Array) -> Array:
+    """`reduce` of the `values` of each node's neighbours, or 0 where it has none."""
+    found, linked = np.zeros_like(values), graph.degrees > 0
+    found[linked] = reduce.reduceat(
+        values[graph.adjacency.indices], graph.adjacency.indptr[:-1][linked]
+    )
+    return found
+
+
+def pagerank(graph: Graph) -> Array:
+    """Scaled to a mean of about 1, so that graphs of different sizes compare."""
+    step, ranks = normalised(graph.adjacency, 0, 1), np.ones(graph.nodes)
+    for _ in range(PAGERANK_STEPS):
+        ranks = 1 - DAMPING + DAMPING * (step @ ranks)
+    return ranks
+
+
+def clustering(graph: Graph) -> Array:
+    """The share of the pairs of a node's neighbours that are linked."""
+    degrees = graph.degrees.astype(np.float64)
+    totals = np.append(0, np.cumsum(edge_triangles(graph), dtype=np.int64))
+    return np.diff(totals[graph.adjacency.indptr]) / np.maximum(degrees * (degrees - 1), 1)
+
+
+def edge_triangles(graph: Graph) -> Array:
+    """For each stored entry of the adjacency, the neighbours that its two ends share."""
+    return _shared_neighbours(graph.adjacency.indptr, graph.adjacency.indices)
+
+
+@numba.njit(cache=True, nogil=True)
+def _shared_neighbours(indptr: Array, indices: Array) -> Array:
+    shared, marked = np.zeros(len(indices), np.int32), np.zeros(len(indptr) - 1, np.uint8)
+    for node in range(len(marked)):
+        near = indices[indptr[node] : indptr[node + 1]]
+        marked[near] = 1
+        for place, other in enumerate(near):
+            theirs = indices[indptr[other] : indptr[other + 1]]
+            # Each edge is counted from its end of higher degree, so no hub's row is read twice.
+            if (len(theirs), other) < (len(near), node):
+                count = back = 0
+                for spot, third in enumerate(theirs):
+                    count += marked[third]
+                    back += spot * (third == node)
+                shared[indptr[node] + place] = count
+                shared[indptr[other] + back] = count
+        marked[near] = 0
+    return shared

@@ -1,0 +1,142 @@
+"""What problems of nodes' and graphs' classes share: out-of-fold outputs, scored as one."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from runners.algos.base import Candidate
+from runners.arrays import Array
+from runners.tasks.base import Evaluation, Fit, Fold, Problem, Scores
+from runners.tasks.classes import Scoring
+from runners.tasks.decision import Decision
+from runners.tasks.export import Columns
+from runners.tasks.metrics import Estimate
+from runners.tasks.predictors import label_rows
+from runners.tasks.splits import Split
+
+
+class Outputs(NamedTuple):
+    """The logits of some items, and a mask of those for which the model has no evidence."""
+
+    logits: Array
+    blank: Array
+
+    @classmethod
+    def of(cls, logits: Array) -> "Outputs":
+        return cls(logits, np.zeros(len(logits), bool))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFit(Fit):
+    val: Outputs
+
+
+C = TypeVar("C", bound=ClassFit)
+
+
+@dataclass(frozen=True)
+class ClassEvaluation(Evaluation[C]):
+    """`val` is for the problem's `val_items`, each from a fit that did not see it."""
+
+    val: Outputs
+    test: Outputs
+
+
+class ClassFold(Fold[C]):
+    split: Split
+    scoring: Scoring
+    class_names: list[str]
+
+    @abstractmethod
+    def truth(self, items: Array) -> Array:
+        """A boolean row of classes for each item."""
+
+    @abstractmethod
+    def ids(self, items: Array) -> Columns: ...
+
+    @cached_property
+    def val_items(self) -> Array:
+        return self.split.val
+
+    def decide(self, val: Outputs, calibrate: bool = False) -> Decision:
+        truth, shares = self.truth(self.val_items), self.truth(self.split.train).mean(axis=0)
+        return self.scoring.decide(val.logits[~val.blank], truth[~val.blank], shares, calibrate)
+
+    def calibrated(self, decision: Decision, outputs: Outputs) -> Array:
+        """For a score. The papers' protocol takes the logits as they are."""
+        logits, blank = outputs
+        return decision.calibrated(logits, None if self.scoring.known_count else blank)
+
+    def val_score(self, val: Outputs) -> Scores:
+        decision, truth = self.decide(val), self.truth(self.val_items)
+        found = self.scoring.measure(decision, self.calibrated(decision, val), truth)
+        return Scores(found.value, found.se)
+
+    def predicted(self, val: Outputs, more: Columns) -> Columns:
+        decision = self.decide(val, calibrate=True)
+        ids = self.ids(self.val_items) | more
+        return label_rows(ids, decision.calibrated(*val), decision, self.class_names)
+
+    def validation_predictions(self, fit: C) -> Columns:
+        return self.predicted(fit.val, {})
+
+
+class ClassProblem(ClassFold[C], Problem[C]):
+    """known: the items from whose labels a test score's model may learn.
+    groups: items with the same number are copies, and no independent evidence.
+    """
+
+    folds: Sequence[ClassFold[C]]
+    known: Array
+    groups: Array | None = None
+
+    @cached_property
+    def val_items(self) -> Array:
+        return np.concatenate([fold.split.val for fold in self.folds or [self]])
+
+    @cached_property
+    def val_folds(self) -> Array:
+        """The fold of each of the `val_items`."""
+        sizes = [len(fold.split.val) for fold in self.folds or [self]]
+        return np.repeat(range(len(sizes)), sizes)
+
+    def fold_fits(self, candidate: Candidate, seed: int, threads: int) -> list[C]:
+        return [fold.fit(candidate, seed, threads) for fold in self.folds or [self]]
+
+    @abstractmethod
+    def test_outputs(self, fit: C) -> tuple[C, Outputs]:
+        """The fit that the test score describes, and its outputs. `fit` is one of `fold_fits`."""
+
+    def test_score(self, val: Outputs, test: Outputs) -> Estimate:
+        decision, items = self.decide(val), self.split.test
+        groups = None if self.groups is None else self.groups[items]
+        calibrated = self.calibrated(decision, test)
+        return self.scoring.measure(decision, calibrated, self.truth(items), True, groups)
+
+    def best_of(
+        self, candidates: Sequence[Candidate], seed: int, threads: int
+    ) -> ClassEvaluation[C]:
+        def validate(candidate: Candidate) -> tuple[Scores, Outputs, list[C]]:
+            fits = self.fold_fits(candidate, seed, threads)
+            val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
+            return self.val_score(val) if self.folds else fits[0].scores, val, fits
+
+        scores, val, fits = max(map(validate, candidates), key=lambda each: each[0].val)
+        fit, test = self.test_outputs(fits[0])
+        scores = replace(scores, test=self.test_score(val, test))
+        return ClassEvaluation(
+            scores, fit, [*zip(self.folds or [self], fits, strict=True)], val, test
+        )
+
+    def out_of_fold_of(self, val: Outputs) -> Columns:
+        table = self.predicted(val, {"fold": self.val_folds})
+        return {name: table[name] for name in sorted(table, key=lambda name: name == "fold")}
+
+    def winning(self, candidate: Candidate, seed: int, threads: int) -> ClassEvaluation[C]:
+        found = self.winner(candidate, seed, threads)
+        assert isinstance(found, ClassEvaluation)
+        return found
