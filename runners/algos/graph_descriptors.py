@@ -36,12 +36,7 @@ class Descriptors(GraphAlgorithm):
         require_between(params, "share", 1e-6, 1.01)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return (
-            0.05
-            + 3e-6 * nodes
-            + 3e-7 * edges
-            + params["trees"] * (5e-4 + 2e-7 * params["share"] * nodes)
-        )
+        return 0.05 + 1e-6 * nodes + 5e-7 * edges + Forest.work(params, nodes, columns=150)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "DescriptorForest":
         counts = count_features(data.train, COUNTED_DEGREES)

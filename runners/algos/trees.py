@@ -66,6 +66,11 @@ class Forest(Model):
     estimator: Any
     class_count: int
 
+    @staticmethod
+    def work(params: Params, nodes: int, columns: int) -> float:
+        """Seconds. Collections with many nodes have larger graphs rather than more of them."""
+        return params["trees"] * (5e-4 + 3e-9 * params["share"] * columns * min(nodes, 100_000))
+
     @classmethod
     def fit(cls, inputs: Array, classes: Array, count: int, params: Params, seed: int) -> "Forest":
         """Extra trees, by the `trees`, `share` and `leaf_size` in `params`."""

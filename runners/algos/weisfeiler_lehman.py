@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
 from runners.algos.base import require_between, require_whole
@@ -19,6 +20,7 @@ from runners.graphs.graph_set import GraphSet
 from runners.graphs.hashing import mix, recoloured
 
 MAX_TREE_COLUMNS = 2000
+TOLERANCE = 1e-3  # of the regression, whose predictions settle long before its loss does
 
 
 class _Subtrees(GraphAlgorithm):
@@ -30,7 +32,7 @@ class _Subtrees(GraphAlgorithm):
         require_between(params, "rounds", 0, 100)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return 0.03 + (params["rounds"] + 1) * (1e-6 * nodes + 5e-8 * edges)
+        return 0.03 + (params["rounds"] + 1) * (2.5e-7 * nodes + 2e-8 * edges)
 
 
 class SubtreesLinear(_Subtrees):
@@ -52,7 +54,7 @@ class SubtreesLinear(_Subtrees):
         )
         rows, labels = model.rows(data.train, owners, keys), np.eye(data.class_count, dtype=bool)
         model.weights, model.intercepts = fit_linear(
-            rows, labels[data.train_classes], *column_moments(rows)
+            rows, labels[data.train_classes], *column_moments(rows), TOLERANCE
         )
         return model
 
@@ -83,13 +85,11 @@ class SubtreesForest(_Subtrees):
         require_between(params, "share", 1e-6, 1.01)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return super().work(params, nodes, edges) + params["trees"] * (
-            5e-4 + 6e-6 * params["share"] * nodes
-        )
+        return super().work(params, nodes, edges) + Forest.work(params, nodes, MAX_TREE_COLUMNS)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeForest":
         owners, keys = _colours(data.train, params["rounds"])
-        counts = _counts(len(data.train), owners, keys, known := np.unique(keys))
+        counts = _counts(len(data.train), owners, keys, known := np.sort(pd.unique(keys)))
         common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
         forest = Forest.fit(
             counts[:, common].tocsc(), data.train_classes, data.class_count, params, seed
@@ -122,15 +122,15 @@ def _occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
     owners, colours = _colours(graphs, rounds)
     in_graph = mix(colours ^ mix(owners))
     order = np.argsort(in_graph)
-    earlier = np.arange(len(order)) - np.searchsorted(in_graph[order], in_graph[order])
+    places, first = np.arange(len(order)), np.diff(in_graph[order], prepend=np.uint64(0)) > 0
+    earlier = places - np.maximum.accumulate(places * first)
     return owners[order], mix(colours[order] ^ mix(earlier))
 
 
 def _counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
-    """graphs × `known`, which are sorted. Other keys are left out."""
-    places = np.searchsorted(known, keys)
-    seen = places < len(known)
-    seen[seen] = known[places[seen]] == keys[seen]
+    """graphs × `known`, without the other keys."""
+    places = pd.Index(known).get_indexer(keys)
+    seen = places >= 0
     ones = np.ones(np.count_nonzero(seen), np.float32)
     cells = owners[seen].astype(np.int32), places[seen].astype(np.int32)
     return csr_array((ones, cells), shape=(graphs, len(known)))
