@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.command import DATA_DIR
 from benchmarks.paper.claims import published_cases
 from benchmarks.tabulate import print_table
-from benchmarks.whole_job.usual_script import embed
+from benchmarks.whole_job.gensim_script import embed
 from runners.algos.arope import Arope
 from runners.algos.base import NodeData
 from runners.algos.deepwalk import DeepWalk

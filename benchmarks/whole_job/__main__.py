@@ -1,8 +1,8 @@
-"""CPU seconds to reach the score that Optuna, gensim and scikit-learn have after ten trials."""
+"""CPU seconds to reach the final score of Optuna around gensim, or around a torch-geometric GCN."""
 
 import argparse
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from statistics import geometric_mean
@@ -12,13 +12,17 @@ from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, Row, best, run_race
 from eautogr.report.names import display
 
-GAINS = ("Gain", "Kernel", "Tuner", "Gain to its own best")
+# Each script's trials and data sets.
+PEERS = {
+    "gensim": (10, ["blogcatalog", "wikipedia"]),
+    "gcn": (20, ["cora", "pubmed", "amazon_photo"]),
+}
 
 
-def stored_race(folder: Path, dataset: str, seed: int, trials: int) -> Race:
-    path = folder / f"{dataset}-seed{seed}-trials{trials}.json"
+def stored_race(folder: Path, peer: str, dataset: str, seed: int) -> Race:
+    path = folder / f"{peer}-{dataset}-seed{seed}.json"
     if not path.exists():
-        path.write_text(json.dumps(asdict(run_race(dataset, seed, trials))))
+        path.write_text(json.dumps(asdict(run_race(peer, dataset, seed, PEERS[peer][0]))))
     return Race(**json.loads(path.read_text()))
 
 
@@ -26,69 +30,53 @@ def scores(row: Row) -> str:
     return f"{row['val']:.3f} / {row['test']:.3f}"
 
 
-def gains(race: Race) -> list[float] | None:
-    """In all; the kernel's and the tuner's, whose product that is; and to the script's own best."""
-    if race.reached is None:
-        return None
-    ours, replay = race.ours[race.reached - 1]["cpu_seconds"], race.replay_seconds
-    spent, own_best = race.script[-1]["cpu_seconds"], best(race.script)["cpu_seconds"]
-    return [spent / ours, spent / replay, replay / ours, own_best / ours]
+def gain(race: Race) -> float | None:
+    return race.reached and race.script[-1]["cpu_seconds"] / race.reached["cpu_seconds"]
 
 
-def times(factors: Iterable[float] | None) -> list[str]:
-    return ["–"] * len(GAINS) if factors is None else [f"{factor:.1f}×" for factor in factors]
+def table_row(race: Race) -> list[object]:
+    def cell(row: Row, last: Row) -> str:
+        return f"{last['cpu_seconds']:.1f} s: {scores(row)}"
+
+    found, end = race.reached, race.ours[-1]
+    reached = (
+        [cell(found, found), found["algo"], f"{gain(race):.1f}×"] if found else ["never", *"––"]
+    )
+    script = cell(best(race.script), race.script[-1])
+    return [display(race.dataset), race.seed, script, *reached, cell(end, end)]
 
 
-def to_the_score(race: Race) -> list[object]:
-    count = race.reached or len(race.ours)
-    ours = f"{race.ours[count - 1]['cpu_seconds']:.0f} ({count})"
-    script = f"{race.script[-1]['cpu_seconds']:.0f}"
-    outcome = ours if race.reached else f"not in {ours}"
-    return [display(race.dataset), race.seed, script, outcome, *times(gains(race))]
-
-
-def on_average(races: Sequence[Race]) -> list[object]:
+def on_average(races: Sequence[Race]) -> str:
     """No mean is given if a score was not reached: the others alone would flatter us."""
-    found = [each for each in map(gains, races) if each]
-    means = map(geometric_mean, zip(*found, strict=True)) if len(found) == len(races) else None
-    return ["Geometric mean", "", "", "", *times(means)]
-
-
-def at_equal_trials(race: Race) -> list[object]:
-    ours = race.ours[: len(race.script)]
-    matched = "–" if race.reached is None else scores(race.ours[race.reached - 1])
-    sides = scores(best(race.script)), matched, scores(best(ours))
-    return [display(race.dataset), race.seed, *sides, f"{ours[-1]['cpu_seconds']:.0f}"]
-
-
-def report(races: Sequence[Race]) -> None:
-    header = ["Data set", "Seed", "Script", "eautogr (full trials)", *GAINS]
-    print_table("CPU seconds", header, [*map(to_the_score, races), on_average(races)])
-    stages = ["Script", "eautogr on reaching it", "eautogr at equal trials", "Its CPU seconds"]
-    title = "Micro-F1, validation / test"
-    print_table(title, ["Data set", "Seed", *stages], map(at_equal_trials, races))
+    gains = [each for each in map(gain, races) if each]
+    return f"{geometric_mean(gains):.1f}×" if len(gains) == len(races) else "–"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.whole_job", description=__doc__)
-    parser.add_argument("--datasets", nargs="+", default=["blogcatalog", "wikipedia"])
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=[*PEERS])
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--trials", type=int, default=10)
     parser.add_argument(
         "--keep",
         type=Path,
         default=Path("results/whole-job"),
         help="holds the figure, and finished races, which are not run again",
     )
-    options = parser.parse_args()
+    options, everything = parser.parse_args(), []
     options.keep.mkdir(parents=True, exist_ok=True)
-    races = [
-        stored_race(options.keep, dataset, seed, options.trials)
-        for dataset in options.datasets
-        for seed in range(options.seeds)
-    ]
-    report(races)
-    draw(races, options.keep / "whole_job.png")
+    header = ["Data set", "Seed", "Script", "eautogr on reaching it", "By", "Gain", "At its end"]
+    for peer in options.peers:
+        races = [
+            stored_race(options.keep, peer, dataset, seed)
+            for dataset in PEERS[peer][1]
+            for seed in range(options.seeds)
+        ]
+        mean = ["Geometric mean", *[""] * 4, on_average(races), ""]
+        print_table(
+            f"{peer}. CPU seconds: validation / test", header, [*map(table_row, races), mean]
+        )
+        everything += races
+    draw(everything, options.keep / "whole_job.png")
 
 
 if __name__ == "__main__":

@@ -12,21 +12,22 @@ from eautogr.report.charts import GREY, RED
 from eautogr.report.figures import DPI, STYLE, log_x_axis
 from eautogr.report.names import display
 
-SIDES = {"ours": ("eautogr", RED), "script": ("Optuna's TPE, gensim and scikit-learn", GREY)}
+SIDES = {"ours": ("eautogr", RED), "script": ("Optuna", GREY)}
+SCRIPTS = {"gensim": "DeepWalk", "gcn": "a GCN"}
 DASHES = ("-", "--", ":", "-.")
 
 
 def draw(races: Sequence[Race], path: Path) -> None:
-    datasets = list(dict.fromkeys(race.dataset for race in races))
+    datasets = {race.dataset: race.peer for race in races}
     with matplotlib.rc_context(STYLE):
-        figure = Figure((3.4 * len(datasets), 2.5), layout="constrained")
+        figure = Figure((2.3 * len(datasets), 2.4), layout="constrained")
         panels = dict(
             zip(datasets, figure.subplots(1, len(datasets), squeeze=False)[0], strict=True)
         )
         lines = {}
         for race in races:
             for side, (label, colour) in SIDES.items():
-                rows = getattr(race, side)[: len(race.script)]
+                rows = getattr(race, side)
                 seconds = [row["cpu_seconds"] for row in rows]
                 scores = np.maximum.accumulate([row["val"] for row in rows])
                 style = {"color": colour, "ls": DASHES[race.seed % len(DASHES)], "lw": 1.2}
@@ -34,11 +35,12 @@ def draw(races: Sequence[Race], path: Path) -> None:
                 panels[race.dataset].plot(seconds[-1], scores[-1], "o", color=colour, ms=3)
                 lines.setdefault(label, line)
         for dataset, axes in panels.items():
-            axes.set(xlabel="CPU seconds", ylabel="Best validation micro-F1")
-            axes.set_title(
-                f"DeepWalk on {display(dataset)}; a line style for each split", loc="left"
-            )
+            title = f"{display(dataset)}\nOptuna tunes {SCRIPTS[datasets[dataset]]}"
+            axes.set_title(title, loc="left")
+            top = axes.dataLim.y1  # the first members score far lower, and would flatten the rest
+            axes.set(xlabel="CPU seconds", ylim=(top - 0.12, top + 0.01))
             log_x_axis(axes)
             axes.grid(axis="y")
+        figure.axes[0].set_ylabel("Best validation micro-F1")
         figure.legend(lines.values(), list(lines), loc="outside lower center", ncols=2)
         figure.savefig(path, dpi=DPI)

@@ -8,4 +8,4 @@ space:
   lr: {type: float, low: 0.005, high: 0.05, log: true}
   dropout: {type: float, low: 0.1, high: 0.7}
   shown: 0.8   # in each epoch, up to this share of the training labels are inputs
-  epochs: 120  # at most
+  epochs: 200  # at most

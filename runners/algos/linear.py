@@ -14,7 +14,7 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.logistic import fit_features, fit_linear
+from runners.algos.logistic import fit_features, fit_linear, for_products
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.graph import Graph, damped_adjacency, normalised
 
@@ -70,10 +70,11 @@ class HopWeights(NodeModel):
 def _hops(graph: Graph, features: csr_array, scales: list[float], rows: Array) -> LinearOperator:
     """The `rows` of the hops side by side. They would be dense, so they are never formed."""
     mean, count = normalised(damped_adjacency(graph), 1, 0), len(scales)
+    values = for_products(features)
 
     def forward(weights: Array) -> Array:
         blocks = np.hstack(np.split(weights.reshape(len(weights), -1), count))
-        terms = np.hsplit(features @ blocks, count)
+        terms = np.hsplit(values @ blocks, count)
         total = scales[-1] * terms[-1]
         for scale, term in zip(scales[-2::-1], terms[-2::-1], strict=True):
             total = mean @ total + scale * term
@@ -85,7 +86,7 @@ def _hops(graph: Graph, features: csr_array, scales: list[float], rows: Array) -
         for _ in scales[1:]:
             spread.append(mean.T @ spread[-1])
         blocks = np.hstack([scale * each for scale, each in zip(scales, spread, strict=True)])
-        return np.vstack(np.hsplit(features.T @ blocks, count))
+        return np.vstack(np.hsplit(values.T @ blocks, count))
 
     shape = len(rows), count * features.shape[1]
     return LinearOperator(shape, forward, backward, forward, np.float32, backward)

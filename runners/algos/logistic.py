@@ -15,6 +15,7 @@ from runners.algos.model import Model
 from runners.arrays import Array
 
 CERTAIN = 30.0  # the logit of a class that every training row has, or minus it if none has
+DENSE_SHARE = 0.25
 
 Inputs: TypeAlias = Array | csr_array | LinearOperator
 
@@ -55,7 +56,12 @@ def fit_features(
     """The scale that gives a typical row the length `norm`, and the weights and intercepts."""
     scale = float(norm / (np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0))
     known = features[rows] * np.float32(scale)
-    return scale, *fit_linear(known, labels, *column_moments(known))
+    return scale, *fit_linear(for_products(known), labels, *column_moments(known))
+
+
+def for_products(rows: csr_array) -> Array | csr_array:
+    """The form in which they are multiplied fastest."""
+    return rows.toarray() if rows.nnz > DENSE_SHARE * rows.shape[0] * rows.shape[1] else rows
 
 
 def column_moments(rows: csr_array) -> tuple[Array, Array]:

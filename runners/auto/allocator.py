@@ -7,7 +7,7 @@ from statistics import median
 from runners.auto.members import Member
 from runners.trial import Trial, best_trial
 
-MAX_GAP = 2.0  # in reaches: a member further behind the leader gets no trial while others can
+MAX_GAP = 1.5  # in reaches: a member further behind the leader gets no trial while others can
 REACH_SHARE = 0.5  # of the leader's lead over the median member: about what tuning can gain
 ALLOWANCE = 0.03  # each trial adds this share of the first trials' cost to what tuning may spend
 OVERHEAD_SECONDS = 0.3

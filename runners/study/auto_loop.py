@@ -1,14 +1,17 @@
 """The trials of `algo=auto`: start every member, then tune those that can still matter."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from statistics import median_high
 
 from runners.algos.base import Algorithm
 from runners.arrays import Params
 from runners.auto.allocator import leaders, next_member
 from runners.auto.final import Evidence, Finalist
 from runners.auto.members import Auto, Member
+from runners.graphs.dataset import GraphCollection
 from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
 from runners.study.loop import TrialLoop, checked
@@ -31,10 +34,15 @@ class AutoLoop(TrialLoop):
     @cached_property
     def costs(self) -> dict[str, float]:
         """The estimated seconds of each suitable member's first trial, the cheapest first."""
-        problem, members = self.study.problem, self.study.members
+        data = self.study.data
+        features = None if isinstance(data, GraphCollection) else data.graph.features
+        return self._estimates(0 if features is None else features.nnz)
+
+    def _estimates(self, entries: int) -> dict[str, float]:
+        problem = self.study.problem
         found = {
-            m.name: m.seconds(m.start.params, problem.profile, len(problem.folds))
-            for m in members
+            m.name: m.seconds(m.start.params, problem.profile, len(problem.folds), entries)
+            for m in self.study.members
             if not m.combines
         }
         return dict(sorted(found.items(), key=lambda item: item[1]))
@@ -42,11 +50,12 @@ class AutoLoop(TrialLoop):
     @cached_property
     def members(self) -> list[Member]:
         """Those that can be afforded. On a large graph, that is at least the cheaper half."""
-        auto, costs = self.study.algorithm, [*self.costs.values()]
+        # The features' size is left aside, or the richest features would lose all their members.
+        auto, costs = self.study.algorithm, self._estimates(0)
         assert isinstance(auto, Auto)
-        limit = max(auto.max_seconds or costs[-1], costs[len(costs) // 2])
+        limit = max(auto.max_seconds or math.inf, median_high(costs.values()))
         members = (auto.member(name) for name in self.costs)
-        return [m for m in members if self.costs[m.name] <= limit or not m.built_in]
+        return [m for m in members if costs[m.name] <= limit or not m.built_in]
 
     @property
     def wants_subgraphs(self) -> bool:

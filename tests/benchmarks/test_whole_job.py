@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.defaults import Classification
 from benchmarks.scoring import score
-from benchmarks.whole_job import usual_script
-from benchmarks.whole_job.__main__ import at_equal_trials, on_average, to_the_score
+from benchmarks.whole_job import gensim_script
+from benchmarks.whole_job.__main__ import on_average, table_row
 from benchmarks.whole_job.figure import draw
 from benchmarks.whole_job.race import Race, run_race
 from eautogr.components import build_space
@@ -14,26 +14,29 @@ from tests.networks import Smoothing, dataset_of, graph_of, planted
 
 
 def rows(*pairs):
-    return [{"val": val, "test": val - 0.1, "cpu_seconds": seconds} for val, seconds in pairs]
+    return [
+        {"algo": "a", "val": val, "test": val - 0.1, "cpu_seconds": seconds}
+        for val, seconds in pairs
+    ]
 
 
 def test_the_gain_is_taken_at_our_first_trial_that_matches_the_scripts_best():
     script = rows((0.3, 50), (0.5, 120), (0.4, 200))
-    race = Race("x", 0, script, 20, rows((0.49, 4), (0.5, 8), (0.6, 9), (0.7, 30)))
-    assert to_the_score(race)[2:] == ["200", "8 (2)", "25.0×", "10.0×", "2.5×", "15.0×"]
-    assert at_equal_trials(race)[2:] == ["0.500 / 0.400", "0.500 / 0.400", "0.600 / 0.500", "9"]
-    behind = Race("x", 0, script, 20, rows((0.49, 4), (0.2, 8)))
-    assert to_the_score(behind)[3:] == ["not in 8 (2)", *"––––"]
-    slower = Race("x", 1, script, 20, rows((0.5, 200)))
-    assert on_average([race, slower])[4:] == ["5.0×", "10.0×", "0.5×", "3.0×"]
-    assert on_average([race, behind])[4:] == [*"––––"]
+    race = Race("gcn", "x", 0, script, rows((0.49, 4), (0.5, 8), (0.6, 9), (0.7, 30)))
+    assert table_row(race)[2:] == [
+        *("200.0 s: 0.500 / 0.400", "8.0 s: 0.500 / 0.400", "a", "25.0×", "30.0 s: 0.700 / 0.600")
+    ]
+    behind = Race("gcn", "x", 0, script, rows((0.49, 4), (0.2, 8)))
+    assert table_row(behind)[3:6] == ["never", "–", "–"]
+    slower = Race("gcn", "x", 1, script, rows((0.5, 200)))
+    assert (on_average([race, slower]), on_average([race, behind])) == ("5.0×", "–")
 
 
 def test_the_script_searches_our_ranges_and_walks_along_edges():
     space = build_space(compose_job(["algo=deepwalk"]))
-    assert {d.name: (d.low, d.high) for d in space.dimensions} == usual_script.RANGES
+    assert {d.name: (d.low, d.high) for d in space.dimensions} == gensim_script.RANGES
     source = nx.karate_club_graph()
-    walks = usual_script.random_walks(graph_of(source).adjacency, 30, 9, seed=0)
+    walks = gensim_script.random_walks(graph_of(source).adjacency, 30, 9, seed=0)
     assert np.bincount(walks[:, 0]).tolist() == [30] * 34 and walks.shape[1] == 9
     steps = zip(walks[:, :-1].ravel(), walks[:, 1:].ravel(), strict=True)
     assert set(steps) == set(source.to_directed().edges)
@@ -43,13 +46,14 @@ def test_the_script_scores_as_we_do():
     problem = Classification().prepare(dataset_of(*planted()), 0)
     embedding = Smoothing().fit(problem.data, {"steps": 2}, 0, 1)
     vectors, split = embedding.vectors / embedding.vectors.std(), problem.split
-    theirs = usual_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)
+    theirs = gensim_script.micro_f1(vectors, problem.labels.toarray(), split.train, split.val)
     assert theirs == pytest.approx(score(problem, embedding).val, abs=0.01)
 
 
-def test_a_race_runs_both_sides(tmp_path):
-    race = run_race("demo", seed=1, trials=1)
-    assert len(race.script) == 1 and len(race.ours) == (race.reached or 2)
+@pytest.mark.parametrize("peer", ["gensim", "gcn"])
+def test_a_race_runs_both_sides(peer, tmp_path):
+    race = run_race(peer, "demo", 1, 1, "algo.members=[label_spreading,features_alone]", "trials=0")
+    assert len(race.script) == 1 and len(race.ours) == 3
     assert all(0.3 < row["val"] < 1 and row["cpu_seconds"] > 0 for row in race.script + race.ours)
     draw([race], tmp_path / "figure.png")
     assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")

@@ -19,9 +19,8 @@ from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
 
 RANGES = {"num_walks": (2, 20), "walk_length": (2, 80), "window": (2, 20)}
-RATE = (
-    0.05  # gensim's best on validation in benchmarks.algorithms.deepwalk; its default under-trains
-)
+# gensim's best on validation in benchmarks.algorithms.deepwalk. Its default under-trains.
+RATE = 0.05
 
 
 def random_walks(adjacency: csr_array, count: int, length: int, seed: int) -> np.ndarray:
