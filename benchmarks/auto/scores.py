@@ -1,6 +1,6 @@
 """The default run on real data, beside its best single member and its best baseline.
 
-Usage: python -m benchmarks.auto.scores TABLE [NAME ...] [--keep FOLDER] [--repeats N]
+Usage: python -m benchmarks.auto.scores TABLE [NAME ...] [--keep FOLDER] [--repeats N] [--keys KEY ...]
 
 nodes      random splits of seeds 0 to 2; where a node has several labels, their number is known
 published  the published splits, the first three where there are several
@@ -93,10 +93,10 @@ def run(keys: list[str], out: Path) -> dict:
     }
 
 
-def row(table: str, name: str, folder: Path, repeats: int) -> list[str]:
+def row(table: str, name: str, folder: Path, repeats: int, more: list[str]) -> list[str]:
     hidden = hide_a_fifth(name, folder / f"{name}.csv") if table == "hidden" else None
     keys = [*keys_of(table, name, folder)][:repeats]
-    runs = [run(each, folder / f"{name}-{number}") for number, each in enumerate(keys)]
+    runs = [run(each + more, folder / f"{name}-{number}") for number, each in enumerate(keys)]
     mean = {key: fmean(each[key] for each in runs) for key in runs[0]}
     cells = [f"{mean['test']:.3f} ± {mean['se'] / np.sqrt(len(runs)):.3f}"]
     cells += [f"{mean['single']:.3f}", f"{mean['baseline']:.3f}", f"{mean['seconds']:.0f}"]
@@ -113,12 +113,13 @@ def main() -> None:
     parser.add_argument("names", nargs="*")
     parser.add_argument("--keep", type=Path, default=Path("results/auto-benchmark"))
     parser.add_argument("--repeats", type=int, default=10, help="at most so many runs for a row")
+    parser.add_argument("--keys", nargs="+", default=[], help="for every run, such as threads=1")
     options = parser.parse_args()
     (folder := (options.keep / options.table).absolute()).mkdir(parents=True, exist_ok=True)
     header = ["Data set", "Runs", "Test", "Best single", "Best baseline", "Seconds", "CPU s", "GB"]
     header += ["predictions.csv"] * (options.table == "hidden")
     names = options.names or TABLES[options.table]
-    rows = (row(options.table, name, folder, options.repeats) for name in names)
+    rows = (row(options.table, name, folder, options.repeats, options.keys) for name in names)
     print_table(options.table, header, rows)
 
 

@@ -14,6 +14,7 @@ from runners.tuners.space import Space
 
 UNKNOWN_SECONDS = 1e-5  # for each node and edge: the guess at one fit of a user's own algorithm
 FEATURE_SECONDS = 5e-7  # for each feature value, in one fit
+USUAL_CLASSES = 10  # up to which an algorithm's `work` holds
 
 
 def own_code(method: object) -> object:
@@ -48,17 +49,18 @@ class Member:
     def built_in(self) -> bool:
         return own_code(self.algorithm) is None
 
-    def seconds(self, params: Params, graph: Profile, folds: int, entries: int = 0) -> float:
-        """An estimate for one trial on one core, from no clock, so that choices by it repeat.
+    def seconds(self, graph: Profile, folds: int, entries: int = 0, classes: int = 0) -> float:
+        """An estimate for its first trial on one core, from no clock, so that choices repeat.
 
         `entries` is the number of feature values that are not 0.
         """
-        work = self.algorithm.work(params, graph.nodes, graph.edges)
-        if not self.built_in:  # its `work` may be in any unit
-            start = self.algorithm.work(self.start.params, graph.nodes, graph.edges)
-            work *= UNKNOWN_SECONDS * (graph.nodes + graph.edges) / (start or 1)
+        work = UNKNOWN_SECONDS * (graph.nodes + graph.edges)  # an own `work` may be in any unit
+        if self.built_in:
+            work = self.algorithm.work(self.start.params, graph.nodes, graph.edges)
         work += FEATURE_SECONDS * entries * self.algorithm.needs_features
-        return work * (1 if getattr(self.algorithm, "unsupervised", False) else folds + 1)
+        if getattr(self.algorithm, "unsupervised", False):
+            return work
+        return work * (folds + 1) * max(classes / USUAL_CLASSES, 1)
 
 
 @dataclass(frozen=True)

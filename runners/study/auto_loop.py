@@ -36,12 +36,13 @@ class AutoLoop(TrialLoop):
         """The estimated seconds of each suitable member's first trial, the cheapest first."""
         data = self.study.data
         features = None if isinstance(data, GraphCollection) else data.graph.features
-        return self._estimates(0 if features is None else features.nnz)
+        classes = len(getattr(self.study.problem, "class_names", ()))
+        return self._estimates(0 if features is None else features.nnz, classes)
 
-    def _estimates(self, entries: int) -> dict[str, float]:
+    def _estimates(self, entries: int = 0, classes: int = 0) -> dict[str, float]:
         problem = self.study.problem
         found = {
-            m.name: m.seconds(m.start.params, problem.profile, len(problem.folds), entries)
+            m.name: m.seconds(problem.profile, len(problem.folds), entries, classes)
             for m in self.study.members
             if not m.combines
         }
@@ -50,8 +51,8 @@ class AutoLoop(TrialLoop):
     @cached_property
     def members(self) -> list[Member]:
         """Those that can be afforded. On a large graph, that is at least the cheaper half."""
-        # The features' size is left aside, or the richest features would lose all their members.
-        auto, costs = self.study.algorithm, self._estimates(0)
+        # By the graph's size alone, or rich features would lose the very members that use them.
+        auto, costs = self.study.algorithm, self._estimates()
         assert isinstance(auto, Auto)
         limit = max(auto.max_seconds or math.inf, median_high(costs.values()))
         members = (auto.member(name) for name in self.costs)
