@@ -1,6 +1,6 @@
 """The default run on real data, beside its best single member and its best baseline.
 
-Usage: python -m benchmarks.auto.scores TABLE [NAME ...] [--keep FOLDER] [--repeats N] [--keys KEY ...]
+Usage: python -m benchmarks.auto.scores TABLE [NAME ...] [OPTION ...]
 
 nodes      random splits of seeds 0 to 2; where a node has several labels, their number is known
 published  the published splits, the first three where there are several

@@ -7,10 +7,10 @@ import numpy as np
 
 BLOCKS = 20  # of the validation items. Two models' differences over them give a paired error.
 NAMES = {
-    "features": "the nodes' features",
-    "labels": "their neighbours' labels",
-    "place": "their place in the graph",
-    "role": "their structural role",
+    "features": "features (a node's own or its neighbours')",
+    "labels": "neighbours' labels",
+    "place": "nodes' places in the graph",
+    "role": "nodes' structural roles",
     "paths": "shared neighbours and short paths",
     "time": "how recently nodes were active",
     "counts": "counts of labels and degrees",
@@ -65,9 +65,8 @@ def paragraph(signals: Sequence[Signal]) -> str:
     if needed:
         sentences.append(f"The validation score falls by {_listed([*map(loss, needed)])}.")
     if spare := [name(each) for each in signals if each not in needed]:
-        sentences.append(
-            f"Given the rest, nothing measurable is lost without {_listed(spare, 'or')}."
-        )
+        start = "Given the other kinds of evidence, nothing measurable is lost without"
+        sentences.append(f"{start} {_listed(spare, 'or')}.")
     alone = sorted(((s["alone"], name(s)) for s in signals if s["alone"] is not None), reverse=True)
     if alone:
         scores = _listed([f"{score:.3f} from {kind}" for score, kind in alone])

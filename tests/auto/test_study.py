@@ -50,9 +50,7 @@ def test_the_combination_joins_evidence_that_no_member_has_and_names_it():
     assert (result.predictions.label == classes[result.predictions.index]).mean() > 0.95
     losses = {each["signal"]: each["loss"] for each in result.summary["auto"]["signals"]}
     assert losses == pytest.approx({"features": 0.5, "labels": 0.5, "role": 0}, abs=0.08)
-    assert "nothing measurable is lost without their structural role" in str(result).replace(
-        "\n", " "
-    )
+    assert "is lost without nodes' structural roles" in " ".join(str(result).split())
     held_out = result.out_of_fold
     assert (held_out.label == classes[held_out.index]).mean() == pytest.approx(result.val)
 
