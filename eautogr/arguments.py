@@ -179,10 +179,12 @@ def python_errors() -> Iterator[None]:
 
 def in_python_words(message: str) -> str:
     """`Set dataset.bipartite=true` becomes `Set bipartite=True`."""
-    message = re.sub(
-        r"\balgo\.space\.(\w+)(\.(?:low|high|log|type|choices))?", r"space['\1']", message
-    )
-    message = message.replace("algo.space", "space").replace("dataset=file ", "")
+
+    def entry(match: re.Match[str]) -> str:
+        names = (name for name in match[1].split(".")[1:] if name not in RANGE_KEYS)
+        return "space" + "".join(f"[{name!r}]" for name in names)
+
+    message = re.sub(r"\balgo\.space((?:\.\w+)*)", entry, message).replace("dataset=file ", "")
     return _keys_in_text().sub(_argument, message)
 
 

@@ -62,6 +62,7 @@ def _members(config: Config, own: OwnMembers) -> tuple[Member, ...]:
         raise needs_algorithm(name)
     for name in {*members, *include, *exclude} - (set(known) - {"auto", algo["name"]}):
         raise unknown("member", name, set(known) - {"auto", algo["name"]})
+    include += ["link_ranker"] * (algo["name"] == "auto")  # which combines the members for links
     found = []
     for name in (name for name in dict.fromkeys(members + include) if name not in exclude):
         if name in own:
@@ -73,7 +74,10 @@ def _members(config: Config, own: OwnMembers) -> tuple[Member, ...]:
         else:
             single = member_config(config, name, changes.get(name, {}))
             algorithm = build_algorithm(single)
-        space = checked_space(single, algorithm)
+        try:
+            space = checked_space(single, algorithm)
+        except InputError as error:
+            raise InputError(str(error).replace("algo.space.", f"algo.space.{name}.")) from None
         found.append(Member(name, algorithm, space, identity_keys(single["algo"])))
     return tuple(found)
 

@@ -120,16 +120,8 @@ class Job(Observer):
             space = (
                 best["params"] if best["algo"] == COMBINATION else {best["algo"]: best["params"]}
             )
-            ranker = [m.name for m in self.algorithm.members if m.combines and len(space) > 1]
-            changes = {
-                name: own for name, own in self.config["algo"]["space"].items() if name in ranker
-            }
-            fixed = {
-                "members": [*space, *ranker],
-                "include": [],
-                "max_seconds": None,
-                "space": space | changes,
-            }
+            fixed = {"members": [*space], "include": [], "max_seconds": None}
+            fixed["space"] = self.config["algo"]["space"] | space
         winner_alone = {
             "algo": self.config["algo"] | fixed,
             "tuner": job_config({"tuner": "random"})["tuner"],

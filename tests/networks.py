@@ -57,7 +57,7 @@ def evaluate(problem, algorithm, params, seed=0):
 def export(problem, algorithm, params, folder):
     """Writes the final model and its predictions, and returns the notes."""
     model, predictions = problem.final_model(Candidate(algorithm, params), 0, 1, 10)
-    return predictions.write(folder) + model.save_in(folder, problem.dataset, predictions)
+    return predictions.write(folder) + model.save_in(folder, problem.dataset, predictions, True)
 
 
 def baselines(problem):

@@ -5,7 +5,7 @@ members: [
   majority_class, neighbour_vote, label_spreading, two_step_spreading, features_alone,
   propagated_features, adjacency_rows, prone, deepwalk, arope, structural_trees, feature_trees, gnn,
   popularity, adamic_adar, resource_allocation, jaccard, paths_of_length_three,
-  personalised_pagerank, low_rank, feature_similarity, smoothed_similarity, link_ranker,
+  personalised_pagerank, low_rank, feature_similarity, smoothed_similarity,
   label_and_degree_counts, wl_linear, wl_forest, descriptors, egocnn, gat,
 ]
 include: []      # more members, such as your own

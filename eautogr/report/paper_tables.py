@@ -181,7 +181,7 @@ def _row(case: Case, mark: str, tuner: Tuner, leads: bool, baselines: Sequence[s
     metric = "" if case.summary["metric"] == "accuracy" else f" ({display(case.summary['metric'])})"
     return [
         *cells(display(case.dataset) + metric, display(case.algo) + mark),
-        *cells(tuned if runs[0].space.dimensions else "fixed", count),
+        *cells(tuned if runs[0].space.dimensions or case.algo == "auto" else "fixed", count),
         Cell(_percent(case.scores(tuner)), bold=leads),
         Cell("–" if published is None else f"{100 * published:.1f}", faint=True),
         *(_baseline(runs, name) for name in baselines),

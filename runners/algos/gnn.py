@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 
 STOPPING_SHARE = 0.1  # of the training labels, so that no validation label decides the epoch
 MIN_STOPPING = 50
+OTHER_GRAPH = (
+    "This is not the graph of the training, so its labels are no inputs here, and the GNN may "
+    "score lower. One that is tuned with shown=0 never relies on them."
+)
 
 
 @dataclass
@@ -107,13 +111,10 @@ class GNNModel(NodeModel):
         return cls(**dict[str, Any](state, device=device))
 
     def embed_nodes(self, data: NodeData) -> Embedding:
-        known = (
-            self.known
-            if self.graph_hash == digest(data.graph.adjacency, data.graph.features)
-            else ()
-        )
-        vectors, logits = self.network(data.graph, seed=0).infer(*known)
-        return Embedding(vectors, class_logits=logits, model=self)
+        same = self.graph_hash == digest(data.graph.adjacency, data.graph.features)
+        vectors, logits = self.network(data.graph, seed=0).infer(*self.known if same else ())
+        notes = (OTHER_GRAPH,) if self.known and not same else ()
+        return Embedding(vectors, class_logits=logits, model=self, notes=notes)
 
     def network(self, graph: Graph, seed: int) -> "ResidualNetwork":
         from runners.algos.gcn_operators import operators_for

@@ -70,8 +70,8 @@ class Final(ABC):
     top_links: int
 
     @property
-    def can_combine(self) -> bool:
-        return True
+    @abstractmethod
+    def can_combine(self) -> bool: ...
 
     @abstractmethod
     def combine(self) -> Scores:
@@ -107,6 +107,10 @@ def final_for(
 @dataclass
 class ClassFinal(Final):
     problem: ClassProblem
+
+    @property
+    def can_combine(self) -> bool:
+        return len(self.problem.val_items) >= DEFAULT_FOLDS
 
     def context(self, items: Array) -> Array | None:
         return None
@@ -165,19 +169,17 @@ class NodeFinal(ClassFinal):
 
     def _refit(self, finalist: Finalist) -> tuple[Embedding, NodeClassifier]:
         problem, candidate, labelled = self.problem, finalist.candidate, self.problem.labelled
-        embedding = problem.refit(
-            candidate, self.seed, self.threads, labelled, finalist.evidence.asked
-        )
+        asked = finalist.evidence.asked
+        with finalist.member.blamed():
+            embedding = problem.refit(candidate, self.seed, self.threads, labelled, asked)
         return embedding, problem.classifier(node_algorithm(candidate), embedding, labelled)
 
     def vectors(self, finalist: Finalist) -> Array:
         return self._refit(finalist)[0].vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
-        val, positional = (
-            finalist.evidence.outputs[0],
-            node_algorithm(finalist.candidate).positional,
-        )
+        val = finalist.evidence.outputs[0]
+        positional = node_algorithm(finalist.candidate).positional
         packaged = self.problem.packaged(*self._refit(finalist), val, positional)
         return *packaged, self.problem.out_of_fold_of(val)
 
@@ -197,26 +199,23 @@ class GraphFinal(ClassFinal):
     problem: CollectionProblem
 
     def _refit(self, finalist: Finalist) -> object:
-        return self.problem.refit(
-            finalist.candidate, self.seed, self.threads, self.problem.labelled
-        )
+        problem = self.problem
+        with finalist.member.blamed():
+            return problem.refit(finalist.candidate, self.seed, self.threads, problem.labelled)
 
     def vectors(self, finalist: Finalist) -> Array:
-        return classify(
-            self._refit(finalist), self.problem.graphs, len(self.problem.class_names)
-        ).vectors
+        problem = self.problem
+        return classify(self._refit(finalist), problem.graphs, len(problem.class_names)).vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
         val, test = finalist.evidence.outputs
-        return *self.problem.packaged(
-            self._refit(finalist), val, test
-        ), self.problem.out_of_fold_of(val)
+        packaged = self.problem.packaged(self._refit(finalist), val, test)
+        return *packaged, self.problem.out_of_fold_of(val)
 
     def fit_combination(self) -> Fitted:
         model = GraphEnsemble([*map(self._refit, self.finalists)], self.decisions, self.combiner)
-        return *self.problem.packaged(model, self.val, self.test), self.problem.out_of_fold_of(
-            self.val
-        )
+        packaged = self.problem.packaged(model, self.val, self.test)
+        return *packaged, self.problem.out_of_fold_of(self.val)
 
 
 @dataclass
@@ -230,7 +229,10 @@ class LinkFinal(Final):
 
     def combine(self) -> Scores:
         assert self.ranker is not None
-        members = [replace(each.member, space=Space((), each.params)) for each in self.finalists]
+        members = [
+            replace(each.member, space=Space((), each.params), asked=each.evidence.asked)
+            for each in self.finalists
+        ]
         self.candidate = Candidate(LinkRanker(members), self.ranker.start.params)
         return self.problem.winner(self.candidate, self.seed, self.threads).scores
 
@@ -256,16 +258,17 @@ class LinkFinal(Final):
 
     def vectors(self, finalist: Finalist) -> Array:
         data = NodeData(self.problem.dataset.graph, score=replayed(finalist.evidence.asked))
-        return checked_fit(finalist.candidate, data, self.seed, self.threads).vectors
+        with finalist.member.blamed():
+            return checked_fit(finalist.candidate, data, self.seed, self.threads).vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
-        return self._fit(finalist.candidate)
+        with finalist.member.blamed():
+            return self._fit(finalist.candidate)
 
     def fit_combination(self) -> Fitted:
         return self._fit(self.candidate)
 
     def _fit(self, candidate: Candidate) -> Fitted:
         out_of_fold = self.problem.winner(candidate, self.seed, self.threads).out_of_fold()
-        return *self.problem.final_model(
-            candidate, self.seed, self.threads, self.top_links
-        ), out_of_fold
+        fitted = self.problem.final_model(candidate, self.seed, self.threads, self.top_links)
+        return *fitted, out_of_fold

@@ -1,18 +1,19 @@
 """The ranker's inputs: the links that any scorer proposes, and what all scorers say of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import rankdata
 
-from runners.algos.base import Candidate, Embedding, LinkScores, NodeData, NodeModel, as_embedding
+from runners.algos.base import Embedding, LinkScores, NodeData, NodeModel, as_embedding
 from runners.algos.model import Model
 from runners.arrays import Array, random_stream, unit_rows
+from runners.auto.members import Member
 from runners.graphs.structure import node_roles
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, Factors, keep_best
 from runners.tasks.link_scores import link_scorer, nearest_decoder, pair_scores
-from runners.tasks.node_problem import checked_fit, node_algorithm
+from runners.tasks.node_problem import checked_fit, node_algorithm, replayed
 from runners.tasks.predictors import model_of
 
 ROLES = [0, 1, 5]  # of `node_roles`: the degree, the clustering and the neighbours' degree
@@ -27,9 +28,10 @@ class Scorer(Model):
     signal: str
 
     @classmethod
-    def fit(cls, candidate: Candidate, data: NodeData, seed: int, threads: int) -> "Scorer":
-        algorithm = node_algorithm(candidate)
-        embedding = checked_fit(candidate, data, seed, threads)
+    def fit(cls, member: Member, data: NodeData, seed: int, threads: int) -> "Scorer":
+        algorithm, own = node_algorithm(member.start), replace(data, score=replayed(member.asked))
+        with member.blamed():
+            embedding = checked_fit(member.start, own, seed, threads)
         model = model_of(embedding, data.graph, algorithm.positional)
         return cls(model, (*algorithm.signals, "")[0])
 

@@ -1,6 +1,7 @@
 """The algorithms that `algo=auto` chooses among."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from runners.algos.base import Algorithm, Candidate
 from runners.arrays import Params
-from runners.errors import InputError
+from runners.errors import InputError, one_line
 from runners.graphs.profile import Profile
 from runners.tuners.space import Space
 
@@ -23,14 +24,22 @@ def own_code(method: object) -> object:
     return None if str(getattr(code, "__module__", "")).startswith("runners.") else code
 
 
+class MemberError(Exception):
+    """The arguments are the member's name and the reason."""
+
+
 @dataclass(frozen=True)
 class Member:
-    """`config` has the keys that the algorithm was made from, for a study's identity."""
+    """
+    config: the keys that the algorithm was made from, for a study's identity.
+    asked: the validation scores that its best trial asked for, to be replayed in later fits.
+    """
 
     name: str
     algorithm: Algorithm
     space: Space
     config: Mapping[str, Any] = field(default_factory=dict)
+    asked: Sequence[float] = ()
 
     @property
     def start(self) -> Candidate:
@@ -39,6 +48,14 @@ class Member:
 
     def candidate(self, params: Params) -> Candidate:
         return Candidate(self.algorithm, params)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Around a fit outside a trial, so that a failure can be traced to this member."""
+        try:
+            yield
+        except Exception as error:
+            raise MemberError(self.name, one_line(error)) from error
 
     @property
     def combines(self) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import expit
 
 from runners.algos.base import (
-    Candidate,
     Embedding,
     LinkScores,
     NodeAlgorithm,
@@ -82,7 +81,7 @@ class LinkRanker(NodeAlgorithm):
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> "RankerModel":
         graph = data.graph
         scorers = [
-            member.start
+            member
             for member in self.members
             if not (member.algorithm.needs_features and graph.features is None)
             and not (member.algorithm.needs_common_neighbours and graph.sides is not None)
@@ -95,7 +94,7 @@ class LinkRanker(NodeAlgorithm):
 
 
 def _examples(
-    scorers: Sequence[Candidate], data: NodeData, count: int, seed: int, threads: int
+    scorers: Sequence[Member], data: NodeData, count: int, seed: int, threads: int
 ) -> Examples:
     graph, times, rng = data.graph, data.edge_times, random_stream(seed, "ranker")
     pairs, weights = graph.edge_list()

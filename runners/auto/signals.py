@@ -52,7 +52,7 @@ def measured(
 
 def paragraph(signals: Sequence[Signal]) -> str:
     if not signals:
-        return "Where the signal lies was not measured: that takes members of several kinds."
+        return "Where the signal lies was not measured: that takes a combination of unlike members."
 
     def name(signal: Signal) -> str:
         return NAMES.get(signal["signal"], signal["signal"])
@@ -63,9 +63,10 @@ def paragraph(signals: Sequence[Signal]) -> str:
     needed = [each for each in signals if each["loss"] > 2 * each["se"]]
     sentences = []
     if needed:
-        sentences.append(f"The validation score falls by {_listed([*map(loss, needed)])}.")
+        losses = _listed([*map(loss, needed)])
+        sentences.append(f"The combination's validation score falls by {losses}.")
     if spare := [name(each) for each in signals if each not in needed]:
-        start = "Given the other kinds of evidence, nothing measurable is lost without"
+        start = "Given the other evidence, the combination loses nothing measurable without"
         sentences.append(f"{start} {_listed(spare, 'or')}.")
     alone = sorted(((s["alone"], name(s)) for s in signals if s["alone"] is not None), reverse=True)
     if alone:

@@ -10,7 +10,7 @@ from typing import Any
 from runners.algos.base import Algorithm
 from runners.auto.allocator import leaders
 from runners.auto.final import Finalist, final_for
-from runners.auto.members import Member
+from runners.auto.members import Member, MemberError
 from runners.auto.signals import Signal, measured, paragraph
 from runners.errors import one_line
 from runners.explain.findings import Explanation
@@ -121,7 +121,20 @@ def _export(
     return found[0]
 
 
-def _finish(
+def _finish(finalists: Sequence[Finalist], *others: Any) -> Exported:
+    """Runs in a worker. A member whose last fit fails is passed over."""
+    try:
+        return _write_winner(finalists, *others)
+    except MemberError as error:
+        name, reason = error.args
+        if len(finalists) == 1:
+            raise RuntimeError(f"{name}: {reason}") from error
+    found = _finish([each for each in finalists if each.member.name != name], *others)
+    found.notes.append(f"{name} was passed over, since it failed in its last fit: {reason}")
+    return found
+
+
+def _write_winner(
     finalists: Sequence[Finalist],
     ranker: Member | None,
     seed: int,
@@ -131,7 +144,6 @@ def _finish(
     auto: Algorithm,
     problem: Problem,
 ) -> Exported:
-    """Runs in a worker."""
     for finalist in finalists:
         finalist.member.algorithm.warm_up()
     with limited_threads(threads):  # also of what the members have just imported
@@ -154,9 +166,9 @@ def _finish(
             found.notes.append(f"embeddings.csv is from {found.embedder}, the best with vectors.")
             if not predictions.vectors["embeddings"].size:
                 predictions = replace(predictions, vectors={"embeddings": final.vectors(embedder)})
-        found.notes += write_model(
-            folder, settings["formats"], problem, model, predictions, out_of_fold
-        )
+        own = not all(finalist.member.built_in for finalist in finalists)
+        written = folder, settings["formats"], problem, model, predictions, out_of_fold
+        found.notes += write_model(*written, own)
     return found
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from runners.algos.base import Algorithm, Candidate
 from runners.algos.baselines import baselines_for
 from runners.arrays import Params
+from runners.auto.members import own_code
 from runners.errors import InputError
 from runners.explain.explanation import explain
 from runners.explain.findings import Explanation
@@ -120,7 +121,8 @@ def _write_winner(
     out_of_fold = problem.winner(candidate, seed, threads).out_of_fold()
     test = problem.winner(candidate, seed, threads).scores.test
     fitted = problem.final_model(candidate, seed, threads, settings["top_links"])
-    notes = write_model(folder, settings["formats"], problem, *fitted, out_of_fold)
+    own = own_code(algorithm) is not None
+    notes = write_model(folder, settings["formats"], problem, *fitted, out_of_fold, own)
     return notes, test.items if test else 0
 
 
@@ -131,9 +133,12 @@ def write_model(
     model: Predictor,
     predictions: Predictions,
     out_of_fold: Columns,
+    own: bool,
 ) -> list[str]:
+    """`own` says that the user's own code is in the model."""
     write_table(folder / "out_of_fold.csv", out_of_fold)
-    return predictions.write(folder, formats) + model.save_in(folder, problem.dataset, predictions)
+    notes = predictions.write(folder, formats)
+    return notes + model.save_in(folder, problem.dataset, predictions, own)
 
 
 def export_settings(budget: Budget, earlier: Mapping[str, Any]) -> dict[str, Any]:

@@ -178,8 +178,9 @@ class Task(ABC):
         if self.val_folds is not None:
             return deal(self.val_folds) if self.val_folds > 1 else []
         if len(split.val) < (MIN_FOR_COMBINER if combined else MIN_VALIDATION * (not given)):
-            with suppress(InputError):
-                return deal(DEFAULT_FOLDS)
+            for count in range(DEFAULT_FOLDS, 1, -1):  # each fold needs items of a rare class
+                with suppress(InputError):
+                    return deal(count)
         return []
 
     @abstractmethod

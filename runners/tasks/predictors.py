@@ -38,11 +38,11 @@ class Predictor(Model, ABC):
     def predict(self, data: Dataset, top_links: int) -> Predictions:
         """Return the embeddings and predictions for all of `data`. Its labels are not used."""
 
-    def save_in(self, folder: Path, data: Dataset, expected: Predictions) -> list[str]:
-        """Write `model.npz`. A user's own model must first give its answers again from the file."""
+    def save_in(self, folder: Path, data: Dataset, expected: Predictions, own: bool) -> list[str]:
+        """Write `model.npz`. A user's `own` model must first give the same answers from it."""
         try:
             content = self.save()
-            if not type(self.model).__module__.startswith("runners."):
+            if own and not isinstance(self.model, StoredEmbedding):
                 restored = load_model(content)
                 assert isinstance(restored, Predictor)
                 if not np.allclose(restored.predict(data, 1).outputs, expected.outputs, 1e-3, 1e-4):
@@ -66,7 +66,8 @@ class StoredEmbedding(NodeModel):
         if _graph_hash(data.graph, self.positional) != self.graph_hash:
             raise InputError(
                 "This model knows only the graph that it was trained on, and this one differs. "
-                "Tune anew. An algorithm of your own carries over if it returns a NodeModel."
+                "Tune anew. To carry over to other graphs, a model must rest on features, as with "
+                "algo=gnn, or be a NodeModel of your own."
             )
         return Embedding(**self.matrices)
 

@@ -116,7 +116,7 @@ def test_fit_leaves_its_inputs_untouched(name, task):
 @every_case
 def test_a_saved_model_gives_the_same_predictions(name, task, tmp_path):
     problem, _, model, found = finished(name, task)
-    assert model.save_in(tmp_path, problem.dataset, found) == []
+    assert model.save_in(tmp_path, problem.dataset, found, own=True) == []
     np.load(tmp_path / "model.npz", allow_pickle=False).close()
     again = load_model((tmp_path / "model.npz").read_bytes(), "cpu").predict(problem.dataset, 5)
     before, after = (each.tables["predictions"] for each in (found, again))

@@ -3,6 +3,7 @@
 import json
 import time
 from functools import cache
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -50,7 +51,7 @@ def test_the_combination_joins_evidence_that_no_member_has_and_names_it():
     assert (result.predictions.label == classes[result.predictions.index]).mean() > 0.95
     losses = {each["signal"]: each["loss"] for each in result.summary["auto"]["signals"]}
     assert losses == pytest.approx({"features": 0.5, "labels": 0.5, "role": 0}, abs=0.08)
-    assert "is lost without nodes' structural roles" in " ".join(str(result).split())
+    assert "nothing measurable without nodes' structural roles" in " ".join(str(result).split())
     held_out = result.out_of_fold
     assert (held_out.label == classes[held_out.index]).mean() == pytest.approx(result.val)
 
@@ -117,6 +118,54 @@ def test_an_own_member_joins_and_one_that_fails_is_passed_over():
     board = result.leaderboard.set_index("algo")
     assert (result.best_algo, result.test, board.trials["told"]) == ("told", 1, 3)
     assert board.status["broken"] == "out_of_memory" and np.isnan(board.val["broken"])
+
+
+def test_a_member_that_fails_only_in_its_last_fit_is_passed_over():
+    def small(data):
+        if len(data.train_nodes) == len(LABELS):
+            raise MemoryError("too many labels")
+        return np.eye(3)[CLASSES]
+
+    result = tune(GRAPH, LABELS, algo=["majority_class", "structural_trees", small])
+    assert result.leaderboard.set_index("algo").val["small"] == 1 > result.val
+    assert "small was passed over" in "".join(result.summary["notes"]) and len(result.predictions)
+
+
+def test_listed_link_members_are_combined_and_an_own_one_may_ask_for_scores():
+    chosen = []
+
+    def early(data):
+        smooth = data.graph.adjacency @ np.eye(3)[CLASSES]
+        options = [np.random.default_rng(0).normal(size=(150, 3)), smooth]
+        chosen.append(np.argmax([data.score(each) for each in options]))
+        return options[chosen[-1]]
+
+    result = tune(GRAPH, algo=["popularity", early])
+    assert "combination" in set(result.leaderboard.algo) and len(set(chosen)) == 1 < len(chosen)
+
+
+def test_an_own_model_that_does_not_load_is_not_saved_within_a_combination():
+    class Forgetful(eautogr.NodeModel):
+        def state(self):
+            return {}
+
+        def embed_nodes(self, data):
+            return self.vectors
+
+    def forgetful(data):
+        model = Forgetful()
+        model.vectors = data.graph.features.toarray()
+        return model
+
+    graph, classes, features = half_and_half()
+    result = tune(graph, classes, features, algo=["label_spreading", forgetful], out="run")
+    assert result.best_algo == "combination" and not Path("run/model.npz").exists()
+
+
+def test_a_rare_class_gets_fewer_folds_rather_than_none():
+    labels = dict(enumerate(np.arange(60) < 5))
+    result = tune(GRAPH, labels, algo=["neighbour_vote", "majority_class"], metric="auc")
+    assert "over 4 folds" in "".join(result.summary["split"]) and len(result.out_of_fold) == 48
 
 
 def test_a_member_that_is_estimated_to_cost_too_much_is_left_out():
@@ -197,7 +246,7 @@ def test_a_collections_labelled_graphs_are_predicted_without_their_labels():
         (["algo.space.window=5"], "Add one, such as algo=deepwalk"),
         (["algo.space.window.high=5"], "Add one, such as algo=deepwalk"),
         (["algo.space.gnn.layerz=5"], "layers"),
-        (["algo.space.gnn.layers=0"], "layers"),
+        (["algo.space.gnn.layers=0"], "algo.space.gnn.layers"),
         (["algo.members=[pron]"], "prone"),
         (["algo.exclude=[auto]"], "Unknown member"),
         (["algo.members=[egocnn]"], "egocnn classifies whole graphs"),
