@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
     for name in [word for word in arguments if "=" not in word] or SETS:
         with TemporaryDirectory() as folder:
             study = [f"dataset={name}", "algo=egocnn", "tuner=random", "trials=1", "threads=1"]
-            study.append("task.group_copies=false")
+            study += ["task.group_copies=false", "task.val_folds=1"]
             cost = measure([EAUTOGR, "run", *study, *space, *overrides, f"out={folder}"])
             (trial,) = read_trials(Path(folder))
         print(f"{name:14} trial {trial.seconds:.0f} s; in all {cost}", flush=True)

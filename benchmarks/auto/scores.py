@@ -89,7 +89,7 @@ def run(keys: list[str], out: Path) -> dict:
         "test": summary["best"]["test"],
         "se": summary["best"]["test_se"],
         "single": max(members, key=lambda row: row["val"])["test"],
-        "baseline": max(summary["baselines"].values()),
+        **{f"baseline {name}": score for name, score in summary["baselines"].items()},
     }
 
 
@@ -99,7 +99,8 @@ def row(table: str, name: str, folder: Path, repeats: int, more: list[str]) -> l
     runs = [run(each + more, folder / f"{name}-{number}") for number, each in enumerate(keys)]
     mean = {key: fmean(each[key] for each in runs) for key in runs[0]}
     cells = [f"{mean['test']:.3f} ± {mean['se'] / np.sqrt(len(runs)):.3f}"]
-    cells += [f"{mean['single']:.3f}", f"{mean['baseline']:.3f}", f"{mean['seconds']:.0f}"]
+    baseline = max(score for key, score in mean.items() if key.startswith("baseline"))
+    cells += [f"{mean['single']:.3f}", f"{baseline:.3f}", f"{mean['seconds']:.0f}"]
     cells += [f"{mean['cpu_seconds']:.0f}", f"{max(each['gigabytes'] for each in runs):.1f}"]
     if hidden is not None:
         found = recalls(folder / f"{name}-0" / "predictions.csv", hidden)

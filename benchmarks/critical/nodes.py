@@ -37,6 +37,7 @@ def main(folder: Path) -> None:
             "algo=egocnn",
             "tuner=eautogr",
             f"seed={seeds}",
+            "task.val_folds=1",
             "threads=1",
         ]
         out = folder / collection.name

@@ -56,7 +56,8 @@ def row(side: str, folder: str) -> list[str]:
 
 def main() -> None:
     with TemporaryDirectory() as folder:
-        subprocess.check_call([EAUTOGR, "run", f"out={folder}"], stdout=subprocess.DEVNULL)
+        command = [EAUTOGR, "run", "algo=deepwalk", f"out={folder}"]
+        subprocess.check_call(command, stdout=subprocess.DEVNULL)
         rows = [row(side, folder) for side in ("ours", "matplotlib")]
     print_table("The page of `eautogr run`", ["Drawn by", "Charts", "Time", "Size"], rows)
 
