@@ -188,8 +188,6 @@ def needs_algorithm(name: str) -> InputError:
 
 def member_config(config: Config, name: str, changes: Mapping[str, Any]) -> Config:
     """The config with `algo=name`, and these changes to its space. Quicker than composing it."""
-    if name not in (valid := options("algo", config["config_dir"])):
-        raise unknown("member", name, valid)
     packaged = CONF / "algo" / f"{name}.yaml"
     path = packaged if packaged.is_file() else Path(config["config_dir"], "algo", packaged.name)
     try:

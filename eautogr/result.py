@@ -86,10 +86,11 @@ class Result:
         """The rows of `trials.csv`. Those with `graph == "full"` ran on the whole graph."""
         rows = pd.DataFrame([vars(trial) for trial in self._study.trials])
         params = pd.DataFrame(rows.pop("params").tolist()).add_prefix("param.")
-        algo = rows.pop("algo").to_frame().iloc[:, : int("auto" in self.summary)]
-        return pd.concat(
-            [rows.iloc[:, :1], algo, rows.iloc[:, 1:3], params, rows.iloc[:, 3:]], axis=1
-        )
+        members = rows.pop("algo")
+        table = pd.concat([rows.iloc[:, :3], params, rows.iloc[:, 3:]], axis=1)
+        if "auto" in self.summary:
+            table.insert(1, "algo", members)
+        return table
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from runners.algos.base import (
 )
 from runners.algos.spectral import truncated_svd
 from runners.arrays import Array, Params, unit_rows
-from runners.graphs.graph import damped_adjacency, normalised
+from runners.graphs.graph import neighbour_mean
 
 
 class FeatureSimilarity(NodeAlgorithm):
@@ -52,7 +52,7 @@ class FeatureAxes(NodeModel):
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         vectors = unit_rows(data.graph.require_features(len(self.axes)) @ self.axes)
-        mean = normalised(damped_adjacency(data.graph), 1, 0)
+        mean = neighbour_mean(data.graph)
         for _ in range(self.hops):
             vectors = vectors + mean @ vectors
         return Embedding(unit_rows(vectors))

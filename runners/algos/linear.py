@@ -14,9 +14,9 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.logistic import fit_features, fit_linear, for_products
+from runners.algos.logistic import fit_features, fit_linear, for_products, row_length
 from runners.arrays import Array, Params, random_stream
-from runners.graphs.graph import Graph, damped_adjacency, normalised
+from runners.graphs.graph import Graph, damped_adjacency, neighbour_mean, normalised
 
 TOLERANCE = 1e-4  # of the loss. Correlated hops converge slowly, long after the score has.
 PROBES = 8  # random sign vectors, whose products estimate each column's sum of squares
@@ -44,10 +44,8 @@ class PropagatedFeatures(NodeAlgorithm):
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> "HopWeights":
         assert data.train_nodes is not None and data.train_labels is not None
         features, rows = data.graph.require_features(), data.train_nodes
-        length = np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0
-        scales = (
-            params["norm"] / length * params["gain"] ** np.arange(params["hops"] + 1)
-        ).tolist()
+        gains = params["gain"] ** np.arange(params["hops"] + 1)
+        scales = (params["norm"] / row_length(features) * gains).tolist()
         inputs = _hops(data.graph, features, scales, rows)
         means = inputs.T @ np.full(len(rows), 1 / len(rows), np.float32)
         signs = random_stream(seed, "probes").choice(np.array([-1, 1], "f"), (len(rows), PROBES))
@@ -69,7 +67,7 @@ class HopWeights(NodeModel):
 
 def _hops(graph: Graph, features: csr_array, scales: list[float], rows: Array) -> LinearOperator:
     """The `rows` of the hops side by side. They would be dense, so they are never formed."""
-    mean, count = normalised(damped_adjacency(graph), 1, 0), len(scales)
+    mean, count = neighbour_mean(graph), len(scales)
     values = for_products(features)
 
     def forward(weights: Array) -> Array:

@@ -54,9 +54,14 @@ def fit_features(
     features: csr_array, rows: Array, labels: Array, norm: float
 ) -> tuple[float, Array, Array]:
     """The scale that gives a typical row the length `norm`, and the weights and intercepts."""
-    scale = float(norm / (np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0))
+    scale = float(norm / row_length(features))
     known = features[rows] * np.float32(scale)
     return scale, *fit_linear(for_products(known), labels, *column_moments(known))
+
+
+def row_length(features: csr_array) -> float:
+    """The root mean square of the rows' lengths, or 1 if all are empty."""
+    return np.sqrt(np.square(features.data).sum() / features.shape[0]) or 1.0
 
 
 def for_products(rows: csr_array) -> Array | csr_array:

@@ -140,3 +140,8 @@ def normalised(adjacency: csr_array, rows: float = 0.5, columns: float = 0.5) ->
     strengths = np.where(strengths > 0, strengths, 1)
     left, right = (diags_array(strengths ** np.float32(-power)) for power in (rows, columns))
     return csr_array(left @ adjacency @ right)
+
+
+def neighbour_mean(graph: Graph) -> csr_array:
+    """The matrix that gives each node the mean over its neighbours, by their damped weights."""
+    return normalised(damped_adjacency(graph), 1, 0)
