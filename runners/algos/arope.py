@@ -39,8 +39,8 @@ class Arope(NodeAlgorithm):
             raise InputError("algo.space.w1, w2 and w3 cannot all be 0.")
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        """Seconds, roughly: scoring, and a share of the one eigendecomposition."""
-        return 0.01 + (1e-5 * nodes + 2e-7 * edges) * params["dimension"] / 64
+        """Seconds, roughly: scoring, and the eigendecomposition, which later trials share."""
+        return 0.04 + (4e-5 * nodes + 8e-7 * edges) * params["dimension"] / 64
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         dimension = params["dimension"]

@@ -23,6 +23,7 @@ class FeatureSimilarity(NodeAlgorithm):
 
     signals = ("features",)
     tasks = ("link_prediction",)
+    method_version = 2
     needs_features = True
     uses_labels = False
 

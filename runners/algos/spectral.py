@@ -1,28 +1,31 @@
 """Embeddings from one randomised SVD of a sparse matrix: ProNE, and a low-rank adjacency."""
 
 import numpy as np
+from scipy.linalg import lu, qr, svd
 from scipy.sparse import csr_array, eye_array
 from scipy.special import iv
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
-from runners.arrays import Array, Params, unit_rows
+from runners.arrays import Array, Params, random_stream, unit_rows
 from runners.graphs.graph import damped_adjacency, normalised
 
 NOISE_POWER = 0.75
 CHEBYSHEV_TERMS = 10
+SPARE_COLUMNS, POWER_STEPS = 10, 5
 
 
 class _Factorisation(NodeAlgorithm):
     signals = ("place",)
     uses_labels = False
     positional = unsupervised = True
+    method_version = 2
 
     def check(self, params: Params) -> None:
         require_whole(params, "dimension")
         require_between(params, "dimension", 1, 10_000)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return 0.05 + (4e-5 * nodes + 3e-6 * edges) * params["dimension"] / 128
+        return 0.05 + (2e-5 * nodes + 1.5e-6 * edges) * params["dimension"] / 128
 
 
 class ProNE(_Factorisation):
@@ -87,9 +90,17 @@ class LowRank(_Factorisation):
 
 
 def truncated_svd(matrix: csr_array, rank: int, seed: int) -> tuple[Array, Array, Array]:
-    """U, the singular values and V, with columns of zeros beyond the matrix's size."""
-    from sklearn.utils.extmath import randomized_svd
+    """U, the singular values and V, with columns of zeros beyond the matrix's size.
 
-    left, values, right = randomized_svd(matrix, rank, n_iter=5, random_state=seed)
-    margin = 0, rank - len(values)
-    return np.pad(left, ((0, 0), margin)), np.pad(values, margin), np.pad(right.T, ((0, 0), margin))
+    By subspace iteration (Halko et al., SIAM Review 2011). scikit-learn's takes longer to import
+    than this takes to run.
+    """
+    shape = matrix.shape[1], rank + SPARE_COLUMNS
+    basis = matrix @ random_stream(seed, "svd").standard_normal(shape, np.float32)
+    for _ in range(POWER_STEPS):
+        basis = matrix @ (matrix.T @ lu(basis, permute_l=True)[0])
+    basis = qr(basis, mode="economic")[0]
+    left, values, right = svd((matrix.T @ basis).T, full_matrices=False)
+    values, margin = values[:rank], (0, max(rank - len(values), 0))
+    left, right = (np.pad(each[:, :rank], ((0, 0), margin)) for each in (basis @ left, right.T))
+    return left, np.pad(values, margin), right

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array, diags_array
 
 from runners.algos.base import require_between, require_whole
@@ -88,6 +87,8 @@ class SubtreesForest(_Subtrees):
         return super().work(params, nodes, edges) + Forest.work(params, nodes, MAX_TREE_COLUMNS)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeForest":
+        import pandas as pd
+
         owners, keys = _colours(data.train, params["rounds"])
         counts = _counts(len(data.train), owners, keys, known := np.sort(pd.unique(keys)))
         common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
@@ -129,6 +130,8 @@ def _occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
 
 def _counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
     """graphs × `known`, without the other keys."""
+    import pandas as pd
+
     places = pd.Index(known).get_indexer(keys)
     seen = places >= 0
     ones = np.ones(np.count_nonzero(seen), np.float32)

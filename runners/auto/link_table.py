@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from runners.algos.base import Embedding, LinkScores, NodeData, NodeModel, as_embedding
 from runners.algos.model import Model
@@ -106,6 +105,8 @@ def activity(data: NodeData) -> NodeModel | None:
     """As vectors: how new a node's last and first edges are, and how many it has had lately."""
     if data.edge_times is None:
         return None
+    from scipy.stats import rankdata
+
     ends, nodes = data.graph.edge_list()[0].T.ravel(), data.graph.nodes
     ages = np.tile(1 - rankdata(data.edge_times) / len(data.edge_times), 2)
     np.minimum.at(last := np.ones(nodes), ends, ages)
