@@ -14,7 +14,7 @@ from runners.algos.baselines.graphs import attribute_features, count_features
 from runners.algos.graph_base import GraphAlgorithm, GraphData, GraphModel, GraphOutput
 from runners.algos.trees import Forest
 from runners.arrays import Array, Params
-from runners.graphs.graph_set import GraphSet
+from runners.graphs.graph_set import GraphSet, origin
 from runners.graphs.structure import edge_triangles, node_roles
 
 QUANTILES = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 1])
@@ -36,17 +36,11 @@ class Descriptors(GraphAlgorithm):
         require_between(params, "share", 1e-6, 1.01)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        return 0.05 + 1e-6 * nodes + 5e-7 * edges + Forest.work(params, nodes, columns=150)
+        return 0.05 + 3e-7 * nodes + 1e-7 * edges + Forest.work(params, nodes, columns=150)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "DescriptorForest":
-        counts = count_features(data.train, COUNTED_DEGREES)
-        frequency = np.bincount(counts.indices)
-        columns = np.argsort(-frequency, kind="stable")[
-            : min(MAX_COUNTS, np.count_nonzero(frequency))
-        ]
-        forest = Forest.fit(
-            _table(data.train, columns), data.train_classes, data.class_count, params, seed
-        )
+        table = descriptor_table(data.train, columns := common_counts(data.train))
+        forest = Forest.fit(table, data.train_classes, data.class_count, params, seed)
         return DescriptorForest(columns, forest)
 
 
@@ -56,15 +50,23 @@ class DescriptorForest(GraphModel):
     forest: Forest
 
     def classify(self, graphs: GraphSet) -> GraphOutput:
-        table = _table(graphs, self.columns)
+        table = descriptor_table(graphs, self.columns)
         return GraphOutput(self.forest.logits(table), np.arcsinh(table))
 
 
-def _table(graphs: GraphSet, columns: Array) -> Array:
-    if graphs not in _described:
-        _described[graphs] = np.vstack([_describe(piece) for piece in graphs.pieces()])
+def common_counts(graphs: GraphSet) -> Array:
+    """The columns of `count_features` that most of these graphs have."""
+    frequency = np.bincount(count_features(graphs, COUNTED_DEGREES).indices)
+    return np.argsort(-frequency, kind="stable")[: min(MAX_COUNTS, np.count_nonzero(frequency))]
+
+
+def descriptor_table(graphs: GraphSet, columns: Array) -> Array:
+    """A graph's row depends on that graph alone, so the folds of a collection share the work."""
+    whole, places = origin(graphs)
+    if whole not in _described:
+        _described[whole] = np.vstack([_describe(piece) for piece in whole.pieces()])
     counts = count_features(graphs, COUNTED_DEGREES)[:, columns].toarray()
-    blocks = [_described[graphs], counts, counts / graphs.sizes[:, None]]
+    blocks = [_described[whole][places], counts, counts / graphs.sizes[:, None]]
     blocks += [attribute_features(graphs)] if graphs.attribute_names else []
     return np.hstack(blocks, dtype=np.float32)
 

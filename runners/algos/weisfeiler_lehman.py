@@ -46,7 +46,7 @@ class SubtreesLinear(_Subtrees):
         require_between(params, "norm", 1e-6, 1e6)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeWeights":
-        owners, keys = _occurrences(data.train, params["rounds"])
+        owners, keys = occurrences(data.train, params["rounds"])
         known, graphs = np.unique(keys, return_counts=True)
         model = SubtreeWeights(
             params["rounds"], params["norm"], known[graphs > 1], *[np.zeros(0)] * 2
@@ -68,10 +68,10 @@ class SubtreeWeights(GraphModel):
 
     def rows(self, graphs: GraphSet, owners: Array, keys: Array) -> csr_array:
         scales = self.norm / np.sqrt((self.rounds + 1) * graphs.sizes, dtype=np.float32)
-        return diags_array(scales) @ _counts(len(graphs), owners, keys, self.known)
+        return diags_array(scales) @ key_counts(len(graphs), owners, keys, self.known)
 
     def classify(self, graphs: GraphSet) -> Array:
-        rows = self.rows(graphs, *_occurrences(graphs, self.rounds))
+        rows = self.rows(graphs, *occurrences(graphs, self.rounds))
         return -np.logaddexp(0, -(rows @ self.weights + self.intercepts))
 
 
@@ -90,7 +90,7 @@ class SubtreesForest(_Subtrees):
         import pandas as pd
 
         owners, keys = _colours(data.train, params["rounds"])
-        counts = _counts(len(data.train), owners, keys, known := np.sort(pd.unique(keys)))
+        counts = key_counts(len(data.train), owners, keys, known := np.sort(pd.unique(keys)))
         common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
         forest = Forest.fit(
             counts[:, common].tocsc(), data.train_classes, data.class_count, params, seed
@@ -105,7 +105,7 @@ class SubtreeForest(GraphModel):
     forest: Forest
 
     def classify(self, graphs: GraphSet) -> Array:
-        counts = _counts(len(graphs), *_colours(graphs, self.rounds), self.known)
+        counts = key_counts(len(graphs), *_colours(graphs, self.rounds), self.known)
         return self.forest.logits(counts)
 
 
@@ -118,7 +118,7 @@ def _colours(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
     return np.tile(graphs.owners, rounds + 1), np.concatenate(colours)
 
 
-def _occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
+def occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
     """As `_colours`, but a colour's first, second, … time in a graph each get their own key."""
     owners, colours = _colours(graphs, rounds)
     in_graph = mix(colours ^ mix(owners))
@@ -128,7 +128,7 @@ def _occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
     return owners[order], mix(colours[order] ^ mix(earlier))
 
 
-def _counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
+def key_counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
     """graphs × `known`, without the other keys."""
     import pandas as pd
 

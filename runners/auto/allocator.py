@@ -36,7 +36,9 @@ def next_member(
     allowance = (len(tuned) + 1) * (
         ALLOWANCE * sum(seconds[name] for name in best) + OVERHEAD_SECONDS
     )
-    left = allowance - sum(seconds[name] for name in tuned)
+    # Where even the cheapest member passes the allowance, those that cost little more may compete.
+    cheapest = min(seconds[member.name] for member in tunable)
+    left = max(allowance - sum(seconds[name] for name in tuned), 2 * cheapest)
 
     def priority(member: Member) -> tuple[float, bool, float]:
         gap, own = (scores[leader] - scores[member.name]) / reach, seconds[member.name]

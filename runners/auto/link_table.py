@@ -36,7 +36,7 @@ class Scorer(Model):
 
 
 class LinkTable:
-    """Each scorer proposes its `count` best links for a node."""
+    """Each scorer proposes its `count` best links for a node, and so does recent activity."""
 
     def __init__(
         self, scorers: Sequence[Scorer], recent: NodeModel | None, data: NodeData, count: int
@@ -59,7 +59,9 @@ class LinkTable:
             self.signals += [scorer.signal] * 3 * len(forms)
         about = [("role", column) for column in node_roles(self.graph).T[ROLES]]
         about += [] if self.graph.sides is None else [("role", self.graph.sides)]
-        about += [("time", c) for c in as_embedding(recent, data).vectors.T] if recent else []
+        times = [*as_embedding(recent, data).vectors.T] if recent else []
+        about += [("time", column) for column in times]
+        self._lately = times[-len(HALF_LIVES) :]
         self._about = np.column_stack([column for _, column in about]).astype(np.float32)
         self.signals += 2 * [signal for signal, _ in about]
 
@@ -75,6 +77,9 @@ class LinkTable:
                     asked = asked[self.graph.degrees[nodes[asked]] == 0]
                 scores = scorer.left[nodes[asked]] @ scorer.right.T
             proposed.append(self._best(nodes[asked], asked, scores))
+        for counts in self._lately:  # no scorer knows what is in fashion
+            scores = np.tile(counts.astype(np.float32), (len(nodes), 1))
+            proposed.append(self._best(nodes, np.arange(len(nodes)), scores))
         places, targets = np.divmod(np.unique(np.concatenate(proposed)), self.graph.nodes)
         pairs, degrees = np.column_stack([nodes[places], targets]), self.graph.degrees
         starts = np.unique(places, return_index=True, return_counts=True)[1:]

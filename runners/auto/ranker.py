@@ -59,6 +59,7 @@ class LinkRanker(NodeAlgorithm):
 
     tasks = ("link_prediction",)
     uses_labels = False
+    method_version = 2
 
     def __init__(self, members: Sequence[Member]) -> None:
         self.members = members

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.graphs.graph import Graph
+
+# Kept beside the sets and not in them, so that a part is sent to a worker without its whole.
+_origins: WeakKeyDictionary["GraphSet", tuple["GraphSet", Array]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +98,7 @@ class GraphSet:
         nodes, starts = spans(self.starts, graphs)
         arcs, indptr = spans(self.indptr, nodes)
         shift = (starts[:-1] - self.starts[graphs]).astype(np.int32)
-        return GraphSet(
+        part = GraphSet(
             starts,
             indptr,
             self.neighbours[arcs] + np.repeat(shift, np.diff(indptr[starts])),
@@ -103,6 +107,9 @@ class GraphSet:
             None if self.attributes is None else self.attributes[nodes],
             self.attribute_names,
         )
+        whole, places = _origins.get(self, (self, None))
+        _origins[part] = whole, np.array(graphs) if places is None else places[graphs]
+        return part
 
     def pieces(self, nodes: int = 20_000, arcs: int = 1_000_000) -> Iterator["GraphSet"]:
         """Runs of whole graphs of about this size, so that working memory stays small."""
@@ -113,6 +120,11 @@ class GraphSet:
         ones = np.ones(len(self.neighbours), np.float32)
         indptr = self.indptr.astype(np.int32)
         return Graph(csr_array((ones, self.neighbours, indptr), shape=(self.nodes, self.nodes)))
+
+
+def origin(graphs: GraphSet) -> tuple[GraphSet, Array]:
+    """The set that these graphs were first taken from, and their numbers in it."""
+    return _origins.get(graphs) or (graphs, np.arange(len(graphs)))
 
 
 def offsets(lengths: Array) -> Array:

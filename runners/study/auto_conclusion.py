@@ -65,6 +65,9 @@ def run_auto(loop: AutoLoop, started: float) -> Conclusion:
                 limit = deadline if exports else None
                 exports.append(_export(loop, finalists, limit, baselines if last else None))
         except _NoExport as error:
+            if str(error) and len(finalists) > 1:  # all members at once may not fit in memory
+                loop.notes.append(f"The members could not be combined: {error}.")
+                return export(finalists[:1], last)
             if str(error) or not exports:
                 raise export_error(loop, str(error)) from None
             return False
@@ -82,7 +85,8 @@ def run_auto(loop: AutoLoop, started: float) -> Conclusion:
         raise export_error(loop, "no member's best trial could be run again")
     if exports and finalists[0].member.name != exports[-1].winner:
         export(finalists[:1])
-    if not (complete := export(finalists, last=True) and loop.finished and bool(baselines)):
+    complete = export(finalists, last=True) and loop.finished and bool(baselines)
+    if seconds and not complete:
         loop.notes.append(
             f"time_budget ended the study after {len(loop.full_trials)} of {loop.wanted} full "
             f"trials{', before the members were combined' * (len(exports[-1].finalists) == 1)}. "

@@ -61,7 +61,7 @@ def test_graphs_with_copies():
         trees = [nx.random_labeled_tree(14, seed=100 * seed + number) for number in range(100)]
         classes = np.random.default_rng([seed, 6]).permutation(np.arange(100) % 2)
         results.append(tune(2 * trees, np.tile(classes, 2), seed=seed))
-    assert_chance(results, lambda means, part: 0.5, rows=8)
+    assert_chance(results, lambda means, part: 0.5, rows=9)
 
 
 def held_out(result):

@@ -6,14 +6,21 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
 
 from runners.algos.base import Algorithm, NodeData, as_embedding
 from runners.algos.baselines.links import CommonNeighbours, Jaccard
+from runners.algos.graph_base import GraphData
+from runners.algos.graph_descriptors import common_counts, descriptor_table
+from runners.algos.graph_kernel import SLOPE, GraphKernel
 from runners.algos.linear import PropagatedFeatures
-from runners.algos.spectral import LowRank
-from runners.algos.weisfeiler_lehman import _counts, _occurrences
+from runners.algos.model import load_model
+from runners.algos.spectral import LowRank, truncated_svd
+from runners.algos.weisfeiler_lehman import key_counts, occurrences
 from runners.auto.allocator import next_member
 from runners.auto.combiner import Combiner
 from runners.auto.members import Member
@@ -59,6 +66,13 @@ def test_low_rank_restores_the_adjacency_at_full_rank():
     )
 
 
+def test_the_truncated_svd_has_numpys_leading_values():
+    matrix = csr_array(nx.to_numpy_array(SOURCE, dtype="f")[:, :90])
+    left, values, right = truncated_svd(matrix, 12, seed=0)
+    np.testing.assert_allclose(values, np.linalg.svd(matrix.toarray())[1][:12], rtol=1e-3)
+    np.testing.assert_allclose(left.T @ (matrix @ right), np.diag(values), atol=1e-4)
+
+
 def test_propagated_features_equal_scikit_learn_on_the_formed_hops():
     random, rows = np.random.default_rng(0), np.arange(80)
     features, classes = random.normal(size=(120, 5)).astype("f"), random.random(120) < 0.4
@@ -73,18 +87,46 @@ def test_propagated_features_equal_scikit_learn_on_the_formed_hops():
     np.testing.assert_allclose(expit(model.embed_nodes(data).class_logits), expected, atol=0.03)
 
 
+TREES = [nx.random_labeled_tree(9 + seed % 5, seed=seed) for seed in range(50)]
+FOREST = collection_of(TREES, ["a"] * 50).graphs
+
+
+def subtrees(tree):
+    colours, bag = dict(tree.degree), Counter()
+    for number in range(3):
+        bag.update((number, colour) for colour in colours.values())
+        colours = {n: (colours[n], *sorted(colours[m] for m in tree[n])) for n in tree}
+    return bag
+
+
 def test_subtree_rows_give_the_optimal_assignment_kernel():
-    trees = [nx.random_labeled_tree(12, seed=seed) for seed in range(8)]
-    bags = []
-    for tree in trees:
-        colours, bag = dict(tree.degree), Counter()
-        for number in range(3):
-            bag.update((number, colour) for colour in colours.values())
-            colours = {n: (colours[n], *sorted(colours[m] for m in tree[n])) for n in tree}
-        bags.append(bag)
-    owners, keys = _occurrences(collection_of(trees, ["a"] * 8).graphs, 2)
-    rows = _counts(8, owners, keys, np.unique(keys))
+    bags, (owners, keys) = [*map(subtrees, TREES)], occurrences(FOREST, 2)
+    rows = key_counts(50, owners, keys, np.unique(keys))
     assert (rows @ rows.T).toarray().tolist() == [[(a & b).total() for a in bags] for b in bags]
+
+
+def test_the_graph_kernel_equals_scikit_learns_ridge_on_the_formed_kernel():
+    bags, train, classes = [*map(subtrees, TREES)], FOREST.take(np.arange(40)), np.arange(40) % 3
+    shared = np.array([[(a & b).total() / (a | b).total() for b in bags[:40]] for a in bags])
+    table = np.arcsinh(descriptor_table(FOREST, common_counts(train)), dtype=float)
+    table = table[:, table[:40].std(axis=0) > 1e-5]
+    points = StandardScaler().fit(table[:40]).transform(table).clip(-4, 4)
+    squares = cdist(points, points[:40], "sqeuclidean")
+    kernel = 0.3 * shared + 0.7 * np.exp(-2 * squares / squares[:40].mean())
+    shares = np.bincount(classes) / 40
+    peer = KernelRidge(alpha=0.5, kernel="precomputed").fit(
+        kernel[:40], np.eye(3)[classes] - shares
+    )
+    params = {"rounds": 2, "subtrees": 0.3, "gamma": 2, "ridge": 0.5}
+    model = GraphKernel().fit(GraphData(train, classes, train, classes, 3, None), params, 0, 1)
+    found = load_model(model.save()).classify(FOREST) / SLOPE
+    np.testing.assert_allclose(found, peer.predict(kernel) + shares, atol=1e-5)
+
+
+def test_a_part_of_a_part_is_described_as_if_it_stood_alone():
+    part, columns = FOREST.take(np.arange(49, 9, -1)).take(np.array([7, 0, 30])), np.arange(5)
+    alone = collection_of([TREES[42], TREES[49], TREES[19]], ["a"] * 3).graphs
+    np.testing.assert_allclose(descriptor_table(part, columns), descriptor_table(alone, columns))
 
 
 def test_the_combiner_finds_bayes_rule_for_independent_evidence_and_ignores_noise():
@@ -131,6 +173,11 @@ def test_trials_go_to_the_members_near_the_leader_and_a_slow_one_waits():
     )
     slow = dict.fromkeys(scores, 0.1) | {"leader": 100}
     assert allocated(scores, slow)["leader"] == 0 < allocated(scores, slow, 60)["leader"]
+
+
+def test_where_every_member_is_slow_the_cheapest_does_not_take_all_trials():
+    found = allocated({"leader": 0.9, "poor": 0.6}, {"leader": 8, "poor": 6})
+    assert found == {"leader": 12}
 
 
 @pytest.mark.parametrize(

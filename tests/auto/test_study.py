@@ -1,6 +1,8 @@
 """`algo=auto` as a whole, on generated graphs whose signal is known."""
 
 import json
+import os
+import signal
 import time
 from functools import cache
 from pathlib import Path
@@ -129,6 +131,18 @@ def test_a_member_that_fails_only_in_its_last_fit_is_passed_over():
     result = tune(GRAPH, LABELS, algo=["majority_class", "structural_trees", small])
     assert result.leaderboard.set_index("algo").val["small"] == 1 > result.val
     assert "small was passed over" in "".join(result.summary["notes"]) and len(result.predictions)
+
+
+def test_a_worker_that_is_killed_while_combining_leaves_the_best_member():
+    def hungry(data):
+        if len(data.train_nodes) == len(labels):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return np.random.default_rng(0).normal(size=(800, 3))
+
+    graph, labels, features = half_and_half()
+    result = tune(graph, labels, features, algo=["prone", "features_alone", hungry], isolate=True)
+    assert result.best_algo in ("prone", "features_alone") and result.val > 0.45
+    assert "could not be combined: its process was killed" in "".join(result.summary["notes"])
 
 
 def test_listed_link_members_are_combined_and_an_own_one_may_ask_for_scores():
