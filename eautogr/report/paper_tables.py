@@ -37,7 +37,7 @@ def table_one(cases: Sequence[Case]) -> Table:
     duels, duels_note = _duels_row(cases, tuners)
     metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
     notes = [
-        f"Test score ({metrics}) of the trial with the best validation score: mean ± standard "
+        f"Test score ({metrics}) of the model with the best validation score: mean ± standard "
         "deviation over n seeds. Bold: the row's highest mean, however small its lead.",
         *variant_notes(cases),
         *ranks_note,

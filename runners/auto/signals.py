@@ -66,8 +66,8 @@ def paragraph(signals: Sequence[Signal]) -> str:
         losses = _listed([*map(loss, needed)])
         sentences.append(f"The combination's validation score falls by {losses}.")
     if spare := [name(each) for each in signals if each not in needed]:
-        start = "Given the other evidence, the combination loses nothing measurable without"
-        sentences.append(f"{start} {_listed(spare, 'or')}.")
+        start = "Given the other evidence, the combination loses nothing measurable without "
+        sentences.append(f"{start}{'any one of ' * (len(spare) > 1)}{_listed(spare, 'or')}.")
     alone = sorted(((s["alone"], name(s)) for s in signals if s["alone"] is not None), reverse=True)
     if alone:
         scores = _listed([f"{score:.3f} from {kind}" for score, kind in alone])

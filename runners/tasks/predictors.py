@@ -15,18 +15,16 @@ from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.arrays import Array, digest
 from runners.errors import InputError, one_line
 from runners.files import replacing
+from runners.graphs.collections.matching import as_trained
 from runners.graphs.dataset import Dataset, GraphCollection, NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.graph_set import Categories, GraphSet
+from runners.graphs.graph_set import GraphSet
 from runners.tasks.critical_parts import with_critical_parts
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
 from runners.tasks.link_scores import FORMULAS, link_scorer
-from runners.wording import counted, examples
-
-# With this many distinct labels in training, it is normal that most labels of new graphs are new.
-MANY_LABELS = {"node": 100, "edge": 16}
+from runners.wording import counted
 
 
 class Predictor(Model, ABC):
@@ -249,16 +247,9 @@ class GraphPredictor(Predictor):
                 f"The model classifies whole graphs, but {data.name} is one graph. "
                 "Read the new graphs with dataset=tu or dataset=graphs."
             )
-        data, notes = data.renamed(self.label_words), list[str]()
-        graphs = data.graphs
-        inputs = replace(
-            graphs,
-            node_labels=_as_trained("node", graphs.node_labels, self.node_names, notes),
-            edge_labels=_as_trained(
-                "edge", graphs.edge_labels, self.edge_names, notes, graphs.edges
-            ),
-            attributes=_attributes(graphs, self.attribute_names, notes),
-            attribute_names=tuple(self.attribute_names),
+        data = data.renamed(self.label_words)
+        inputs, notes = as_trained(
+            data.graphs, self.node_names, self.edge_names, self.attribute_names
         )
         found = self.predictions(data, inputs)
         return replace(found, notes=notes + found.notes)
@@ -289,52 +280,3 @@ class GraphPredictor(Predictor):
         elif explain := getattr(self.model, "critical_scores", None):
             scores = explain(inputs)
         return with_critical_parts(found, data, scores) if explain else found
-
-
-def _as_trained(
-    noun: str, labels: Categories | None, trained: list[str], notes: list[str], items: int = 1
-) -> Categories | None:
-    """Labels that mostly differ from those in training are another coding, not rare cases."""
-    if not trained:
-        notes += [f"The model was trained without {noun} labels, and ignores these."] * bool(labels)
-        return None
-    if not items:
-        return Categories(np.zeros(0, np.int32), trained)
-    if labels is None:
-        raise InputError(
-            f"The model was trained with {noun} labels ({examples(trained)}), but these graphs "
-            "have none."
-        )
-    places = {name: place for place, name in enumerate(trained)}
-    codes = np.array([*(places.get(name, -1) for name in labels.names), -1], np.int32)[labels.codes]
-    if new := [name for name in labels.names if name not in places]:
-        share = np.mean((codes < 0) & (labels.codes >= 0))
-        found = f"of the {noun}s have labels that the model does not know ({examples(new)})."
-        if share > 0.5 and len(trained) < MANY_LABELS[noun]:
-            raise InputError(f"{share:.0%} {found} It was trained on {examples(trained)}.")
-        notes.append(f"{share:.1%} {found}")
-    return Categories(codes, trained)
-
-
-def _attributes(graphs: GraphSet, trained: list[str], notes: list[str]) -> Array | None:
-    """Attributes are matched by name. A TU set's have only numbers, and go by their order."""
-    given = graphs.attribute_names
-    if not (missing := [name for name in trained if name not in given]):
-        columns = [given.index(name) for name in trained]
-        return graphs.attributes[:, columns] if graphs.attributes is not None and columns else None
-    unnamed = [all(map(str.isdecimal, names)) for names in (trained, given)]
-    if any(unnamed) and len(given) == len(trained):
-        notes.append(
-            f"Took the node attributes {examples(given)} for the model's {examples(trained)}."
-        )
-        return graphs.attributes
-    if unnamed[0]:
-        raise InputError(
-            f"The model was trained on {counted(len(trained), 'node attribute')} without names "
-            f"(numbers {examples(trained)}), and these graphs have {len(given)}. For a table "
-            "of nodes, list its columns in the order of training: "
-            "dataset.attribute_columns=[NAME,…]."
-        )
-    raise InputError(
-        f"These graphs lack node attributes that the model needs: {examples(missing)}."
-    )
