@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from runners.algos.base import Algorithm, NodeData, as_embedding
-from runners.algos.baselines.links import CommonNeighbours, Jaccard
+from runners.algos.baselines.links import CommonNeighbours, Jaccard, PathsOfLengthThree
 from runners.algos.graph_base import GraphData
 from runners.algos.graph_descriptors import common_counts, descriptor_table
 from runners.algos.graph_kernel import SLOPE, GraphKernel
@@ -56,6 +56,17 @@ def test_neighbourhood_scores_equal_networkxs(algorithm, peer):
     )
     sources, targets, expected = zip(*peer(SOURCE), strict=True)
     np.testing.assert_allclose(scores[sources, targets], expected, rtol=1e-5)
+
+
+def test_paths_of_length_three_equal_the_product_of_the_matrices():
+    adjacency = nx.to_numpy_array(SOURCE)
+    inner, ends = (np.diag(adjacency.sum(axis=1) ** -power) for power in (0.7, 0.3))
+    expected = ends @ adjacency @ inner @ adjacency @ inner @ adjacency @ ends
+    data, nodes = NodeData(graph_of(SOURCE)), np.array([90, 3, 41])
+    model = PathsOfLengthThree().fit(data, {"power": 0.7, "end_power": 0.3}, 0, 1)
+    np.testing.assert_allclose(
+        model.embed_nodes(data).link_scores.rows(nodes), expected[nodes], 1e-4
+    )
 
 
 def test_low_rank_restores_the_adjacency_at_full_rank():

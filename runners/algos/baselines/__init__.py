@@ -36,7 +36,7 @@ def baselines_for(data: Dataset, task: str, ranked: bool) -> dict[str, list[Cand
         add("popularity" if ranked else "degree_product", links.DegreeProduct())
         if data.graph.sides is None:  # across two sides there are no common neighbours
             add("adamic_adar", links.AdamicAdar())
-        add("paths_of_length_three", links.PathsOfLengthThree(), {"power": 0.5})
+        add("paths_of_length_three", links.PathsOfLengthThree(), {"power": 0.5, "end_power": 0})
         add("personalised_pagerank", links.PersonalisedPageRank(), {"restart": 0.15, "steps": 10})
         if ranked:  # unlike an AUC, a recall does not show by itself what chance would give
             add("random_guess", links.RandomGuess())

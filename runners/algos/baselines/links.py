@@ -4,7 +4,6 @@ Each score is symmetric, so it also compares pairs that start at different nodes
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -25,11 +24,13 @@ from runners.arrays import Array, Params
 class WalkSums(NodeModel):
     """A walk of k steps counts `per_step[k − 1]`, less for the degrees of the nodes on its way.
 
-    It is divided by each such degree to this `power`, or with None by its logarithm.
+    It is divided by each such degree to this `power`, or with None by its logarithm, and by the
+    degrees of its two ends to the `end_power`.
     """
 
     per_step: list[float]
     power: float | None
+    end_power: float = 0
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         from runners.algos.kernels.walk_sums import walk_sums
@@ -37,7 +38,15 @@ class WalkSums(NodeModel):
         adjacency, degrees = data.graph.adjacency, np.maximum(data.graph.degrees, 1).astype("f")
         factors = 1 / np.log(degrees.clip(2)) if self.power is None else degrees**-self.power
         steps = np.array(self.per_step, float)
-        rows = partial(walk_sums, adjacency.indptr, adjacency.indices, factors, steps)
+        ends = degrees**-self.end_power
+
+        def rows(nodes: Array) -> Array:
+            scores = walk_sums(adjacency.indptr, adjacency.indices, factors, steps, nodes)
+            if self.end_power:
+                scores *= ends
+                scores *= ends[nodes, None]
+            return scores
+
         return Embedding(link_scores=LinkScores(rows, slow=len(steps) > 2))
 
 
@@ -115,16 +124,19 @@ class Jaccard(_LinkHeuristic):
 
 
 class PathsOfLengthThree(_LinkHeuristic):
-    """Kovács et al. (Nature Communications, 2019), whose `power` is 0.5."""
+    """Kovács et al. (Nature Communications, 2019), whose `power` is 0.5 and `end_power` 0."""
+
+    method_version = 2
 
     def check(self, params: Params) -> None:
-        require_between(params, "power", 0, 4)
+        for name in ("power", "end_power"):
+            require_between(params, name, 0, 4)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
         return 0.05 + 5e-6 * edges
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
-        return WalkSums([0, 0, 1], params["power"])
+        return WalkSums([0, 0, 1], params["power"], params["end_power"])
 
 
 class PersonalisedPageRank(_LinkHeuristic):
