@@ -18,7 +18,7 @@ from runners.algos.logistic import fit_features, fit_linear, for_products, row_l
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.graph import Graph, damped_adjacency, neighbour_mean, normalised
 
-TOLERANCE = 1e-4  # of the loss. Correlated hops converge slowly, long after the score has.
+STOP = {"ftol": 1e-4, "maxiter": 60}  # correlated hops converge slowly, long after the score has
 PROBES = 8  # random sign vectors, whose products estimate each column's sum of squares
 
 
@@ -31,6 +31,7 @@ class PropagatedFeatures(NodeAlgorithm):
     tasks = ("classification",)
     signals = ("features",)
     needs_features = refit_for_test = True
+    method_version = 2
 
     def check(self, params: Params) -> None:
         require_whole(params, "hops")
@@ -50,7 +51,7 @@ class PropagatedFeatures(NodeAlgorithm):
         means = inputs.T @ np.full(len(rows), 1 / len(rows), np.float32)
         signs = random_stream(seed, "probes").choice(np.array([-1, 1], "f"), (len(rows), PROBES))
         squares = np.square(inputs.T @ (signs - signs.mean(axis=0))).mean(axis=1)
-        return HopWeights(scales, *fit_linear(inputs, data.train_labels, means, squares, TOLERANCE))
+        return HopWeights(scales, *fit_linear(inputs, data.train_labels, means, squares, **STOP))
 
 
 @dataclass(eq=False)

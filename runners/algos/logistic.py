@@ -76,21 +76,24 @@ def column_moments(rows: csr_array) -> tuple[Array, Array]:
 
 
 def fit_linear(
-    inputs: Inputs, labels: Array, means: Array, curvature: Array, tolerance: float = 1e-6
+    inputs: Inputs, labels: Array, means: Array, curvature: Array, **options: float
 ) -> tuple[Array, Array]:
-    """Weights and intercepts. Rough `column_moments` will do: they only speed the search up."""
+    """Weights and intercepts. Rough `column_moments` will do: they only speed the search up.
+
+    `options` are those of SciPy's L-BFGS-B.
+    """
     shares = labels.mean(axis=0)
     weights = np.zeros((inputs.shape[1], len(shares)), np.float32)
     intercepts = np.where(shares == 1, CERTAIN, -CERTAIN).astype(np.float32)
     varied = (shares > 0) & (shares < 1)
     if varied.any():
-        solution = _minimise(inputs, labels[:, varied], means, np.maximum(curvature, 0), tolerance)
+        solution = _minimise(inputs, labels[:, varied], means, np.maximum(curvature, 0), options)
         weights[:, varied], intercepts[varied] = solution[:-1], solution[-1]
     return weights, intercepts
 
 
 def _minimise(
-    inputs: Inputs, labels: Array, means: Array, curvature: Array, tolerance: float
+    inputs: Inputs, labels: Array, means: Array, curvature: Array, options: dict[str, float]
 ) -> Array:
     """Weights with the intercepts as their last row."""
     shares = labels.mean(axis=0)
@@ -119,7 +122,7 @@ def _minimise(
         loss = softplus.sum(dtype=np.float64) + (weights**2).sum() / 2
         return float(loss), (np.column_stack([slopes, totals]) * scales).ravel()
 
-    options = {"maxiter": 300, "ftol": tolerance, "gtol": 1e-3}
+    options = {"maxiter": 300, "ftol": 1e-6, "gtol": 1e-3} | options
     first = (start / scales).ravel()
     best = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
     return np.column_stack(unscaled(best.x)).T

@@ -53,7 +53,7 @@ class SubtreesLinear(_Subtrees):
         )
         rows, labels = model.rows(data.train, owners, keys), np.eye(data.class_count, dtype=bool)
         model.weights, model.intercepts = fit_linear(
-            rows, labels[data.train_classes], *column_moments(rows), TOLERANCE
+            rows, labels[data.train_classes], *column_moments(rows), ftol=TOLERANCE
         )
         return model
 
