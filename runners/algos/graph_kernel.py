@@ -64,8 +64,7 @@ class SharedSubtrees(Model):
     def fit(cls, graphs: GraphSet, rounds: int) -> tuple["SharedSubtrees", Array]:
         """With the kernel's values among these graphs."""
         owners, keys = occurrences(graphs, rounds)
-        known, places = np.unique(keys, return_inverse=True)
-        rows = csr_array((np.ones(len(keys), np.float32), (owners, places)))
+        rows = key_counts(len(graphs), owners, keys, known := np.unique(keys))
         found = cls(rounds, known, rows.indices, rows.indptr)
         return found, found._between(rows, graphs.sizes)
 

@@ -107,6 +107,7 @@ class GraphSet:
             None if self.attributes is None else self.attributes[nodes],
             self.attribute_names,
         )
+        # Not `origin`, which would number the whole set again for each single graph that is taken.
         whole, places = _origins.get(self, (self, None))
         _origins[part] = whole, np.array(graphs) if places is None else places[graphs]
         return part
