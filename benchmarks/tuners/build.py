@@ -12,9 +12,8 @@ import numpy as np
 from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
-from benchmarks.defaults import Classification, LinkPrediction
-from benchmarks.tuners.cases import BY_NAME, NODES, Case
-from eautogr.components import build_algorithm, build_space, load_dataset
+from benchmarks.tuners.cases import BY_NAME, Case
+from eautogr.components import build_algorithm, build_space, build_task, load_dataset
 from runners.algos.base import Candidate
 from runners.arrays import Params, random_stream
 from runners.graphs.profile import FULL, SubgraphRequest
@@ -38,12 +37,7 @@ def pool(case: Case, space: Space) -> list[Params]:
 
 
 def build(case: Case, dataset: Any, algorithm: Any, space: Space) -> None:
-    task = (
-        Classification(known_label_count=True)
-        if case.task == NODES
-        else LinkPrediction(negatives="uniform")
-    )
-    problem = task.prepare(dataset, SEED)
+    problem = build_task(case.config).prepare(dataset, SEED)
     problem.cut(REQUESTS, SEED)  # loads compiled code, which no tuner should be charged for
     start = time.process_time()
     parts = problem.cut(REQUESTS, SEED)

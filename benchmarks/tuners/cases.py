@@ -1,4 +1,4 @@
-"""The benchmark's cases. The held-out ones were fixed before eautogr_plus was designed."""
+"""The benchmark's cases. The held-out ones are on graphs that no tuner was designed on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,18 +46,30 @@ CASES = [
     Case("blogcatalog", "deepwalk", NODES, 48),
     Case("wikipedia", "deepwalk", NODES, 56),
     Case("cora", "deepwalk", LINKS, 56),
-    Case("pubmed", "arope", LINKS, 64, 200),
+    Case("pubmed", "arope", LINKS, 64, 64),
     Case("blogcatalog", "arope", LINKS, 64),
     Case("wikipedia", "arope", NODES, 64),
     Case("cora", "arope", NODES, 64),
     Case("pubmed", "gcn", NODES, 40, 24),
-    Case("cora", "gcn", NODES, 40, 200),
+    Case("cora", "gcn", NODES, 40, 80),
     Case("cora", "gcn", LINKS, 40, 40),
-    Case("citeseer", "gcn", NODES, 40, 60, held_out=True),
-    Case("citeseer", "gcn", LINKS, 40, 40, held_out=True),
-    Case("ppi", "deepwalk", NODES, 48, held_out=True),
-    Case("wikipedia", "deepwalk", LINKS, 48, held_out=True),
-    Case("blogcatalog", "arope", NODES, 64, held_out=True),
-    Case("ppi", "arope", LINKS, 64, held_out=True),
+    Case("citeseer", "gcn", NODES, 40, 60),
+    Case("citeseer", "gcn", LINKS, 40, 40),
+    Case("ppi", "deepwalk", NODES, 48),
+    Case("wikipedia", "deepwalk", LINKS, 48),
+    Case("blogcatalog", "arope", NODES, 64),
+    Case("ppi", "arope", LINKS, 64),
+    Case("amazon_photo", "deepwalk", NODES, 48, 24, held_out=True),
+    Case("amazon_photo", "arope", NODES, 48, 48, held_out=True),
+    Case("amazon_photo", "gcn", NODES, 40, 40, held_out=True),
+    Case("amazon_photo", "arope", LINKS, 48, 48, held_out=True),
+    Case("actor", "deepwalk", LINKS, 48, 24, held_out=True),
+    Case("actor", "arope", LINKS, 48, 48, held_out=True),
+    Case("chameleon_filtered", "deepwalk", LINKS, 48, 48, held_out=True),
+    Case("chameleon_filtered", "arope", LINKS, 48, 48, held_out=True),
+    Case("chameleon_filtered", "gcn", LINKS, 40, 40, held_out=True),
+    Case("minesweeper", "deepwalk", LINKS, 48, 24, held_out=True),
+    Case("minesweeper", "gcn", NODES, 40, 40, held_out=True),
+    Case("minesweeper", "gcn", LINKS, 40, 40, held_out=True),
 ]
 BY_NAME = {case.name: case for case in CASES}
