@@ -9,6 +9,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 trials: 10           # on the full graph; with algo=auto, after one for each member
+ablation_budget: 0.5 # work for changing the winner one value at a time, as a share of the search's
 seed: 0
 out: null            # default: a folder under ./results named for the study
 data_dir: ${oc.env:EAUTOGR_DATA,datasets}

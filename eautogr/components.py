@@ -18,7 +18,14 @@ from eautogr.config import (
 from runners.algos.base import Algorithm
 from runners.algos.function import NodeFunction
 from runners.auto.members import Auto, Member
-from runners.errors import InputError, reporting_errors, true_or_false, unknown, whole_number
+from runners.errors import (
+    InputError,
+    non_negative,
+    reporting_errors,
+    true_or_false,
+    unknown,
+    whole_number,
+)
 from runners.graphs.dataset import Dataset
 from runners.study.loop import Budget
 from runners.tasks.base import Task
@@ -160,8 +167,9 @@ def build_budget(config: Config) -> Budget:
     formats = config["export"]["formats"]
     formats = [str(name) for name in formats] if isinstance(formats, list) else [str(formats)]
     threads, written = config["threads"] or usable_cores(), tuple(dict.fromkeys(["csv", *formats]))
-    top_links = config["export"]["top_links"]
-    return Budget(config["trials"], threads, top_links, written, config["time_budget"], limits)
+    top_links, seconds = config["export"]["top_links"], config["time_budget"]
+    non_negative("ablation_budget", ablations := config["ablation_budget"])
+    return Budget(config["trials"], threads, top_links, written, seconds, limits, ablations)
 
 
 def usable_cores() -> int:

@@ -17,16 +17,18 @@ from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from eautogr.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
+from eautogr.overrides import GROUPS, INPUT_PATHS, OUTSIDE_A_STUDY, PATHS, parse_arguments
+from eautogr.terminal import short_path
 from runners.errors import InputError, unknown
 from runners.files import publish_text
-from runners.study.identity import flatten, upgraded_task
+from runners.study.identity import METHODS, flatten, upgraded_task
 
 Config = dict[str, Any]
 
 CONF_MODULE = "eautogr.conf"  # conf/ is installed under this name
 CONF = Path(str(files(CONF_MODULE)))
 FROM_PYTHON = "???"  # stands for a Python object; the command asks for a file in its place
+READERS = ("file", "graphs", "tu")  # the values of dataset= that read the user's own files
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 # Keys that a component's YAML copies from elsewhere. A stored config holds them resolved.
 LINKS = {
@@ -120,6 +122,8 @@ def _stored(path: Path) -> Config:
         raise InputError(f"There is no file {path}.")
     config: Any = OmegaConf.to_container(OmegaConf.load(path))
     defaults = _composed((), None)
+    # A config from an earlier release lacks the keys that came later.
+    config = config | {"ablation_budget": defaults["ablation_budget"]} | config
     if missing := [key for key in defaults if key not in config]:
         raise InputError(
             f"{path} is not a run's config.yaml or best.yaml: it lacks {', '.join(missing)}."
@@ -128,17 +132,42 @@ def _stored(path: Path) -> Config:
     for key in _general_keys(config):
         if key not in known:
             raise unknown(f"key in {path.name}", key, known)
-    # A config from an earlier release lacks the keys that came later.
     config["task"] = upgraded_task(config["task"])
-    for name in ("file", "graphs", "tu"):
-        keys = yaml.safe_load((CONF / "dataset" / f"{name}.yaml").read_bytes())
-        if keys["_target_"] == config["dataset"].get("_target_"):
-            config["dataset"] = keys | config["dataset"]
+    for group, names in (("dataset", READERS), ("tuner", options("tuner"))):
+        if name := _made_from(config, group, names):
+            config[group] = _packaged(group, name) | config[group]
     for key, source in LINKS.items():
         parent, name = _locate(config, key)
         if name in parent:
             parent[name] = f"${{oc.select:{source},null}}"
     return dict(config)
+
+
+def _made_from(config: Config, group: str, names: Sequence[str]) -> str | None:
+    """Which of these packaged YAMLs has the section's `_target_`."""
+    target = config[group].get("_target_")
+    return next((name for name in names if _packaged(group, name)["_target_"] == target), None)
+
+
+def _packaged(group: str, name: str) -> Config:
+    return dict(yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes()))
+
+
+def typed_keys(config: Config) -> dict[str, Any] | None:
+    """The keys that give this study from the defaults. None if it holds Python objects."""
+    chosen = {group: config[group].get("name") for group in ("dataset", *METHODS)}
+    chosen["dataset"] = _made_from(config, "dataset", READERS) or chosen["dataset"]
+    own, folder = flatten(config), config["config_dir"]
+    if FROM_PYTHON in own.values() or any(n not in options(g, folder) for g, n in chosen.items()):
+        return None
+    defaults = flatten(job_config(chosen | {"config_dir": folder}) | {"config_dir": None})
+    untyped = (*LINKS, *OUTSIDE_A_STUDY[1:], "out", "export.")
+    changed = {k: v for k, v in own.items() if v != defaults.get(k) and not k.startswith(untyped)}
+    if any(key.endswith("_") for key in changed):  # a _target_, or the state of a Python object
+        return None
+    usual = job_config({})
+    keys = {group: name for group, name in chosen.items() if name != usual[group]["name"]}
+    return keys | {k: short_path(Path(v)) if k in PATHS and v else v for k, v in changed.items()}
 
 
 def write_config(path: Path, config: Config) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eautogr import components
-from eautogr.config import FROM_PYTHON, Config, job_config, write_config
+from eautogr.config import FROM_PYTHON, Config, job_config, typed_keys, write_config
 from eautogr.overrides import INPUT_PATHS
 from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
@@ -17,7 +17,7 @@ from runners.files import ForeignFileError
 from runners.process_state import limited_threads, seeded
 from runners.study.identity import METHODS, study_hash
 from runners.study.result import COMBINATION, StudyResult, Summary
-from runners.study.store import PAGE, holds_study, why_outdated
+from runners.study.store import PAGE, holds_study, narrower_trials, why_outdated
 from runners.study.study import Observer, Study
 from runners.tasks.export import check_formats
 from runners.workers.pool import WorkerPool
@@ -43,6 +43,7 @@ class Job(Observer):
         own: Mapping[str, Any] | None = None,
     ) -> None:
         self.config, self.home, self.inputs, own = config, home, inputs, own or {}
+        self.keys = None if own.keys() - {"members"} or own.get("members") else typed_keys(config)
         self.budget = components.build_budget(config)
         self.algorithm = own.get("algo") or components.build_algorithm(config, own.get("members"))
         self.space = components.checked_space(config, self.algorithm)
@@ -78,7 +79,9 @@ class Job(Observer):
         path = self._folder(study, in_sweep)
         notes = [] if holds_study(path, study.settings) else self._outdated_studies(path, study)
         workers = pool if self.config["isolate"] else None
-        result = study.run(self.budget, path, workers, [self, *observers], started, notes)
+        # The jobs of a sweep stay apart: their results must not depend on their order.
+        narrower = None if in_sweep or self.config["out"] else self._narrower_study(path, study)
+        result = study.run(self.budget, path, workers, [self, *observers], started, notes, narrower)
         if not (path / PAGE).exists():  # an earlier run was killed at its very last step
             write_run_page(path)
         return result
@@ -115,6 +118,7 @@ class Job(Observer):
 
     def concluding(self, folder: Path, summary: Summary) -> None:
         best = summary["best"]
+        summary["keys"] = self.keys
         fixed: Config = {"space": best["params"]}
         if isinstance(self.algorithm, Auto):
             space = (
@@ -137,9 +141,18 @@ class Job(Observer):
 
     def _outdated_studies(self, path: Path, study: Study) -> list[str]:
         """Why a study that this command might be expected to resume starts anew."""
-        folders = [self.home, *sorted(path.parent.glob(f"{_folder_stem(study)}-*"))]
-        reasons = (why_outdated(folder, study.settings) for folder in folders if folder)
+        reasons = (why_outdated(folder, study.settings) for folder in self._relatives(path, study))
         return [f"{reason} This is a new study." for reason in reasons if reason][:1]
+
+    def _narrower_study(self, path: Path, study: Study) -> Path | None:
+        """Of the same study with narrower ranges, the folder with the most trials to reuse."""
+        counts = {
+            each: narrower_trials(each, study.settings) for each in self._relatives(path, study)
+        }
+        return max(filter(counts.get, counts), key=counts.__getitem__, default=None)
+
+    def _relatives(self, path: Path, study: Study) -> list[Path]:
+        return [*filter(None, [self.home]), *sorted(path.parent.glob(f"{_folder_stem(study)}-*"))]
 
     def _folder(self, study: Study, in_sweep: bool) -> Path:
         out, identity = self.config["out"], study_hash(study.settings)

@@ -1,6 +1,8 @@
 """Read `key=value` arguments. Hydra's grammar parses all but paths and column names."""
 
 import itertools
+import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
 from runners.errors import InputError
@@ -18,7 +21,10 @@ INPUT_PATHS = (
     "task.split_file",
 )
 PATHS = (*INPUT_PATHS, "out", "data_dir", "config_dir")
-OUTSIDE_A_STUDY = ("trials", "threads", "isolate", "trial_timeout", "trial_memory", "time_budget")
+OUTSIDE_A_STUDY = (
+    *("trials", "ablation_budget", "threads", "isolate"),
+    *("trial_timeout", "trial_memory", "time_budget"),
+)
 MAX_JOBS = 10_000
 
 
@@ -69,10 +75,29 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
     return arguments
 
 
+def as_argument(key: str, value: Any) -> str:
+    """The word that `parse_arguments` reads back as this key and value."""
+    as_typed = isinstance(value, str) and (key in PATHS or _is_text(key))
+    return f"{key}={value if as_typed else _in_grammar(value)}"
+
+
+def _in_grammar(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_in_grammar, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    plain = re.fullmatch(r"(?ai)(?!(true|false|null|inf|nan)$)[a-z_][\w@]*", value)
+    return value if plain else QuotedString(value, Quote.double).with_quotes()
+
+
+def _is_text(key: str) -> bool:
+    return key.endswith(("_column", "separator", ".time_format")) or key == "dataset.name"
+
+
 def _values(key: str, text: str, sweep: bool) -> list[Any]:
     if key in PATHS:
         return _paths(key, _unquoted(text), sweep)
-    if key.endswith(("_column", "separator", ".time_format")) or key == "dataset.name":
+    if _is_text(key):
         return [None if text == "null" else _unquoted(text)]
     try:
         override = _parser().parse_override(f"key={text}")

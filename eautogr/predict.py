@@ -1,5 +1,6 @@
 """Apply a study's saved model to new data."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,11 +37,15 @@ def open_model(
         model = load_model(content, device, classes)
     if not isinstance(model, Predictor):
         raise InputError(f"{MODEL_FILE} is not the model of a study.")
-    if critical is not None:
+    if critical == "all" and isinstance(model, GraphPredictor):
+        model.masked_nodes = math.inf
+    elif critical is not None:
+        if critical not in (*CRITICAL_METHODS, "all"):
+            raise unknown("method for critical parts", critical, (*CRITICAL_METHODS, "all"))
         if not hasattr(model.model, "critical"):
-            raise InputError("critical= is for the graph classifiers egocnn, gat and gcn.")
-        if critical not in CRITICAL_METHODS:
-            raise unknown("method for critical parts", critical, CRITICAL_METHODS)
+            raise InputError(
+                f"critical={critical} is for the graph classifiers egocnn, gat and gcn."
+            )
         model.model.critical = critical
     return model
 

@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.padding import Padding
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 from rich.table import Table
 from rich.text import Text
 
 from eautogr.report import standing
+from eautogr.report.advice import Adviser
 from eautogr.report.names import interval, percent, spaced
 from eautogr.report.run_tables import configuration, leaderboard_table, winner_text
 from eautogr.report.table import to_terminal
 from eautogr.terminal import duration, printable, short_path
-from runners.explain.findings import Explanation, Importance
+from runners.explain.findings import ABLATIONS, Importance
 from runners.graphs.profile import FULL
 from runners.study.loop import Progress
 from runners.study.result import StudyResult, Summary
@@ -31,7 +33,8 @@ PHASES = {
     "full_trials": "Full trials",
     "combining": "Combining, and fitting the winner",
     "export": "Exporting the winner",
-    "explaining": "Baselines and explanation",
+    "baselines": "Baselines",
+    "ablations": "Changing the winner, one value at a time",
 }
 LABEL_WIDTH, BAR_WIDTH = 12, 20
 
@@ -116,9 +119,12 @@ class RunView(Observer):
             self._field("Done", [f"{summary['trials']} full trials; raise trials= to go on"])
         self.show_scores(result)
         self._field("Results", [short_path(result.folder or Path())], "bold")
-        self._field(
-            "", [", ".join([*summary["files"], "best.yaml", "trials.csv", "leaderboard.csv", PAGE])]
-        )
+        tables = [
+            "trials.csv",
+            *[ABLATIONS] * bool(result.explanation.ablations),
+            "leaderboard.csv",
+        ]
+        self._field("", [", ".join([*summary["files"], "best.yaml", *tables, PAGE])])
 
     def show_scores(self, result: StudyResult) -> None:
         summary, best = result.summary, result.summary["best"]
@@ -134,9 +140,13 @@ class RunView(Observer):
         outcomes = {standing.within_errors([summary], name) for name in summary["baselines"]}
         self._field("", [standing.verdict(summary)], "" if outcomes <= {"win"} else "yellow")
         self.console.print()
-        self.console.print(importance_view(result.explanation, self._reword), soft_wrap=False)
+        adviser = Adviser(result, python=self._reword is not str)
+        self.console.print(explanation_view(adviser, self._reword), soft_wrap=False)
         self.console.print()
         self._field("Note", summary["notes"])
+        self._field("Next", [adviser.next_step.sentence])
+        if command := adviser.next_step.command:  # unfolded, so that it can be copied
+            self.console.print(" " * LABEL_WIDTH + printable(command))
         self._field("Time", [duration(summary["seconds"])])
 
     def heading(self, names: Mapping[str, Any]) -> None:
@@ -168,10 +178,11 @@ def _baseline_lines(summary: Summary) -> Iterator[str]:
         )
 
 
-def importance_view(explanation: Explanation, reword: Callable[[str], str] = str) -> Group:
-    """The verdict, bars where there is a ranking, and the remarks."""
+def explanation_view(adviser: Adviser, reword: Callable[[str], str] = str) -> Group:
+    """The main finding, bars where the shares settle something, the claims and the remarks."""
+    explanation = adviser.run.explanation
     parts: list[RenderableType] = [Text(printable(explanation.sentence), "bold")]
-    if explanation.verdict == "ranked":
+    if explanation.shows_shares:
         bars = Table(box=None, pad_edge=False, header_style="dim")
         bars.add_column("", overflow="fold")
         bars.add_column("share of variance", width=BAR_WIDTH)
@@ -181,6 +192,9 @@ def importance_view(explanation: Explanation, reword: Callable[[str], str] = str
             figures = percent(row.share), interval(row), percent(row.hyperdeco)
             bars.add_row(Text(printable(row.param)), _Bar(row), *figures)
         parts.append(bars)
+    if adviser.subject and explanation.claims:
+        parts.append(Text(printable(adviser.subject)))
+    parts += [Padding.indent(Text(printable(claim.sentence)), 2) for claim in explanation.claims]
     return Group(
         *parts, *(Text(printable(reword(remark)), "yellow") for remark in explanation.remarks)
     )

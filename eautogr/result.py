@@ -1,5 +1,6 @@
 """What `tune` and `load` return."""
 
+from dataclasses import fields
 from functools import cached_property
 from io import BytesIO
 from os import PathLike
@@ -18,6 +19,7 @@ from eautogr.progress import RunView
 from eautogr.report.page import summary_card
 from eautogr.terminal import console
 from runners.algos.model import MODEL_FILE, model_classes
+from runners.explain.findings import Ablation
 from runners.files import RECEIPT, replacing
 from runners.graphs.collections.objects import as_collection
 from runners.graphs.readers.objects import is_networkx, is_pyg
@@ -101,6 +103,12 @@ class Result:
     def importance(self) -> pd.DataFrame:
         """How much each hyperparameter mattered, as in `importance.csv`."""
         return pd.DataFrame([vars(row) for row in self._study.explanation.importance])
+
+    @property
+    def ablations(self) -> pd.DataFrame:
+        """The winner with one value changed at a time, as in `ablations.csv`."""
+        rows = map(vars, self._study.explanation.ablations)
+        return pd.DataFrame(rows, columns=[column.name for column in fields(Ablation)])
 
     @property
     def embeddings(self) -> pd.DataFrame | None:

@@ -12,13 +12,14 @@ USAGE = """\
 Usage: eautogr predict RUN dataset=NAME [KEY=VALUE ...]
 
 Apply the model that a run saved in its folder RUN. Labels are not needed. It writes predictions.csv
-and embeddings.csv; for Ego-CNN also critical.csv, critical_edges.csv and critical.png.
+and embeddings.csv; for whole graphs also their critical parts, in critical.csv and beside it.
 A model of DeepWalk or AROPE knows only the graph that it was trained on.
 
 Keys
   dataset=, dataset.KEY=    as for eautogr run
   out=DIR                   default: a new folder in RUN/predictions, named for the data
   critical=attention        or gradcam; default: the run's algo.critical
+  critical=all              for other models: remove nodes from every graph, however long it takes
   device=  data_dir=  export.formats=  export.top_links=
 
 Examples

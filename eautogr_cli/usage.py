@@ -6,7 +6,7 @@ It tries many algorithms, tunes the promising ones, and combines them; or it tun
 
 Commands
   run [KEY=VALUE ...]       tune an algorithm on a graph; with -m, a sweep of such studies
-  explain RUN               what mattered, and why each trial was chosen
+  explain RUN               what mattered, what to try next, and why each trial was chosen
   report [PATH ...]         tables, curves and a page, from stored results
   predict RUN dataset=...   apply a run's trained model to new, unlabelled data
   data list|get|inspect     list the data sets, download one, or show how files are read
@@ -49,13 +49,14 @@ Scores
                  and for two classes auc, average_precision
 
 Search space, of the algorithm that algo= names
-  algo.space.window.high=10           change a range
+  algo.space.window.high=30           change a range; a wider one keeps the trials so far
   algo.space.window.choices=[4,8]     try a list
   algo.space.window=5                 fix a value
 
 Output and limits
   out=DIR   data_dir=DIR   export.formats=[word2vec,npz]   threads=N   device=cpu
   trial_timeout=SECONDS   trial_memory=GB   time_budget=SECONDS
+  ablation_budget=0.5   work for measuring what mattered, as a share of the search's
 
 Examples
   eautogr run dataset=pubmed algo=arope task=link_prediction

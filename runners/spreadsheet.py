@@ -1,6 +1,13 @@
 """Keep users' text from running as a formula when a CSV is opened in a spreadsheet."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from runners.files import write_atomically
 
 _NUMBER = r"[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z"
 # Text that already looks escaped gains another quote, so that `unescape` is always exact.
@@ -14,3 +21,12 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({k: escape(v) if isinstance(v, str) else v for k, v in row.items()})
+    write_atomically(path, text.getvalue())

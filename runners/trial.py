@@ -1,12 +1,17 @@
 """The record of one trial: a row of `trials.csv`."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from runners.arrays import Params
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
 from runners.workers import OK
+
+if TYPE_CHECKING:
+    from runners.tasks.base import Scores
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,7 @@ class Trial:
     predicted, uncertainty, reason: what the tuner said when it chose the trial.
     algo: under `algo=auto`, the member that ran.
     note: why it failed, or a choice made on validation data.
+    val_blocks: of a full trial, how far each block of the validation items pulls `val`.
     """
 
     trial: int
@@ -34,6 +40,7 @@ class Trial:
     note: str = ""
     test_se: float | None = None
     algo: str = ""
+    val_blocks: tuple[float, ...] = ()
 
     @property
     def observation(self) -> Observation:
@@ -44,3 +51,10 @@ def best_trial(trials: Iterable[Trial]) -> Trial | None:
     """The winner: the full trial with the best validation score; of equals, the first."""
     scored = (trial for trial in trials if trial.graph == FULL and trial.status == OK)
     return max(scored, key=lambda trial: trial.val or 0.0, default=None)
+
+
+def paired_error(one: "Trial | Scores", other: "Trial | Scores") -> float:
+    """The standard error of the difference between two validation scores on the same items."""
+    if one.val_blocks and len(one.val_blocks) == len(other.val_blocks):
+        return math.dist(one.val_blocks, other.val_blocks)
+    return math.hypot(one.val_se or 0, other.val_se or 0)  # too few items to deal into blocks

@@ -9,6 +9,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def listed(items: Sequence[str], word: str = "and") -> str:
+    """`a, b and c`."""
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def quoted(text: object, width: int = 60) -> str:
     """In quotes, cut to `width`, with control characters spelled out."""
     text = str(text)
@@ -24,9 +29,9 @@ def examples(values: Iterable[object], most: int = 5) -> str:
 def class_sizes(names: Sequence[str], sizes: Sequence[int], most: int = 10) -> str:
     """`2 classes ('ok': 950, 'fraud': 50)`. Of many classes, the largest and the smallest."""
     ranked = sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1])
-    listed = [f"{quoted(name)}: {size:,}" for name, size in ranked]
-    shown = listed if len(listed) <= most else [*listed[:4], "…", *listed[-2:]]
-    return f"{counted(len(listed), 'class', 'classes')} ({', '.join(shown)})"
+    texts = [f"{quoted(name)}: {size:,}" for name, size in ranked]
+    shown = texts if len(texts) <= most else [*texts[:4], "…", *texts[-2:]]
+    return f"{counted(len(texts), 'class', 'classes')} ({', '.join(shown)})"
 
 
 def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], most: int = 10) -> str:
@@ -39,5 +44,5 @@ def grid(titles: Sequence[str], rows: Iterable[Sequence[str]], most: int = 10) -
 
 def skipped(counts: Mapping[str, int], sample: str = "") -> str:
     """`skipped 2 comment lines, 1 blank line.`, or nothing if all counts are 0."""
-    listed = ", ".join(counted(count, what) for what, count in counts.items() if count)
-    return listed and f"skipped {listed}{sample and f' ({sample})'}."
+    text = ", ".join(counted(count, what) for what, count in counts.items() if count)
+    return text and f"skipped {text}{sample and f' ({sample})'}."

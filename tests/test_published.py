@@ -26,7 +26,8 @@ def runs():
 def test_the_record_has_the_presets_jobs_and_is_small(runs):
     def identity(settings):
         parts = (settings[group] for group in ("algo", "tuner"))
-        options = [{k: v for k, v in part.items() if k != "_target_"} for part in parts]
+        unrecorded = ("_target_", "min_distance", "standardise")  # release 0.1.0 made the record
+        options = [{k: v for k, v in part.items() if k not in unrecorded} for part in parts]
         return repr((settings["dataset"]["name"], settings["seed"], options))
 
     presets = (f"experiment={name}" for name in ("paper", "egocnn_table"))

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.command import EAUTOGR
-from benchmarks.critical.rankings import precision, print_seeds, simple_rankings
+from benchmarks.critical.rankings import as_exported, precision, print_seeds, simple_rankings
 from benchmarks.defaults import GraphClassification
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS
 from runners.algos.model import MODEL_FILE, load_model
@@ -23,7 +23,7 @@ from runners.graphs.collections.generated import alkane_alcohol, isomers
 from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet
 from runners.study.store import read_summary
-from runners.tasks.critical_parts import relative_scores
+from runners.tasks.critical.parts import relative_scores
 from runners.tasks.metrics import auc
 
 SEEDS = range(5)
@@ -39,6 +39,7 @@ def main(folder: Path) -> None:
             f"seed={seeds}",
             "task.val_folds=1",
             "threads=1",
+            "ablation_budget=0",
         ]
         out = folder / collection.name
         subprocess.run([EAUTOGR, "run", "-m", *sweep, f"out={out}"], check=True)
@@ -58,12 +59,11 @@ def score_run(collection: GraphCollection, run: Path) -> dict[str, dict[str, flo
     graphs = problem.test_graphs
     truth = collection.true_nodes[collection.graphs.nodes_of(problem.split.test)]
     classifier = load_model((run / MODEL_FILE).read_bytes(), "cpu").model
-    rankings = {
-        method: relative_scores(
-            graphs, replace(classifier, critical=method).critical_scores(graphs)
-        )
-        for method in CRITICAL_METHODS
-    }
+    rankings = {}
+    for method in CRITICAL_METHODS:
+        model = replace(classifier, critical=method)
+        rankings[method] = as_exported(model, problem.data.train, graphs)
+        rankings[f"{method} alone"] = relative_scores(graphs, model.critical_scores(graphs))
     rankings |= simple_rankings(problem.data.train, graphs)
     return {name: measure(collection.name, graphs, s, truth) for name, s in rankings.items()}
 

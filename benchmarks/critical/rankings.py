@@ -1,6 +1,8 @@
 """What the two benchmarks of critical structures share: simple rankings, and their scoring."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +10,17 @@ from benchmarks.tabulate import print_table
 from runners.algos.egocnn.ordering import recolour
 from runners.arrays import Array
 from runners.graphs.graph_set import GraphSet
+from runners.tasks.critical.evidence import LabelEvidence
+from runners.tasks.critical.parts import Examined, relative_scores
+from runners.tasks.decision import Decision
+
+
+def as_exported(classifier: object, train: GraphSet, graphs: GraphSet) -> Array:
+    """The scores that a run would write to `critical.csv`, for a classifier of two classes."""
+    model = Examined(classifier, Decision(np.full(2, 0.5)), None, math.inf)
+    model = replace(model, labels=LabelEvidence.fit(model.margins, train))
+    classes = model.margins(graphs).argmax(axis=1)
+    return relative_scores(graphs, model.scores(graphs, classes, np.arange(len(graphs)))[0])
 
 
 def simple_rankings(train: GraphSet, graphs: GraphSet) -> dict[str, Array]:

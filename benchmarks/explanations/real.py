@@ -1,6 +1,6 @@
 """Explanations of real searches, replayed from the tuner benchmark's stored trials.
 
-Rankings from 10 full trials are compared with one from over 200, and the verdicts are counted on
+Rankings from 10 full trials are compared with one from over 100, and the verdicts are counted on
 cases whose answer is known.
 """
 
@@ -15,6 +15,7 @@ from benchmarks.explanations.synthetic import METHODS, all_measures, column, nam
 from benchmarks.tabulate import print_table
 from benchmarks.tuners.cases import BY_NAME
 from benchmarks.tuners.replay import replay
+from benchmarks.tuners.starts import start_for
 from benchmarks.tuners.table import Table
 from eautogr.components import build_tuner
 from eautogr.config import compose_job
@@ -48,7 +49,7 @@ def searches(
 ) -> Iterator[tuple[Explanation, ScoredTrials]]:
     tuner = build_tuner(compose_job([f"tuner={tuner_name}"]))
     for seed in seeds:
-        run = replay(tuner, table, seed, trials=10)
+        run = replay(tuner, table, seed, trials=10, start=start_for(table.case))
         trials = as_trials(run.history)
         yield (
             explain(table.space, run.search.graphs, trials, seed),
@@ -77,7 +78,11 @@ def compare_rankings(table: Table, seeds: range) -> None:
         right = names_the_top(shares, truth).mean(axis=0)
         errors = np.nanmean(np.abs(shares - truth), axis=(0, 2))
         cells = (f"{100 * top:.0f} / {100 * e:.0f}" for top, e in zip(right, errors, strict=True))
-        ends = [[column(e, names, end) for end in ("low", "high")] for e, _ in found if e.effects]
+        ends = [
+            [column(e, names, end) for end in ("low", "high")]
+            for e, _ in found
+            if e.verdict == "ranked"
+        ]
         covered = np.mean([(low <= truth) & (truth <= high) for low, high in ends])
         return [tuner, *cells, f"{100 * covered:.0f}", shown(np.nanmean(shares[:, 0], 0), names)]
 

@@ -53,9 +53,15 @@ def list_cases(title: str, results: Results, tables: Sequence[Table]) -> None:
 def list_choosing(results: Results, tables: Sequence[Table]) -> None:
     def row(tuner: str) -> list[str]:
         seconds = np.concatenate([results[VARIANTS[tuner][0], t]["choosing"] for t in tables])
-        return [tuner, f"{1000 * seconds.mean():.0f}", f"{1000 * seconds.max():.0f}"]
+        repeats = np.mean([results[VARIANTS[tuner][0], t]["repeats"] for t in tables])
+        return [
+            tuner,
+            f"{repeats:.0%}",
+            *(f"{1000 * s:.0f}" for s in (seconds.mean(), seconds.max())),
+        ]
 
-    print_table("CPU time to choose a trial", ["Tuner", "Mean ms", "Most ms"], map(row, VARIANTS))
+    header = ["Tuner", "Near-repeats", "Mean ms", "Most ms"]
+    print_table("Wasted trials, and CPU time to choose one", header, map(row, VARIANTS))
 
 
 def report(results: Results, tables: Sequence[Table]) -> None:
@@ -64,13 +70,10 @@ def report(results: Results, tables: Sequence[Table]) -> None:
     groups = {
         "Development": [table for table in real if not table.case.held_out],
         "Held out": [table for table in real if table.case.held_out],
-        "All": real,
+        "Held out, with the noise": [table for table in tables if table.case.held_out],
     }
     for name, group in groups.items():
         compare(f"{name}: regret by full trials", results, group, BY_TRIALS)
-    groups |= {
-        algo: [table for table in real if table.case.algo == algo] for algo in TIMED_ALGORITHMS
-    }
     for name, group in groups.items():
         timed = [table for table in group if table.case.algo in TIMED_ALGORITHMS]
         compare(f"{name}: regret by total seconds", results, timed, BY_SECONDS)

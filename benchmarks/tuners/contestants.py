@@ -8,7 +8,7 @@ from runners.tuners.base import Tuner
 from runners.tuners.tpe import TPE
 
 OURS = "eautogr_plus"
-BUILT_IN = (OURS, "eautogr", "autone", "random", "bayesopt")
+BUILT_IN = (OURS, "eautogr", "eautogr_literal", "autone", "random", "bayesopt")
 STARTUP_TRIALS = (3, 5)
 
 
@@ -19,6 +19,7 @@ class OptunaGP(TPE):
         return GPSampler(n_startup_trials=self.startup_trials, seed=seed)
 
 
+KEYS = {"eautogr_literal": ["tuner=eautogr", "tuner.min_distance=0", "tuner.standardise=false"]}
 OPTUNA = {"tpe": TPE, "optuna_gp": OptunaGP}
 VARIANTS = {name: [name] for name in BUILT_IN} | {
     name: [f"{name}-{count}" for count in STARTUP_TRIALS] for name in OPTUNA
@@ -27,4 +28,5 @@ VARIANTS = {name: [name] for name in BUILT_IN} | {
 
 def make_tuner(variant: str) -> Tuner:
     name, _, count = variant.partition("-")
-    return OPTUNA[name](int(count)) if count else build_tuner(compose_job([f"tuner={name}"]))
+    keys = KEYS.get(name, [f"tuner={name}"])
+    return OPTUNA[name](int(count)) if count else build_tuner(compose_job(keys))

@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.tuners.cases import BY_NAME
 from benchmarks.tuners.contestants import make_tuner
 from benchmarks.tuners.replay import replay
+from benchmarks.tuners.starts import start_for
 from benchmarks.tuners.table import Table
 from runners.arrays import Array
 from runners.tuners.base import Tuner
@@ -19,7 +20,10 @@ TIMED_ALGORITHMS = ("deepwalk", "gcn")  # AROPE's time goes on one eigendecompos
 
 
 def measure(variant: str, table: Table, seeds: int, keep: Path | None) -> dict[str, Array]:
-    """Regrets by seed under "after 3", "5 units" and so on; and every choice's seconds."""
+    """By seed: regrets under "after 3", "5 units" and so on, and the share of near-repeats.
+
+    Under "choosing" are the seconds of every choice.
+    """
     runs = _runs(variant, table, seeds, keep)
     figures = {
         f"after {count}": [table.regret(run["rows"][:count]) for run in runs] for count in TRIALS
@@ -30,6 +34,7 @@ def measure(variant: str, table: Table, seeds: int, keep: Path | None) -> dict[s
             figures[f"{budget} units"] = [
                 table.regret(run["rows"][: np.searchsorted(run["elapsed"], limit)]) for run in runs
             ]
+    figures["repeats"] = [1 - len(set(run["rows"][: max(TRIALS)])) / max(TRIALS) for run in runs]
     figures["choosing"] = [seconds for run in runs for seconds in run["choosing"][: max(TRIALS)]]
     return {name: np.array(values) for name, values in figures.items()}
 
@@ -39,7 +44,7 @@ def _runs(variant: str, table: Table, seeds: int, keep: Path | None) -> list[dic
     runs = json.loads(path.read_text()) if path and path.exists() else []
     seconds = max(BUDGETS) * table.trial_seconds if table.case.algo in TIMED_ALGORITHMS else 0
     for seed in range(len(runs), seeds):
-        run = replay(_warmed_up(variant), table, seed, max(TRIALS), seconds)
+        run = replay(_warmed_up(variant), table, seed, max(TRIALS), seconds, start_for(table.case))
         runs.append({"rows": run.rows, "elapsed": run.elapsed, "choosing": run.choosing})
     if path:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
 """Run a tuner against a table. Each proposal is moved to the nearest stored configuration.
 
 The tuner is told which configuration was run, and gets that real trial's score: nothing is
-interpolated. On the full graph, a stored configuration is used at most once.
+interpolated. A proposal for the full graph takes an unused configuration, unless it nearly repeats
+an earlier trial. Then it gets that trial's score again, and so is wasted, as in a real study.
 """
 
 import time
@@ -15,6 +16,8 @@ from runners.arrays import Array, Params
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Search, Tuner
 from runners.tuners.space import Space
+
+NEAR = 0.06  # a trial within this share of every range of an earlier one is a near-repeat
 
 
 @dataclass(frozen=True)
@@ -38,20 +41,30 @@ class Replay:
     choosing: list[float] = field(default_factory=list)
 
 
-def replay(tuner: Tuner, table: Table, seed: int, trials: int, seconds: float = 0) -> Replay:
+def replay(
+    tuner: Tuner,
+    table: Table,
+    seed: int,
+    trials: int,
+    seconds: float = 0,
+    start: Params | None = None,
+) -> Replay:
     """Goes on until both `trials` full trials and `seconds` in all are spent."""
     graphs = {FULL: table.full} | subgraphs_for(tuner, table, seed)
 
     def work(params: Params, name: str) -> float:
-        return table.work(params, graphs[name].nodes, graphs[name].edges)
+        return table.algorithm.work(params, graphs[name].nodes, graphs[name].edges)
 
-    run = Replay(Search(table.space, seed, graphs, work))
+    run = Replay(Search(table.space, seed, graphs, work, table.algorithm.in_effect, start))
     spent = _cheap_phase(tuner, run, graphs)
     while (len(run.rows) < trials or spent < seconds) and len(run.rows) < len(table.full.val):
-        start = time.process_time()
+        clock = time.process_time()
         proposal = tuner.full_trial(run.search, run.history)
-        run.choosing.append(time.process_time() - start)
-        row = table.full.nearest(table.space.encode(proposal.params), run.rows)
+        run.choosing.append(time.process_time() - clock)
+        point = table.space.encode(proposal.params)
+        gaps = np.abs(table.full.points[run.rows] - point).max(axis=1)
+        repeats = gaps.min(initial=1) < NEAR
+        row = run.rows[gaps.argmin()] if repeats else table.full.nearest(point, run.rows)
         spent += run.choosing[-1] + table.full.seconds[row]
         run.history.append(table.full.observation(FULL, row))
         run.rows.append(row)

@@ -1,7 +1,6 @@
 """A case's stored trials, and the scale on which regret is measured."""
 
 import csv
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.tuners.cases import Case
 from eautogr.components import build_algorithm, build_space
+from runners.algos.base import Algorithm
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation
@@ -52,10 +52,8 @@ class StoredGraph:
 
 
 class Table:
-    """`work` is the algorithm's estimate, from a configuration, nodes and edges."""
-
-    def __init__(self, case: Case, space: Space, work: Callable[[Params, int, int], float]) -> None:
-        self.case, self.space, self.work = case, space, work
+    def __init__(self, case: Case, space: Space, algorithm: Algorithm) -> None:
+        self.case, self.space, self.algorithm = case, space, algorithm
         trials = _read(case.trials_file)
         self.graphs = {
             row["graph"]: _stored(space, row, [t for t in trials if t["graph"] == row["graph"]])
@@ -65,7 +63,7 @@ class Table:
 
     @classmethod
     def load(cls, case: Case) -> "Table":
-        return cls(case, build_space(case.config), build_algorithm(case.config).work)
+        return cls(case, build_space(case.config), build_algorithm(case.config))
 
     @cached_property
     def _random_rows(self) -> Array:

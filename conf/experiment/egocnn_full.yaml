@@ -4,6 +4,8 @@ defaults:
   - override /dataset: mutag
   - override /algo: egocnn
 
+ablation_budget: 0
+
 task:
   val_folds: 1
 

@@ -1,5 +1,6 @@
 # @package _global_
 # Table 1 of the e-AutoGR paper: 13 rows, five tuners, five seeds, ten full trials.
+ablation_budget: 0
 sweep:
   - seed=range(5) dataset=wikipedia,blogcatalog,pubmed algo=arope,deepwalk task=classification
     task.metric=micro_f1 task.known_label_count=true task.val_folds=1

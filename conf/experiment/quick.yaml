@@ -1,6 +1,7 @@
 # @package _global_
 # A part of experiment=paper that ends within ten minutes: its AROPE rows on Pubmed and its DeepWalk
 # classification of Wikipedia, with the three seeds that the paired test needs.
+ablation_budget: 0
 sweep:
   - seed=range(3) dataset=wikipedia algo=deepwalk task=classification
     task.metric=micro_f1 task.known_label_count=true task.val_folds=1

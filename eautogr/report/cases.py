@@ -86,6 +86,11 @@ class Case:
                 scores[name][run.repeat] = score
         return {name: list(by_split.values()) for name, by_split in scores.items()}
 
+    @property
+    def best_baseline(self) -> str:
+        baselines = self.baselines
+        return max(baselines, key=lambda name: fmean(baselines[name]))
+
 
 def group(runs: Iterable[StudyResult]) -> list[Case]:
     ordered = sorted(runs, key=lambda run: run.repeat)
@@ -117,7 +122,7 @@ def _tuner_settings(run: StudyResult) -> Settings:
 
 def _problem_settings(run: StudyResult) -> Settings:
     settings = {k: v for k, v in run.settings.items() if k not in ("tuner", "seed")}
-    flat = _as_text(settings | {"trials": run.summary["trials"]})
+    flat = _as_text(settings | {key: run.summary.get(key) for key in ("trials", "reused")})
     flat.pop("task.fold", None)
     return flat
 
@@ -183,11 +188,13 @@ class Pooled:
     """
     importance: means over the runs. It has shares if most runs were ranked, and over those alone.
         `low` and `high` are the mean ends of their intervals: how sure a single run is.
+    settled: a long study has settled what matters most, or several runs agree on it.
     """
 
     importance: list[Importance]
     ranked: int
     sentence: str
+    settled: bool
 
     @property
     def has_shares(self) -> bool:
@@ -209,7 +216,11 @@ def pool_importance(runs: Sequence[StudyResult]) -> Pooled:
         f"{VERDICT_WORDS[verdict]} in {counted(count, 'run')}"
         for verdict, count in verdicts.most_common()
     )
-    return Pooled(sorted(pooled, key=lambda row: -(row.share or 0)), verdicts["ranked"], sentence)
+    pooled.sort(key=lambda row: -(row.share or 0))
+    ranked = [run.explanation for run in runs if run.explanation.verdict == "ranked"]
+    agreed = len(ranked) == len(runs) and len({each.importance[0].param for each in ranked}) == 1
+    settled = agreed and (len(runs) >= 3 or any(each.shows_shares for each in ranked))
+    return Pooled(pooled, len(ranked), sentence, settled)
 
 
 def explaining_tuner(case: Case) -> Tuner:

@@ -12,7 +12,7 @@ from eautogr.report.svg import Chart, Series, chart
 from runners.arrays import Array
 from runners.explain.findings import Effect
 from runners.graphs.profile import FULL
-from runners.study.result import StudyResult
+from runners.study.result import COMBINATION, StudyResult
 
 MAX_STEPS = 60
 MIN_SECONDS = 1e-3
@@ -34,7 +34,9 @@ SECONDS_LABEL = "Seconds, with subgraph trials and choosing"
 @dataclass(frozen=True)
 class Progress:
     """One entry for each full trial. `val` and `test` are those of the best-validation trial so
-    far, and NaN until one has succeeded. `seconds` count all trials and all choosing up to then."""
+    far, and NaN until one has succeeded. `seconds` count all trials and all choosing up to then.
+
+    Under `algo=auto` one more entry has the final model."""
 
     trials: Array
     seconds: Array
@@ -62,6 +64,9 @@ def progress(run: StudyResult) -> Progress:
         if trial.val is not None and trial.test is not None and not trial.val <= best_val:
             best_val, best_test = trial.val, trial.test
         rows.append((len(rows) + 1, max(clock, MIN_SECONDS), best_val, best_test))
+    if "auto" in run.summary:
+        combining = sum(row["seconds"] for row in run.leaderboard if row["algo"] == COMBINATION)
+        rows.append((len(rows) + 1, rows[-1][1] + combining, run.best.val or 0, run.test))
     return Progress(*np.array(rows).T)
 
 
@@ -87,7 +92,7 @@ def _pooled(x: Array, scores: Array) -> Curve:
     x, scores = x[known], scores[:, known]
     error = scores.std(axis=0, ddof=1) / np.sqrt(len(scores)) if len(scores) > 1 else 0.0
     mean = scores.mean(axis=0)
-    return Curve(x, mean, mean - error, mean + error)
+    return Curve(x, mean, np.maximum(mean - error, 0), np.minimum(mean + error, 1))
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,9 @@ def colours(tuners: Sequence[Tuner]) -> dict[Tuner, str]:
 
 def run_curves(run: StudyResult) -> list[Figure]:
     steps, metric = progress(run), display(run.summary["metric"])
-    each = np.array([trial.val for trial in run.full_trials], float)
+    numbers, each = np.array([(trial.trial, trial.val) for trial in run.full_trials], float).T
+    if len(steps.val) > len(each):
+        numbers, each = np.append(numbers, numbers[-1] + 1), np.append(each, np.nan)
 
     def over(x: np.ndarray) -> list[Series]:
         return [
@@ -116,7 +123,7 @@ def run_curves(run: StudyResult) -> list[Figure]:
         ]
 
     return [
-        Figure(chart(over(steps.trials), TRIALS_LABEL, metric, "whole")),
+        Figure(chart(over(numbers), "Trial", metric, "whole")),
         Figure(chart([*over(steps.seconds), Series("rug", GREY, [0])], SECONDS_LABEL, metric)),
     ]
 
@@ -137,7 +144,7 @@ def case_curves(case: Case, colour: dict[Tuner, str]) -> list[Figure]:
 def effect_charts(run: StudyResult) -> list[Figure]:
     """All on one vertical scale, so that a weak effect looks weak."""
     effects = run.explanation.effects
-    extent = [bound for e in effects for bound in (min(e.low), max(e.high))]
+    extent = [bound for e in effects for bound in (max(min(e.low), 0), min(max(e.high), 1))]
     return [
         Figure(_effect(run, effect, extent), effect.param, effect.sentence) for effect in effects
     ]
@@ -149,10 +156,12 @@ def _effect(run: StudyResult, effect: Effect, extent: list[float]) -> Chart:
     scored = [trial for trial in run.trials if trial.val is not None]
     full = [(place(t.params[effect.param]), t.val) for t in scored if t.graph == FULL]
     cheap = [place(t.params[effect.param]) for t in scored if t.graph != FULL]
-    x, band = [place(value) for value in effect.values], (effect.low, effect.high)
+    # Format 1 stored bands that leave the metric's range.
+    mean, low, high = np.clip([effect.mean, effect.low, effect.high], 0, 1)
+    x = [place(value) for value in effect.values]
     tried, scores = np.array(full, float).T
     series = [
-        Series("ranges" if listed else "line", BLUE, x, effect.mean, band),
+        Series("ranges" if listed else "line", BLUE, x, mean, (low, high)),
         Series("dots", GREY, tried + 0.15 * listed, scores),
         Series("rug", GREY, cheap, extent),
     ]
@@ -172,4 +181,5 @@ def transfer_chart(run: StudyResult) -> list[Figure]:
     outcomes = np.array([scores[number] for number in transfer.trials], float)
     metric = f"Validation {display(run.summary['metric'])}, full graph"
     dots = Series("dots", BLUE, transfer.forecast, outcomes)
-    return [Figure(chart([dots], "Forecast gain over an average subgraph trial", metric))]
+    drawn = chart([dots], "Forecast gain over an average subgraph trial", metric)
+    return [Figure(drawn, "A dot for each trial", "Good forecasts make them rise to the right.")]

@@ -1,19 +1,27 @@
 """Compare tuners over the cases: mean ranks, and paired tests against random search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from eautogr.report.cases import Case, Tuner
 from eautogr.report.standing import Outcome, within_errors
+from eautogr.report.table import Lead
 from runners.study.result import StudyResult
+from runners.wording import counted
 
 LEVEL = 0.05
 MIN_PAIRS = 3
 MARKS_NOTE = (
     "† marks a baseline that beats {}, and ≈ one that ties: by a paired t-test at "
     f"{100 * LEVEL:.0f} %, or with fewer than {MIN_PAIRS} runs by their standard errors."
+)
+LEAD_NOTE = (
+    "Lead: whether the highest mean is really above the second. That takes a t-test at "
+    f"{100 * LEVEL:.0f} %, which pairs runs on equal splits, or with fewer than {MIN_PAIRS} runs a "
+    "gap beyond their standard errors."
 )
 
 
@@ -50,14 +58,38 @@ def duel(case: Case, tuner: Tuner, rival: Tuner) -> Duel | None:
     return _paired_test(ours - theirs)
 
 
-def baseline_mark(runs: Sequence[StudyResult], baseline: str) -> str:
-    """† if the baseline beats these runs, ≈ for a tie. Few runs go by their own errors."""
-    met = [run for run in runs if baseline in run.summary["baselines"]]
-    if not met:
-        return ""
+def baseline_outcome(runs: Sequence[StudyResult], baseline: str) -> Outcome | None:
+    """For the runs, if any met the baseline. Few runs go by their own errors."""
+    if not (met := [run for run in runs if baseline in run.summary["baselines"]]):
+        return None
     tested = _paired_test(np.array([run.test - run.summary["baselines"][baseline] for run in met]))
-    outcome = tested.outcome if tested else within_errors([run.summary for run in met], baseline)
-    return {"win": "", "tie": "≈ ", "loss": "† "}[outcome]
+    return tested.outcome if tested else within_errors([run.summary for run in met], baseline)
+
+
+def baseline_mark(runs: Sequence[StudyResult], baseline: str) -> str:
+    return {"tie": "≈ ", "loss": "† "}.get(baseline_outcome(runs, baseline) or "", "")
+
+
+def lead(place: str, field: Mapping[str, Sequence[StudyResult]]) -> Lead:
+    """Of the highest mean in the `field` over the second. Few runs go by their own errors."""
+    means = {name: fmean(run.test for run in runs) for name, runs in field.items()}
+    first, *others = sorted(means, key=lambda name: -means[name])
+    scored = f"{means[first]:.3f} over {counted(len(field[first]), 'run')}"
+    if not others:
+        return Lead(first, False, "", f"{place}: {first} has a mean test score of {scored}.")
+    theirs = {run.repeat: run for run in field[others[0]]}
+    pairs = [(run, theirs[run.repeat]) for run in field[first] if run.repeat in theirs]
+    gains = np.array([ours.test - other.test for ours, other in pairs])
+    if tested := _paired_test(gains):
+        real = tested.outcome == "win"
+    else:
+        errors = [run.summary["best"].get("test_se", np.inf) for pair in pairs for run in pair]
+        real = bool(pairs and gains.mean() > 2 * fmean(errors) / len(pairs) ** 0.5)
+    sentence = (
+        f"{place}: {first} leads with {scored}, before {others[0]} with {means[others[0]]:.3f}. "
+        f"That lead {'is real' if real else 'may be chance'}."
+    )
+    return Lead(first, real, "real" if real else "may be chance", sentence)
 
 
 def _paired_test(gains: np.ndarray) -> Duel | None:

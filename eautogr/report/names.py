@@ -49,6 +49,19 @@ DISPLAY = {
     "link_prediction": "link prediction",
     "graph_classification": "graph classification",
 }
+METRIC_MEANINGS = {
+    "accuracy": "the share of items that get the right class",
+    "micro_f1": "the F1 score of all labels together; with one label to a node, the accuracy",
+    "macro_f1": "the mean of the classes' F1 scores, in which rare and common ones count alike",
+    "auc": "the chance that a true case ranks above a false one, so guessing gives 0.5",
+    "average_precision": "the mean share of true cases among all that rank as high as a true one",
+    "mrr": "the mean of 1 / the rank of a node's first hidden link",
+}
+
+
+def meaning(metric: str) -> str:
+    best = metric.removeprefix("recall@")
+    return METRIC_MEANINGS.get(metric, f"the share of a node's hidden links among its {best} best")
 
 
 def display(name: str) -> str:

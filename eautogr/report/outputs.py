@@ -11,11 +11,12 @@ from eautogr.report.comparison import against_random, mean_ranks
 from eautogr.report.figures import write_figures
 from eautogr.report.page import cases_page, require_room_for_page, result_tables
 from eautogr.report.published import paper_scores, talk_accuracy
-from eautogr.report.record import refuse_loss, write_csv, write_record
+from eautogr.report.record import refuse_loss, write_record
 from eautogr.report.table import to_latex, to_markdown, to_terminal
 from eautogr.terminal import console, printable
 from runners.errors import InputError
 from runners.files import publish, write_atomically
+from runners.spreadsheet import write_csv
 from runners.study.store import PAGE
 from runners.wording import counted
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eautogr.report import charts, names, run_tables, standing, svg, sweep_tables
+from eautogr.report import charts, names, run_tables, standing, svg, sweep_summary, sweep_tables
+from eautogr.report.advice import Adviser
 from eautogr.report.algorithm_table import algorithms_table
 from eautogr.report.cases import (
     GRAPH_TASK,
@@ -18,7 +19,8 @@ from eautogr.report.cases import (
     tuners_of,
 )
 from eautogr.report.collect import collect
-from eautogr.report.paper_tables import baselines_table, graph_table, table_one
+from eautogr.report.comparison import LEAD_NOTE
+from eautogr.report.paper_tables import baselines_table, graph_table, table_one, variant_marks
 from eautogr.report.table import Table
 from eautogr.terminal import duration, params_text
 from runners.errors import InputError
@@ -31,7 +33,7 @@ from runners.wording import counted
 
 def write_run_page(folder: Path) -> None:
     run = read_result(folder)
-    publish_text(folder / PAGE, _render("run.html", run=run, critical=_drawing(run)))
+    publish_text(folder / PAGE, _render("run.html", run=run))
 
 
 def summary_card(run: StudyResult, reword: Callable[[str], str]) -> str:
@@ -58,10 +60,10 @@ def cases_page(cases: Sequence[Case], notes: Sequence[str], out: Path) -> str:
         cases=cases,
         notes=notes,
         out=out,
-        tables=result_tables(cases).values(),
+        tables=[*result_tables(cases).values()],
         colours=charts.colours(tuners_of(cases)),
         example=_example,
-        drawing=_drawing,
+        marks=variant_marks(cases),
     )
 
 
@@ -107,6 +109,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "counted": counted,
         "display": names.display,
+        "meaning": names.meaning,
         "score": names.score,
         "percent": names.percent,
         "interval": names.interval,
@@ -115,6 +118,10 @@ def _environment() -> Environment:
         "flatten": flatten,
     }
     environment.globals |= {
+        "Adviser": Adviser,
+        "LEAD_NOTE": LEAD_NOTE,
+        "drawing": _drawing,
+        "sweep_summary": sweep_summary,
         "frame": svg,
         "charts": charts,
         "explaining_tuner": explaining_tuner,

@@ -12,11 +12,12 @@ from eautogr.report.comparison import (
     MIN_PAIRS,
     against_random,
     baseline_mark,
+    lead,
     mean_ranks,
 )
 from eautogr.report.names import display, mean_and_spread, spaced
 from eautogr.report.published import paper_scores, talk_accuracy
-from eautogr.report.table import Cell, Table, cells
+from eautogr.report.table import Cell, Lead, Table, cells
 from runners.study.result import StudyResult
 from runners.wording import counted
 
@@ -26,13 +27,15 @@ DIGITS = 3
 
 def table_one(cases: Sequence[Case]) -> Table:
     tuners = tuners_of(cases)
-    rows = []
+    rows, leads = [], list[Lead | None]()
     for case, mark in zip(cases, _task_marks(cases), strict=True):
         rows.append(_measured_row(case, mark, tuners))
+        leads.append(lead(case.title + mark, {t.label: runs for t, runs in case.cells.items()}))
         published = [paper_scores(case.summary).get(tuner.name) for tuner in tuners]
         if any(published):
             texts = ["", "", "published", "", *(f"{x:.{DIGITS}f}" if x else "" for x in published)]
             rows.append([Cell(text, faint=True) for text in [*texts, ""]])
+            leads.append(None)
     ranks, ranks_note = _ranks_row(cases, tuners)
     duels, duels_note = _duels_row(cases, tuners)
     metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
@@ -56,6 +59,7 @@ def table_one(cases: Sequence[Case]) -> Table:
         rows,
         [row for row in (ranks, duels) if row],
         notes,
+        leads,
     )
 
 
@@ -106,9 +110,8 @@ def _measured_row(case: Case, mark: str, tuners: Sequence[Tuner]) -> list[Cell]:
         row.append(Cell(text, bold=tuner in case.leaders))
     if not case.baselines:
         return [*row, Cell("–")]
-    name, strongest = max(case.baselines.items(), key=lambda pair: fmean(pair[1]))
-    mark = baseline_mark(case.cells[case.leaders[0]], name)
-    return [*row, Cell(mark + mean_and_spread(strongest, DIGITS))]
+    mark = baseline_mark(case.cells[case.leaders[0]], name := case.best_baseline)
+    return [*row, Cell(mark + mean_and_spread(case.baselines[name], DIGITS))]
 
 
 def _ranks_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cell], list[str]]:
@@ -142,13 +145,25 @@ def _duels_row(cases: Sequence[Case], tuners: Sequence[Tuner]) -> tuple[list[Cel
 def graph_table(cases: Sequence[Case]) -> Table:
     baselines = list(dict.fromkeys(name for case in cases for name in case.baselines))
     marked = zip(cases, variant_marks(cases), strict=True)
-    rows = []
-    for _, of_dataset in groupby(marked, key=lambda pair: pair[0].dataset):
-        entries = [(case, mark, tuner) for case, mark in of_dataset for tuner in case.cells]
-        for case, mark, tuner in entries:
-            rivals = [c.scores(t) for c, _, t in entries if _splits(c, t) == _splits(case, tuner)]
-            leads = len(rivals) > 1 and fmean(case.scores(tuner)) >= max(map(fmean, rivals))
-            rows.append(_row(case, mark, tuner, leads, baselines))
+    rows, leads = [], []
+    for dataset, of_dataset in groupby(marked, key=lambda pair: pair[0].dataset):
+        entries = {
+            display(case.algo) + mark + f", {tuner.label}" * (len(case.cells) > 1): (
+                case,
+                mark,
+                tuner,
+            )
+            for case, mark in of_dataset
+            for tuner in case.cells
+        }
+        for name, (case, mark, tuner) in entries.items():
+            own = _splits(case, tuner)
+            rivals = {n: c.cells[t] for n, (c, _, t) in entries.items() if _splits(c, t) == own}
+            found = lead(display(dataset), rivals)
+            means = (fmean(run.test for run in runs) for runs in rivals.values())
+            bold = len(rivals) > 1 and fmean(case.scores(tuner)) >= max(means)
+            rows.append(_row(case, mark, tuner, bold, baselines))
+            leads.append(found if found.name == name else None)
     metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
     scores = "Accuracy" if metrics == "accuracy" else "Score"
     header = ["Data set", "Model", "Configuration", "Folds", scores, "Published"]
@@ -166,6 +181,7 @@ def graph_table(cases: Sequence[Case]) -> Table:
             "Published: the slides of Tzeng and Wu (ICML 2019), on other folds and model sizes, "
             "and with copies of a graph free to cross the folds.",
         ],
+        leads=leads,
     )
 
 

@@ -1,18 +1,17 @@
 """Many runs in three CSV files: small enough to commit, and read back like run folders."""
 
 import csv
-import io
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from runners.errors import InputError
 from runners.explain.findings import Explanation, Importance, Verdict
-from runners.files import publish, read_receipt, require_own, write_atomically
+from runners.files import publish, read_receipt, require_own
 from runners.graphs.profile import FULL
-from runners.spreadsheet import escape, unescape
+from runners.spreadsheet import unescape, write_csv
 from runners.study.result import FOLDER_SHAPE, StudyResult, check_summary, checked
 from runners.trial import Trial
 from runners.tuners.space import Space
@@ -22,7 +21,7 @@ RUNS, TRIALS, IMPORTANCE = "runs.csv", "run_trials.csv", "run_importance.csv"
 NAMES = ("dataset", "algo", "task", "tuner", "seed")
 TRIAL_NUMBERS = ("val", "test", "val_se", "seconds", "choose_seconds")
 IMPORTANCE_NUMBERS = ("hyperdeco", "share", "low", "high")
-LEFT_OUT = (*FOLDER_SHAPE, "files", "export")
+LEFT_OUT = (*FOLDER_SHAPE, "files", "export", "keys")
 
 Row = dict[str, Any]
 
@@ -72,15 +71,6 @@ def read_record(folder: Path) -> list[StudyResult]:
         ]
     except (OSError, ValueError, KeyError, TypeError, csv.Error) as error:
         raise InputError(f"The record in {folder} is damaged ({error!r}).") from error
-
-
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, columns, lineterminator="\n")
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({k: escape(v) if isinstance(v, str) else v for k, v in row.items()})
-    write_atomically(path, text.getvalue())
 
 
 def _read_csv(path: Path) -> list[Row]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from eautogr.report.names import score, spaced
 from runners.study.result import Summary
+from runners.wording import listed
 
 Outcome = Literal["win", "tie", "loss"]
 
@@ -44,6 +45,21 @@ def within_errors(summaries: Sequence[Summary], baseline: str) -> Outcome:
     return "tie" if abs(gain) <= margin + 1e-12 else "win" if gain > 0 else "loss"
 
 
+def best_baseline(summary: Summary) -> str | None:
+    return max(summary["baselines"], key=summary["baselines"].__getitem__, default=None)
+
+
+def against(summary: Summary, baseline: str) -> str:
+    """`label spreading, which the winner beats by 0.0185`."""
+    gap = score(abs(summary["best"]["test"] - summary["baselines"][baseline]))
+    phrases = {
+        "win": f"which the winner beats by {gap}",
+        "tie": "a tie within the errors",
+        "loss": f"which beats the winner by {gap}",
+    }
+    return f"{spaced(baseline)}, {phrases[within_errors([summary], baseline)]}"
+
+
 def verdict(summary: Summary) -> str:
     """One sentence on the baselines that the winner does not beat."""
     if not summary["baselines"]:
@@ -51,7 +67,7 @@ def verdict(summary: Summary) -> str:
     outcomes = {spaced(name): within_errors([summary], name) for name in summary["baselines"]}
     phrases = {"loss": "is beaten by {}", "tie": "ties with {}, within the errors"}
     clauses = [
-        phrase.format(" and ".join(filter(None, [", ".join(names[:-1]), names[-1]])))
+        phrase.format(listed(names))
         for wanted, phrase in phrases.items()
         if (names := [name for name, outcome in outcomes.items() if outcome == wanted])
     ]

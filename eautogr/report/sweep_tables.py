@@ -1,29 +1,29 @@
 """The tables that a sweep's page shows for each case."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from urllib.parse import quote
 
-from eautogr.report.cases import GRAPH_TASK, VERDICT_WORDS, Case
+from eautogr.report.cases import GRAPH_TASK, Case
 from eautogr.report.names import score, spaced
-from eautogr.report.run_tables import configuration
+from eautogr.report.run_tables import REST, configuration, phase_seconds, rounded_parts
 from eautogr.report.standing import score_text
 from eautogr.report.table import Cell, Table, cells
-from eautogr.terminal import duration
+from runners.explain.findings import moving
 from runners.study.result import StudyResult
 from runners.study.store import PAGE
 
 
 def costs_table(case: Case) -> Table:
-    phases = list(dict.fromkeys(name for run in case.runs for name in run.summary["phases"]))
-    rows = []
+    names = dict.fromkeys(name for run in case.runs for name in run.summary["phases"])
+    phases, rows = [*names, REST], []
     for tuner, runs in case.cells.items():
-        means = [fmean(run.summary["phases"].get(name, 0) for run in runs) for name in phases]
-        total = fmean(run.summary["seconds"] for run in runs)
-        rows.append(cells(tuner.label, *map(duration, [*means, total])))
+        means = (fmean(phase_seconds(run).get(name, 0) for run in runs) for name in phases)
+        rows.append(cells(tuner.label, *rounded_parts(means, 1)))
     header = ["Tuner", *(spaced(name).capitalize() for name in phases), "Everything"]
-    return Table("What each phase cost, on average", header, "l" + "r" * (len(phases) + 1), rows)
+    return Table("The mean seconds of each phase", header, "l" + "r" * (len(phases) + 1), rows)
 
 
 def runs_table(case: Case, out: Path) -> Table:
@@ -37,7 +37,7 @@ def runs_table(case: Case, out: Path) -> Table:
                 [
                     Cell(tuner.label, link=_link(run, out)),
                     *cells(
-                        f"{seed}, fold {fold}" if case.task == GRAPH_TASK else seed,
+                        f"seed {seed}" + f", fold {fold}" * (case.task == GRAPH_TASK),
                         score(best.val),
                         score_text(run.summary),
                         configuration(run.summary["settings"], best),
@@ -48,24 +48,17 @@ def runs_table(case: Case, out: Path) -> Table:
                     ),
                 ]
             )
-    header = [
-        "Tuner",
-        "Seed",
-        "Validation",
-        "Test",
-        "Best configuration",
-        "Matters most",
-        "Transfer",
-    ]
-    note = "Transfer: rank correlation of the subgraphs' forecasts with the full-graph scores."
-    return Table("The runs", header, "lrrrllr", rows, notes=[note])
+    header = ["Tuner", "Run", "Validation", "Test", "Winner", "What mattered", "Transfer"]
+    notes = ["Transfer: rank correlation of the subgraphs' forecasts with the full-graph scores."]
+    table = Table("The runs", header, "llrrllr", rows).without_empty_columns()
+    return replace(table, notes=notes * ("Transfer" in table.header))
 
 
 def _finding(run: StudyResult) -> str:
     explanation = run.explanation
-    if explanation.verdict == "ranked":
+    if explanation.shows_shares:
         return explanation.importance[0].param
-    return VERDICT_WORDS[explanation.verdict]
+    return ", ".join(moving(explanation.ablations)) or "–"
 
 
 def _link(run: StudyResult, out: Path) -> str:

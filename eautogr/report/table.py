@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from rich import box
 from rich.cells import cell_len
@@ -41,8 +42,21 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """Who has the highest mean of a row, whether that is more than chance, and it all in words."""
+
+    name: str
+    real: bool
+    mark: str
+    sentence: str
+
+
+@dataclass(frozen=True)
 class Table:
-    """`aligns` has an l or an r for each column. The `footer` sums up the rows."""
+    """`aligns` has an l or an r for each column. The `footer` sums up the rows.
+
+    Only a page shows the `leads`, one or None for each row, and lets a reader sort.
+    """
 
     title: str
     header: Sequence[str]
@@ -50,6 +64,24 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     footer: Sequence[Sequence[Cell]] = ()
     notes: Sequence[str] = ()
+    leads: Sequence[Lead | None] = ()
+    sortable: bool = False
+
+    @property
+    def labels(self) -> int:
+        """How many of the first columns name a row."""
+        return 1 if self.sortable else max(self.aligns.find("r"), 1)
+
+    def without_empty_columns(self) -> "Table":
+        kept = [
+            any(cell.text not in ("", "–") for cell in column)
+            for column in zip(*self.rows, strict=True)
+        ]
+        rows, footer = (
+            [[*compress(row, kept)] for row in part] for part in (self.rows, self.footer)
+        )
+        header, aligns = [*compress(self.header, kept)], "".join(compress(self.aligns, kept))
+        return replace(self, header=header, aligns=aligns, rows=rows, footer=footer)
 
 
 def cells(*texts: object) -> list[Cell]:
@@ -62,7 +94,7 @@ def to_terminal(table: Table, width: int) -> Group:
     widths = [
         2 + max(cell_len(_line(cell.text)) for cell in column) for column in zip(*rows, strict=True)
     ]
-    labels = list(range(table.aligns.index("r")))
+    labels = list(range(table.labels))
     blocks = [[*labels, len(labels)]]
     for column in range(len(labels) + 1, len(widths)):
         if sum(widths[each] for each in [*blocks[-1], column]) - 2 > width:

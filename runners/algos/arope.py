@@ -5,6 +5,7 @@ eigendecomposition serves every trial on a graph: U = x·√|f| and V = U·sign 
 """
 
 from collections.abc import Iterator
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,9 +27,14 @@ class Arope(NodeAlgorithm):
     """`vectors` is U and `context` is V. Columns beyond the rank of A are zero."""
 
     signals = ("place",)
-    uses_labels = False
+    uses_labels = uses_seed = False
     positional = unsupervised = True
     method_version = 2
+    # From python -m benchmarks.tuners.starts
+    starts: ClassVar = {
+        "classification": {"w1": 0.001405, "w2": 0.05696, "w3": 0.00795},
+        "link_prediction": {"w1": 0.1, "w2": 0.00347, "w3": 0.0001322},
+    }
 
     def check(self, params: Params) -> None:
         require_whole(params, "dimension")

@@ -1,7 +1,7 @@
 """What an algorithm is given and what it returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -136,6 +136,8 @@ class Algorithm:
         needs_common_neighbours: So is a two-sided graph, in which no possible link has any.
         signals: What it draws on: `features`, `labels` (those of nearby nodes), `place` in the
             graph, or structural `role`. `algo=auto` measures what the score loses without each.
+        uses_seed: The scores depend on the seed, so the ablations measure how much.
+        starts: For each task, values that did well on other graphs. `eautogr_plus` tries them.
         method_version: Part of a study's identity. Raise it with any change that moves a score.
     """
 
@@ -143,10 +145,16 @@ class Algorithm:
     needs_features: ClassVar[bool] = False
     needs_common_neighbours: ClassVar[bool] = False
     signals: ClassVar[tuple[str, ...]] = ()
+    uses_seed: ClassVar[bool] = True
+    starts: ClassVar[Mapping[str, Params]] = {}
     method_version: ClassVar[int] = 1
 
     def check(self, params: Params) -> None:
         """Raise `InputError` for impossible values. Called on the ends of every range."""
+
+    def in_effect(self, params: Params) -> Params:
+        """Return the values that act, where one caps another. Equal results are one trial."""
+        return params
 
     def warm_up(self) -> None:
         """Import and compile what `fit` needs. Each worker calls it once, outside trials' time."""

@@ -1,5 +1,7 @@
 """DeepWalk (Perozzi, Al-Rfou and Skiena, KDD 2014): skip-gram over truncated random walks."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
@@ -13,6 +15,11 @@ class DeepWalk(NodeAlgorithm):
     signals = ("place",)
     uses_labels = False
     positional = unsupervised = True
+    # From python -m benchmarks.tuners.starts
+    starts: ClassVar = {
+        "classification": {"num_walks": 18, "walk_length": 80, "window": 7},
+        "link_prediction": {"num_walks": 20, "walk_length": 79, "window": 17},
+    }
 
     def check(self, params: Params) -> None:
         require_whole(params, "num_walks", "window", "dimension")
@@ -20,6 +27,10 @@ class DeepWalk(NodeAlgorithm):
         for name in ("num_walks", "walk_length", "window", "dimension"):
             require_between(params, name, 1, 10_000)
         require_between(params, "learning_rate", 1e-6, 0.5)
+
+    def in_effect(self, params: Params) -> Params:
+        """A window that is longer than the walk reaches no further node."""
+        return params | {"window": min(params["window"], params["walk_length"] - 1)}
 
     def warm_up(self) -> None:
         pair = Graph(symmetric_adjacency(2, np.array([[0, 1]])))

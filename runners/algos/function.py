@@ -45,3 +45,9 @@ class NodeFunction(_Function, NodeAlgorithm):
 
 class GraphFunction(_Function, GraphAlgorithm):
     pass
+
+
+def own_code(method: object) -> object:
+    """The class or function behind an algorithm or tuner, if it is the user's own."""
+    code = getattr(method, "function", type(method))
+    return None if str(getattr(code, "__module__", "")).startswith("runners.") else code

@@ -1,7 +1,7 @@
 """GCN (Kipf and Welling, ICLR 2017), as a node classifier or a graph auto-encoder."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -32,6 +32,23 @@ class GCN(NodeAlgorithm):
 
     signals = ("features",)
     needs_features = True
+    # From python -m benchmarks.tuners.starts
+    starts: ClassVar = {
+        "classification": {
+            "epochs": 282,
+            "hidden": 39,
+            "lr": 0.01051,
+            "dropout": 0.2324,
+            "weight_decay": 0.0002152,
+        },
+        "link_prediction": {
+            "epochs": 300,
+            "hidden": 56,
+            "lr": 0.00898,
+            "dropout": 0.2035,
+            "weight_decay": 0.0001,
+        },
+    }
 
     def __post_init__(self) -> None:
         check_device(self.device)

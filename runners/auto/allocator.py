@@ -26,7 +26,7 @@ def next_member(
     best = leaders(members, trials)
     scores = {name: trial.val or 0.0 for name, trial in best.items()}
     counts = {name: sum(trial.algo == name for trial in trials) for name in best}
-    tunable = [m for m in members if m.name in best and counts[m.name] < m.space.count]
+    tunable = [m for m in members if m.name in best and counts[m.name] < m.configurations]
     if not tunable:
         return None
     leader = max(scores, key=scores.__getitem__)

@@ -10,12 +10,11 @@ import numpy as np
 
 from runners.algos.base import Candidate, Embedding, NodeData, as_embedding
 from runners.algos.graph_base import classify
-from runners.arrays import Array, Params, random_stream
+from runners.arrays import Array, Params
 from runners.auto.combiner import Combiner
 from runners.auto.ensemble import GraphEnsemble, NodeEnsemble, probabilities
 from runners.auto.members import Member
 from runners.auto.ranker import LinkRanker, RankerModel
-from runners.auto.signals import BLOCKS, BlockScores
 from runners.graphs.structure import node_roles
 from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores
 from runners.tasks.class_problem import ClassEvaluation, ClassProblem, Outputs
@@ -78,7 +77,7 @@ class Final(ABC):
         """The combination's scores. The next two methods come after this one."""
 
     @abstractmethod
-    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+    def signals(self) -> tuple[Scores, dict[str, Scores]]:
         """Validation scores with every kind of evidence, and without each."""
 
     @abstractmethod
@@ -142,18 +141,11 @@ class ClassFinal(Final):
             logits[held] = Combiner.fit(*given, known, self.seed).logits(views[:, held], asked)
         return Outputs.of(logits)
 
-    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+    def signals(self) -> tuple[Scores, dict[str, Scores]]:
         """Without the trees, which would bring the nodes' roles back in."""
-        problem, truth = self.problem, self.truth
-        blocks = np.array_split(
-            random_stream(0, "blocks").permutation(len(truth)), min(BLOCKS, len(truth))
-        )
 
-        def scores(views: Array) -> BlockScores:
-            decision = problem.decide(val := self._cross_fitted(views, None))
-            logits, measure = problem.calibrated(decision, val), problem.scoring.measure
-            parts = [measure(decision, logits[rows], truth[rows]).value for rows in blocks]
-            return BlockScores(measure(decision, logits, truth).value, parts)
+        def scores(views: Array) -> Scores:
+            return self.problem.val_score(self._cross_fitted(views, None))
 
         drawn_on = [finalist.member.algorithm.signals for finalist in self.finalists]
         kept = {s: [s not in own for own in drawn_on] for own in drawn_on for s in own}
@@ -236,18 +228,16 @@ class LinkFinal(Final):
         self.candidate = Candidate(LinkRanker(members), self.ranker.start.params)
         return self.problem.winner(self.candidate, self.seed, self.threads).scores
 
-    def signals(self) -> tuple[BlockScores, dict[str, BlockScores]]:
+    def signals(self) -> tuple[Scores, dict[str, Scores]]:
         """The trees learn anew without a kind's columns. The proposed links stay the same."""
         model = self.problem.winner(self.candidate, self.seed, self.threads).fit.embedding.model
         assert isinstance(model, RankerModel) and model.examples is not None
         table, examples = model.table(self.problem.data), model.examples
-        blocks = self.problem.hidden.val.blocks(BLOCKS)
         rows = cache(lambda nodes: table.of(np.array(nodes)))
 
-        def scores(model: RankerModel) -> BlockScores:
+        def scores(model: RankerModel) -> Scores:
             scorer = model.scores(lambda nodes: rows(tuple(nodes)), table.graph.nodes)
-            parts = [block.score(scorer).value for block in blocks]
-            return BlockScores(float(np.mean(parts)), parts)
+            return Scores.of(self.problem.hidden.val.score(scorer))
 
         def without(signal: str) -> RankerModel:
             columns = np.flatnonzero(np.array(examples.signals) != signal)

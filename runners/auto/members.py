@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from runners.algos.base import Algorithm, Candidate
+from runners.algos.function import own_code
 from runners.arrays import Params
 from runners.errors import InputError, one_line
 from runners.graphs.profile import Profile
@@ -16,12 +18,6 @@ from runners.tuners.space import Space
 UNKNOWN_SECONDS = 1e-5  # for each node and edge: the guess at one fit of a user's own algorithm
 FEATURE_SECONDS = 5e-7  # for each feature value, in one fit
 USUAL_CLASSES = 10  # up to which an algorithm's `work` holds
-
-
-def own_code(method: object) -> object:
-    """The class or function behind an algorithm or tuner, if it is the user's own."""
-    code = getattr(method, "function", type(method))
-    return None if str(getattr(code, "__module__", "")).startswith("runners.") else code
 
 
 class MemberError(Exception):
@@ -45,6 +41,10 @@ class Member:
     def start(self) -> Candidate:
         """The middle of every range."""
         return self.candidate(self.space.decode(np.full(len(self.space.dimensions), 0.5)))
+
+    @cached_property
+    def configurations(self) -> float:
+        return self.space.count_in_effect(self.algorithm.in_effect)
 
     def candidate(self, params: Params) -> Candidate:
         return Candidate(self.algorithm, params)

@@ -1,4 +1,4 @@
-"""Explain a study from its validation scores, whichever tuner ran it."""
+"""What a study's trials say of the whole search space, whichever tuner ran them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,58 +7,58 @@ import numpy as np
 
 from runners.arrays import Array, random_stream
 from runners.explain.basis import Basis
-from runners.explain.effects import edge_remark, effect
-from runners.explain.findings import INTERVAL, Effect, Explanation, Importance, Verdict
+from runners.explain.effects import effect
+from runners.explain.findings import INTERVAL, Ablation, Effect, Explanation, Importance, Verdict
 from runners.explain.scored_trials import ScoredTrials
 from runners.explain.surface import fit_surface
 from runners.explain.transfer import transfer
 from runners.explain.verdict import (
-    MIN_FOR_NOISE,
     can_judge,
+    contradicts,
     explores,
     judge,
-    ranked_sentence,
+    settles,
     typical,
-    unranked_sentence,
+    unsettled_sentence,
 )
 from runners.graphs.profile import Profile
-from runners.trial import Trial, best_trial
+from runners.trial import Trial
 from runners.tuners.hyperdeco import hyperdeco_importance
 from runners.tuners.space import Space
 
 
 def explain(
-    space: Space, graphs: Mapping[str, Profile], trials: Sequence[Trial], seed: int
+    space: Space,
+    graphs: Mapping[str, Profile],
+    trials: Sequence[Trial],
+    seed: int,
+    ablations: Sequence[Ablation] = (),
 ) -> Explanation:
+    """What the `ablations` contradict is dropped, since they measure what this only infers."""
     if not space.dimensions:
         return Explanation("untuned", "Every hyperparameter was fixed, so nothing is ranked.")
     scored = ScoredTrials.of(space, trials)
     paper = hyperdeco_importance(space, graphs, [trial.observation for trial in trials], seed)
     importance = [Importance(name, _round(x)) for name, x in zip(space.names, paper, strict=True)]
-    full, cheap = scored[scored.on_full], scored[~scored.on_full]
-    transferred = transfer(space, scored)
+    full, transferred = scored[scored.on_full], transfer(space, scored)
     effects: list[Effect] = []
-    remarks = []
     verdict: Verdict = "too_few"
     if can_judge(space, scored):
         surface = fit_surface(Basis(space), scored, random_stream(seed, "explanation"))
-        explored = explores(space, full, transferred, cheap)
+        explored = explores(space, full, transferred, scored[~scored.on_full])
         verdict = judge(space, scored, surface, explored)
-        if not explored and (len(cheap) or len(full) >= MIN_FOR_NOISE):
-            remarks.append(_coverage_remark(verdict, cheap))
-    if verdict == "ranked":
         shares = surface.basis.shares(surface.coefficients)
+        if contradicts(ablations, space.names, shares if verdict == "ranked" else None):
+            verdict = "too_few"
+    sentence = unsettled_sentence(verdict, full)
+    if verdict == "ranked":
         order = np.argsort(-typical(shares), kind="stable")
-        sentence = ranked_sentence(space.names, shares)
         importance = _with_shares(importance, shares)
         importance = [importance[axis] for axis in order]
-        effects = [effect(surface, axis, space.dimensions[axis]) for axis in order]
-    else:
-        sentence = unranked_sentence(verdict, space, full)
-    if verdict != "noise":
-        remarks += _edge_remarks(space, trials, effects)
-    remarks += _failure_remarks(trials)
-    return Explanation(verdict, sentence, importance, effects, transferred, remarks)
+        if settles(space, full, shares):
+            sentence = f"Over the whole search space, {importance[0].param} matters most."
+            effects = [effect(surface, axis, space.dimensions[axis]) for axis in order]
+    return Explanation(verdict, sentence, importance, effects, transferred, _failures(trials))
 
 
 def _with_shares(importance: list[Importance], shares: Array) -> list[Importance]:
@@ -68,27 +68,11 @@ def _with_shares(importance: list[Importance], shares: Array) -> list[Importance
     return [replace(row, share=_round(m), low=_round(a), high=_round(b)) for row, m, a, b in bounds]
 
 
-def _edge_remarks(space: Space, trials: Sequence[Trial], effects: list[Effect]) -> list[str]:
-    best = best_trial(trials)
-    if best is None:
-        return []
-    curves = {curve.param: curve for curve in effects}
-    remarks = (edge_remark(d, best.params[d.name], curves.get(d.name)) for d in space.dimensions)
-    return [remark for remark in remarks if remark]
-
-
-def _coverage_remark(verdict: Verdict, cheap: ScoredTrials) -> str:
-    start = "The full-graph trials keep to one part of the search space"
-    if len(cheap) and verdict != "too_few":
-        return f"{start}, so this rests mostly on the subgraph trials."
-    return f"{start}. To learn what matters in all of it, run more trials with tuner=random."
-
-
-def _failure_remarks(trials: Sequence[Trial]) -> list[str]:
+def _failures(trials: Sequence[Trial]) -> list[str]:
     failed = sum(trial.val is None for trial in trials)
     if not failed:
         return []
-    return [f"{failed} of {len(trials)} trials have no score; shares and effects leave them out."]
+    return [f"{failed} of {len(trials)} trials have no score. trials.csv says why."]
 
 
 def _round(value: float) -> float:

@@ -1,15 +1,19 @@
 """Whether the hyperparameters measurably move the full-graph score, and how to say so."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from runners.arrays import Array
-from runners.explain.findings import Transfer, Verdict
+from runners.explain.findings import Ablation, Transfer, Verdict, moving
 from runners.explain.scored_trials import ScoredTrials
 from runners.explain.surface import Surface
 from runners.tuners.space import Space
 
 MIN_TO_RANK, MIN_FOR_NOISE = 3, 5  # trials on the full graph
 SURE, LIKELY = 0.85, 0.6
+TRIALS_TO_SETTLE, SETTLED = 5, 0.9  # for each hyperparameter; and how sure the first place must be
+INERT = 0.02  # a smaller share says that a hyperparameter does nothing
 # The score's standard deviation over the space, in units of the noise.
 MEASURABLE = 0.5  # good and bad configurations are then about two errors apart
 CLEAR = 2.0
@@ -68,19 +72,19 @@ def _in_many_spots(space: Space, scored: ScoredTrials) -> bool:
     return len(scored) > 0 and scored.spots > len(space.dimensions)
 
 
-def ranked_sentence(names: list[str], shares: Array) -> str:
-    """`shares` are posterior draws × hyperparameters."""
-    if len(names) == 1:
-        return f"{names[0]}, the only hyperparameter tuned, measurably changes the score."
-    first, second = np.argsort(-typical(shares), kind="stable")[:2]
-    chance = np.mean(shares.argmax(axis=1) == first)
-    if chance >= 0.9:
-        return f"{names[first]} matters most."
-    if chance >= LIKELY:
-        return f"{names[first]} probably matters most ({100 * chance:.0f} % likely)."
-    return (
-        f"Tuning matters. The trials leave open whether {names[first]} or {names[second]} "
-        "matters most."
+def settles(space: Space, full: ScoredTrials, shares: Array) -> bool:
+    """Whether enough full trials agree on what matters most. `shares` are posterior draws."""
+    enough = len(full) >= min(TRIALS_TO_SETTLE * len(space.dimensions), space.count)
+    return enough and np.mean(shares.argmax(axis=1) == typical(shares).argmax()) >= SETTLED
+
+
+def contradicts(ablations: Sequence[Ablation], names: list[str], shares: Array | None) -> bool:
+    """Whether a measured change speaks against these shares or, without any, against `noise`."""
+    if not (measured := moving(ablations)) or shares is None:
+        return bool(measured)
+    middle = dict(zip(names, typical(shares), strict=True))
+    return min(map(middle.__getitem__, measured)) < INERT or middle[measured[0]] < max(
+        middle.values()
     )
 
 
@@ -90,11 +94,10 @@ def typical(shares: Array) -> Array:
     return medians / medians.sum()
 
 
-def unranked_sentence(verdict: Verdict, space: Space, full: ScoredTrials) -> str:
+def unsettled_sentence(verdict: Verdict, full: ScoredTrials) -> str:
     if verdict == "noise":
-        return f"Tuning makes no measurable difference here, so nothing is ranked. {_scatter(full)}"
-    advice = " More trials would tell more." * (len(full) < space.count)
-    return f"Too few trials to tell what matters, so nothing is ranked. {_scatter(full)}{advice}"
+        return f"Tuning makes no measurable difference here. {_scatter(full)}"
+    return f"The trials alone do not settle what matters. {_scatter(full)}"
 
 
 def _scatter(full: ScoredTrials) -> str:

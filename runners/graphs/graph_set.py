@@ -112,6 +112,20 @@ class GraphSet:
         _origins[part] = whole, np.array(graphs) if places is None else places[graphs]
         return part
 
+    def without(self, removed: Array) -> "GraphSet":
+        """Less the nodes in the mask `removed`, and their edges. Each graph must keep a node."""
+        nodes = np.flatnonzero(~removed)
+        arcs = np.flatnonzero(~(removed[self.sources] | removed[self.neighbours]))
+        return GraphSet(
+            np.searchsorted(nodes, self.starts),
+            np.append(np.searchsorted(arcs, self.indptr[nodes]), len(arcs)),
+            (np.cumsum(~removed, dtype=np.int32) - 1)[self.neighbours[arcs]],
+            self.node_labels and self.node_labels.take(nodes),
+            self.edge_labels and self.edge_labels.take(arcs),
+            None if self.attributes is None else self.attributes[nodes],
+            self.attribute_names,
+        )
+
     def pieces(self, nodes: int = 20_000, arcs: int = 1_000_000) -> Iterator["GraphSet"]:
         """Runs of whole graphs of about this size, so that working memory stays small."""
         return map(self.take, runs(self.starts, self.indptr, nodes, arcs))

@@ -11,9 +11,8 @@ from runners.algos.base import Algorithm
 from runners.auto.allocator import leaders
 from runners.auto.final import Finalist, final_for
 from runners.auto.members import Member, MemberError
-from runners.auto.signals import Signal, measured, paragraph
+from runners.auto.signals import Signal, measured
 from runners.errors import one_line
-from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
 from runners.study.auto_loop import AutoLoop
@@ -53,10 +52,10 @@ class _NoExport(Exception):
     """The time ran out, or else the message says what failed."""
 
 
-def run_auto(loop: AutoLoop, started: float) -> Conclusion:
+def run_auto(loop: AutoLoop) -> Conclusion:
     """Under a time budget each export may be cut off, so cheaper ones go before it."""
     seconds, exports = loop.budget.seconds, list[Exported]()
-    deadline = seconds and started + seconds * (1 - LAST_SHARE) - LAST_SECONDS
+    deadline = seconds and loop.started + seconds * (1 - LAST_SHARE) - LAST_SECONDS
     baselines: Baselines = {}
 
     def export(finalists: Sequence[Finalist], last: bool = False) -> bool:
@@ -78,7 +77,7 @@ def run_auto(loop: AutoLoop, started: float) -> Conclusion:
         loop.recall(None, [*leaders(loop.members, loop.full_trials)][:1])
         export(loop.finalists())
 
-    loop.run(started, export_first)
+    loop.run(export_first)
     require_winner(loop)
     loop.observe(Progress("combining"))
     if not (finalists := loop.finalists()):
@@ -209,7 +208,7 @@ def _conclusion(
             f"Left out for their estimated cost: {', '.join(costly)}. "
             "algo.max_seconds=null runs them."
         )
-    return Conclusion(winner, baselines, Explanation("members", paragraph(exported.signals)), auto)
+    return Conclusion(winner, baselines, auto)
 
 
 def _leaderboard(loop: AutoLoop, exported: Exported) -> list[Standing]:

@@ -73,10 +73,10 @@ class AutoLoop(TrialLoop):
     def wanted(self) -> int:
         return len(self.members) + self.budget.trials
 
-    def run(self, started: float, on_first: Callable[[], None] = lambda: None) -> None:
+    def run(self, on_first: Callable[[], None] = lambda: None) -> None:
         """Under a time budget, `on_first` is called as soon as there is a result."""
         self.evidence, seconds = {}, self.budget.seconds
-        deadline = None if seconds is None else started + SEARCH_SHARE * seconds
+        deadline = None if seconds is None else self.started + SEARCH_SHARE * seconds
         if seconds is not None:
             while not leaders(self.members, self.full_trials) and self._unstarted():
                 self._start(self._unstarted()[:1], None)

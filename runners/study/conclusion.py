@@ -9,11 +9,9 @@ from typing import Any, TypeVar
 
 from runners.algos.base import Algorithm, Candidate
 from runners.algos.baselines import baselines_for
+from runners.algos.function import own_code
 from runners.arrays import Params
-from runners.auto.members import own_code
 from runners.errors import InputError
-from runners.explain.explanation import explain
-from runners.explain.findings import Explanation
 from runners.graphs.profile import FULL
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.result import AutoSummary, Best
@@ -33,7 +31,6 @@ Baselines = dict[str, tuple[Scores, float]]  # with the seconds that each took
 class Conclusion:
     best: Best
     baselines: Baselines
-    explanation: Explanation
     auto: AutoSummary | None = field(default=None)
 
 
@@ -44,11 +41,9 @@ def conclude(loop: TrialLoop) -> Conclusion:
     loop.observe(Progress("export"))
     with folder.timing("export"):
         _export(loop, best)
-    loop.observe(Progress("explaining"))
+    loop.observe(Progress("baselines"))
     with folder.timing("baselines"):
         baselines = score_baselines(study.task.name, study.seed, study.algorithm, study.problem)
-    with folder.timing("explaining"):
-        explanation = explain(study.space, loop.graphs, folder.trials, study.seed)
     winner = Best(
         algo=study.config["algo"]["name"],
         trial=best.trial,
@@ -58,7 +53,7 @@ def conclude(loop: TrialLoop) -> Conclusion:
         test_se=best.test_se,
         test_items=folder.exported["items"],
     )
-    return Conclusion(winner, baselines, explanation)
+    return Conclusion(winner, baselines)
 
 
 def score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem) -> Baselines:

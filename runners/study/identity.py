@@ -26,6 +26,19 @@ def study_hash(settings: Mapping[str, Any]) -> str:
     return digest(json.dumps(essence, sort_keys=True))[:10]
 
 
+def widens(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """Whether `wanted` is the `stored` study but for ranges that hold the stored ones."""
+
+    def inside(old: Any, new: Any) -> bool:
+        if not (isinstance(old, Mapping) and isinstance(new, Mapping) and {*old} == {*new}):
+            return bool(old == new)
+        spaces = "space" not in old or Space.parse(new["space"]).holds(Space.parse(old["space"]))
+        return spaces and all(inside(old[key], new[key]) for key in {*old} - {"space"})
+
+    same_but_algo = study_hash({**stored, "algo": wanted["algo"]}) == study_hash(wanted)
+    return same_but_algo and inside(stored["algo"], wanted["algo"])
+
+
 def upgraded_task(task: Mapping[str, Any]) -> dict[str, Any]:
     """A stored task's keys, with those that format 1 lacks."""
     return {"val_folds": 1} | FORMAT_1_TASKS.get(str(task.get("name")), {}) | dict(task)

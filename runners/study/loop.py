@@ -32,6 +32,8 @@ class Budget:
     seconds: for this run's trials. It binds once there is a result to end with.
     formats: of the exported embeddings, among csv, word2vec and npz.
     top_links: new links predicted for each node.
+    ablations: the work that they may take, as a share of the search's.
+    search: False leaves an ended study's trials and winner as they are, and only ablates.
     """
 
     trials: int
@@ -40,6 +42,12 @@ class Budget:
     formats: Sequence[str] = ("csv",)
     seconds: float | None = None
     limits: Limits = field(default_factory=Limits)
+    ablations: float = 0.0
+    search: bool = True
+
+    def after(self, reused: int) -> "Budget":
+        """Trials from narrower ranges count towards `trials`, unless that would leave no room."""
+        return self if self.trials > reused else replace(self, trials=reused + self.trials)
 
 
 @dataclass(frozen=True)
@@ -61,10 +69,13 @@ class TrialLoop:
         folder: RunFolder,
         pool: WorkerPool,
         observe: Callable[[Progress], None],
+        started: float,
     ) -> None:
+        """`started` is when this run began, on the monotonic clock."""
         self.study, self.budget, self.folder = study, budget, folder
-        self.pool, self.observe = pool, observe
+        self.pool, self.observe, self.started = pool, observe, started
         self.notes: list[str] = []
+        self.deadline = None if budget.seconds is None else started + budget.seconds
         self.full_threads = 1 if study.repeatable else budget.threads
 
         requests = study.tuner.subgraph_requests(study.seed) if self.wants_subgraphs else []
@@ -84,7 +95,7 @@ class TrialLoop:
 
     @property
     def wants_subgraphs(self) -> bool:
-        return self.study.space.count > 1
+        return self.study.configurations > 1
 
     @property
     def workers(self) -> int:
@@ -97,7 +108,7 @@ class TrialLoop:
 
     @property
     def wanted(self) -> int:
-        return int(min(self.budget.trials, self.study.space.count))
+        return int(min(self.budget.trials, self.study.configurations))
 
     def search_of(
         self, algorithm: Algorithm, space: Space, graphs: Mapping[str, Profile]
@@ -105,17 +116,17 @@ class TrialLoop:
         def work(params: Params, graph: str) -> float:
             return algorithm.work(params, graphs[graph].nodes, graphs[graph].edges)
 
-        return Search(space, self.study.seed, graphs, work)
+        return Search(space, self.study.seed, graphs, work, algorithm.in_effect)
 
-    def run(self, started: float) -> None:
-        """`started` is when this run began, on the monotonic clock."""
-        search = self.search_of(self.study.algorithm, self.study.space, self.graphs)
+    def run(self) -> None:
+        study = self.study
+        search = self.search_of(study.algorithm, study.space, self.graphs)
+        search = replace(search, start=study.algorithm.starts.get(study.task.name))
         if search.subgraphs and not self.full_trials:
             self.run_cheap_trials(search)
-        deadline = None if self.budget.seconds is None else started + self.budget.seconds
         while (done := len(self.full_trials)) < self.wanted:
             has_result = any(trial.status == OK for trial in self.full_trials)
-            self.run_full_trial(search, deadline if has_result else None)
+            self.run_full_trial(search, self.deadline if has_result else None)
             if len(self.full_trials) == done:
                 self.notes.append(
                     f"time_budget ended the study after {done} of {self.wanted} full trials. "
@@ -173,25 +184,7 @@ class TrialLoop:
 
     def record(self, proposal: Proposal, outcome: Outcome, seconds: float, algo: str = "") -> Trial:
         """`seconds` are those that the tuner took to choose it."""
-        scores = outcome.value
-        test = scores.test if scores else None
-        trial = Trial(
-            trial=len(self.folder.trials) + 1,
-            graph=proposal.graph,
-            status=outcome.status,
-            params=proposal.params,
-            val=float(scores.val) if scores else None,
-            test=test.value if test else None,
-            test_se=test.se if test else None,
-            seconds=round(outcome.seconds, 4),
-            val_se=float(scores.val_se) if scores else None,
-            choose_seconds=round(seconds, 4),
-            predicted=proposal.predicted,
-            uncertainty=proposal.uncertainty,
-            reason=proposal.reason,
-            note=scores.note if scores else outcome.reason,
-            algo=algo,
-        )
+        trial = as_trial(len(self.folder.trials) + 1, proposal, outcome, seconds, algo)
         self.folder.record(trial)
         return trial
 
@@ -216,6 +209,30 @@ class TrialLoop:
         typical = np.mean([work(trial.params, FULL) for trial in timed])
         known = sum(work(each.params, each.graph) for each in chosen)
         return float(pace * (known + unchosen * typical))
+
+
+def as_trial(number: int, proposal: Proposal, outcome: Outcome, seconds: float, algo: str) -> Trial:
+    scores = outcome.value
+    test = scores.test if scores else None
+    blocks = scores.val_blocks if scores and proposal.graph == FULL else ()
+    return Trial(
+        trial=number,
+        graph=proposal.graph,
+        status=outcome.status,
+        params=proposal.params,
+        val=float(scores.val) if scores else None,
+        test=test.value if test else None,
+        test_se=test.se if test else None,
+        seconds=round(outcome.seconds, 4),
+        val_se=float(scores.val_se) if scores else None,
+        choose_seconds=round(seconds, 4),
+        predicted=proposal.predicted,
+        uncertainty=proposal.uncertainty,
+        reason=proposal.reason,
+        note=scores.note if scores else outcome.reason,
+        algo=algo,
+        val_blocks=tuple(float(f"{pull:.3g}") for pull in blocks),
+    )
 
 
 def _trial(params: Params, seed: int, threads: int, algorithm: Algorithm, fold: Fold) -> Scores:

@@ -87,6 +87,9 @@ class Summary(TypedDict):
     metric: str
     seed: int
     trials: int
+    reused: NotRequired[int]
+    ablation_budget: NotRequired[float]
+    keys: NotRequired[dict[str, Any] | None]
     graph: dict[str, int]
     best: Best
     auto: NotRequired[AutoSummary]
@@ -143,7 +146,8 @@ class StudyResult:
     @property
     def key(self) -> tuple[str, int]:
         """The same for two copies of a run."""
-        return self.summary["study"], self.summary["trials"]
+        reused = self.summary.get("reused")
+        return self.summary["study"] + f"+{reused}" * bool(reused), self.summary["trials"]
 
     @property
     def space(self) -> Space:

@@ -10,9 +10,17 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from runners.errors import InputError
-from runners.files import publish, publish_text, write_atomically
-from runners.study.identity import changed_methods, differences, study_hash
-from runners.study.trials_file import TRIALS_FILE, append_trial, open_trials, read_trials
+from runners.files import publish, publish_text, replacing, write_atomically
+from runners.graphs.profile import FULL
+from runners.study.identity import changed_methods, differences, study_hash, widens
+from runners.study.trials_file import (
+    TRIALS_FILE,
+    append_trial,
+    open_trials,
+    read_trials,
+    trial_from_row,
+    trial_to_row,
+)
 from runners.trial import Trial
 
 FORMAT = 2
@@ -22,8 +30,8 @@ PAGE = "report.html"
 RESULT_FILES = (
     *("trials.csv", "summary.json", "config.yaml", "best.yaml", "report.html", "model.npz"),
     *("importance.csv", "explanation.json", "predictions.csv", "embeddings.*", "context.*"),
-    *("critical.*", "critical_edges.csv", "bias.csv", "out_of_fold.csv", "python_ids.json"),
-    "leaderboard.csv",
+    *("critical.*", "critical_edges.csv", "critical_removal.csv", "bias.csv", "out_of_fold.csv"),
+    *("python_ids.json", "leaderboard.csv", "ablations.csv"),
 )
 
 
@@ -38,6 +46,15 @@ def read_summary(folder: Path) -> dict[str, Any]:
 def holds_study(folder: Path, settings: Mapping[str, Any]) -> bool:
     path = folder / STUDY_FILE
     return path.exists() and study_hash(_read_record(path)["settings"]) == study_hash(settings)
+
+
+def narrower_trials(folder: Path, settings: Mapping[str, Any]) -> int:
+    """The full trials with a score in `folder`, if it holds this study with narrower ranges."""
+    with suppress(OSError, InputError, KeyError, TypeError):
+        stored = _read_record(folder / STUDY_FILE)["settings"]
+        if study_hash(stored) != study_hash(settings) and widens(stored, settings):
+            return sum(t.graph == FULL and t.val is not None for t in read_trials(folder))
+    return 0
 
 
 def why_outdated(folder: Path, settings: Mapping[str, Any]) -> str:
@@ -60,7 +77,8 @@ def require_same_study(folder: Path, settings: Mapping[str, Any]) -> None:
         raise InputError(f"{outdated} To tune anew, give another out=, or none.")
     if (folder / STUDY_FILE).exists():
         stored = _read_record(folder / STUDY_FILE)["settings"]
-        if study_hash(stored) != study_hash(settings) and not _only_failures(folder):
+        other = study_hash(stored) != study_hash(settings)
+        if other and not (_only_failures(folder) or narrower_trials(folder, settings)):
             raise InputError(
                 f"{folder} holds another study: {'; '.join(differences(stored, settings))}. "
                 "Give another out=, or none."
@@ -80,9 +98,13 @@ def _only_failures(folder: Path) -> bool:
 
 @contextmanager
 def claim_folder(
-    folder: Path, settings: Mapping[str, Any], param_names: Sequence[str], started: float
+    folder: Path,
+    settings: Mapping[str, Any],
+    param_names: Sequence[str],
+    started: float,
+    narrower: Path | None = None,
 ) -> Iterator["RunFolder"]:
-    """The folder, for this process alone. `started` is the run's start on the monotonic clock."""
+    """The folder, for this process alone. The last two arguments are those of `Study.run`."""
     require_same_study(folder, settings)
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".eautogr.lock")
@@ -94,12 +116,29 @@ def claim_folder(
         ) from None
     try:
         require_same_study(folder, settings)  # another run may have come and gone meanwhile
-        if (folder / STUDY_FILE).exists() and not holds_study(folder, settings):
+        if narrower and not (folder / TRIALS_FILE).exists():
+            _take_over(narrower, folder, settings)
+        elif narrower_trials(folder, settings):
+            _take_over(folder, folder, settings)
+        elif (folder / STUDY_FILE).exists() and not holds_study(folder, settings):
             (folder / TRIALS_FILE).unlink()  # the study before had only failures
             (folder / STUDY_FILE).unlink()
         yield RunFolder(folder, settings, param_names, started)
     finally:
         lock.release()
+
+
+def _take_over(source: Path, folder: Path, settings: Mapping[str, Any]) -> None:
+    """Go on in `folder` with the trials and clocks of `source`, under the wider `settings`."""
+    state, trials = _read_record(source / STUDY_FILE), (source / TRIALS_FILE).read_bytes()
+    full = [trial for trial in read_trials(source) if trial.graph == FULL]
+    starts = {trial.algo for trial in full} - {""}  # `trials` leaves out each member's first
+    state |= {"settings": settings, "reused": len(full) - len(starts)}
+    if source != folder:
+        state.pop("exported", None)
+    write_atomically(folder / STUDY_FILE, _as_json(state))
+    with replacing(folder / TRIALS_FILE) as stream:
+        stream.write(trials)
 
 
 class RunFolder:
@@ -143,6 +182,20 @@ class RunFolder:
     def record(self, trial: Trial) -> None:
         append_trial(self.path, trial)
         self.trials.append(trial)
+        self._save()
+
+    @property
+    def reused(self) -> int:
+        """How many of the tuner's full trials were run while the ranges were narrower."""
+        return int(self._state.get("reused", 0))
+
+    @property
+    def ablated(self) -> list[Trial]:
+        """The fits that ablations have needed so far, of earlier winners too."""
+        return [*map(trial_from_row, self._state.get("ablated", []))]
+
+    def record_ablated(self, fit: Trial) -> None:
+        self._state.setdefault("ablated", []).append(trial_to_row(fit))
         self._save()
 
     @property

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from runners.algos.base import Algorithm
+from runners.algos.function import own_code
 from runners.arrays import digest
-from runners.auto.members import Auto, Member, own_code
+from runners.auto.members import Auto, Member
 from runners.errors import InputError
-from runners.explain.findings import write_explanation
+from runners.explain.findings import ABLATIONS, write_explanation
 from runners.files import publish, read_receipt, require_own
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.profile import FULL
@@ -21,6 +22,7 @@ from runners.process_state import limited_threads
 from runners.study.auto_conclusion import run_auto
 from runners.study.auto_loop import AutoLoop
 from runners.study.conclusion import Conclusion, conclude, export_settings
+from runners.study.explaining import explain_study
 from runners.study.identity import study_hash
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.own_code import code_hashes
@@ -38,9 +40,11 @@ from runners.tasks.base import Problem, Task
 from runners.tasks.export import check_formats, node_columns, write_table
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
+from runners.wording import counted
 from runners.workers.pool import InlinePool, WorkerPool
 
 PACKAGES = ("eautogr", "numpy", "scipy", "numba", "torch", "torch-geometric")
+REUSED = "This study began with the {} of one that had narrower ranges."
 
 
 class Observer:
@@ -110,6 +114,10 @@ class Study:
             raise InputError(f"No member of algo=auto can run alone here.{why}")
         return found
 
+    @cached_property
+    def configurations(self) -> float:
+        return self.space.count_in_effect(self.algorithm.in_effect)
+
     @property
     def is_auto(self) -> bool:
         return isinstance(self.algorithm, Auto)
@@ -129,14 +137,16 @@ class Study:
         observers: Sequence[Observer] = (),
         started: float | None = None,
         notes: Sequence[str] = (),
+        narrower: Path | None = None,
     ) -> StudyResult:
         """Do what the folder `path` still lacks of `budget`. Without a `pool`, in this process.
 
         `started` is when the caller began, on the monotonic clock. `notes` go in the summary.
+        `narrower` holds a study with narrower ranges, whose trials a new folder starts with.
         """
         started = started or time.monotonic()
         require_same_study(path, self.settings)
-        if self._has_ended(path, budget):
+        if self._has_ended(path, budget) and self._has_ablations(path, budget):
             return replace(read_result(path), already_done=True)
         data, spaces = (
             self.data,
@@ -151,28 +161,28 @@ class Study:
             for observer in observers:
                 observer.progressed(progress)
 
-        with claim_folder(path, self.settings, names, started) as folder:
-            for observer in observers:
+        with claim_folder(path, self.settings, names, started, narrower) as folder:
+            ended, budget = self._has_ended(path, budget), budget.after(folder.reused)
+            if folder.reused:
+                notes = [*notes, REUSED.format(counted(folder.reused, "full trial"))]
+            for observer in observers if budget.search else ():
                 observer.started(self, path, len(folder.trials), notes)
             loop = (AutoLoop if self.is_auto else TrialLoop)(
-                self, budget, folder, pool or InlinePool(), observe
+                self, budget, folder, pool or InlinePool(), observe, started
             )
             loop.notes += notes
             # Refuse now, and not after the trials, if the user has changed a file that will be
             # replaced.
             results = set(read_receipt(path)) - {"config.yaml"}
-            more = len(loop.full_trials) < loop.wanted
+            more = not ended and len(loop.full_trials) < loop.wanted
             require_own(path, results if more else [SUMMARY_FILE, PAGE])
             folder.charge("loading", time.monotonic() - started)
-            if isinstance(loop, AutoLoop):
-                found = run_auto(loop, started)
-            else:
-                loop.run(started)
-                found = conclude(loop)
-            summary = self._summary(loop, found)
-            result = StudyResult(summary, folder.trials, found.explanation, path)
-            publish(path, partial(_write_findings, result))
-            for observer in observers:
+            summary = read_result(path).summary if ended else self._summary(loop, _search(loop))
+            explanation = explain_study(loop, summary)
+            summary["seconds"], summary["phases"] = round(folder.seconds, 3), folder.phases
+            result = StudyResult(summary, folder.trials, explanation, path)
+            publish(path, partial(_write_findings, result), outdated=[ABLATIONS])
+            for observer in () if ended else observers:
                 observer.concluding(path, summary)
             folder.end(summary, outdated=[PAGE])
             for observer in observers:
@@ -180,14 +190,24 @@ class Study:
         return result
 
     def _has_ended(self, path: Path, budget: Budget) -> bool:
+        """Whether the search is done and its winner exported."""
         if not (path / SUMMARY_FILE).exists():
             return False
         summary = read_summary(path)
         recorded = sum(trial.graph == FULL for trial in read_trials(path))
-        enough = summary["trials"] == recorded >= min(budget.trials, self.space.count)
-        enough &= not self.is_auto or summary["auto"]["trials"] >= budget.trials
+        current = summary["study"] == study_hash(self.settings) and summary["trials"] == recorded
+        if not budget.search:
+            if not current:
+                raise InputError(f"The study in {path} is not at its end. Run it again first.")
+            return True
+        wanted = budget.after(summary.get("reused", 0)).trials
+        enough = current and recorded >= min(wanted, self.configurations)
+        enough &= not self.is_auto or summary["auto"]["trials"] >= wanted
         whole = all((path / name).exists() for name in summary["files"])
         return enough and whole and summary["export"] == export_settings(budget, summary["export"])
+
+    def _has_ablations(self, path: Path, budget: Budget) -> bool:
+        return bool(read_summary(path).get("ablation_budget", 0) >= budget.ablations)
 
     def _summary(self, loop: TrialLoop, found: Conclusion) -> Summary:
         folder, problem = loop.folder, self.problem
@@ -229,7 +249,16 @@ class Study:
         )
         if found.auto:
             summary["auto"] = found.auto
+        if folder.reused:
+            summary["reused"] = folder.reused
         return summary
+
+
+def _search(loop: TrialLoop) -> Conclusion:
+    if isinstance(loop, AutoLoop):
+        return run_auto(loop)
+    loop.run()
+    return conclude(loop)
 
 
 def _write_findings(result: StudyResult, folder: Path) -> None:

@@ -20,6 +20,7 @@ NUMBERS = (
     *("choose_seconds", "predicted", "uncertainty"),
 )
 TEXTS = ("reason", "note")
+BLOCKS = "val_blocks"
 
 
 def read_trials(folder: Path) -> list[Trial]:
@@ -39,11 +40,9 @@ def open_trials(folder: Path, param_names: Sequence[str], members: bool = False)
     """Make the file ready for appending, and return its trials. With `members`, it names them."""
     path = folder / TRIALS_FILE
     if not path.exists() or not _whole_lines(path):
+        first = ["trial", *["algo"] * members, "graph", "status"]
         params = [PARAM + name for name in param_names]
-        write_atomically(
-            path,
-            _line(["trial", *["algo"] * members, "graph", "status", *params, *NUMBERS, *TEXTS]),
-        )
+        write_atomically(path, _line([*first, *params, *NUMBERS, *TEXTS, BLOCKS]))
     trials = read_trials(folder)
     os.truncate(path, len(_whole_lines(path)))
     return trials
@@ -68,10 +67,11 @@ def append_trial(folder: Path, trial: Trial) -> None:
 def trial_to_row(trial: Trial) -> dict[str, str]:
     row = {"trial": str(trial.trial), "graph": trial.graph, "status": trial.status}
     row |= {"algo": escape(trial.algo)} if trial.algo else {}
-    row |= {PARAM + name: escape(_value_text(value)) for name, value in trial.params.items()}
+    row |= {PARAM + name: escape(value_text(value)) for name, value in trial.params.items()}
     for name in NUMBERS:
         number = getattr(trial, name)
         row[name] = "" if number is None else repr(float(number))
+    row[BLOCKS] = json.dumps(trial.val_blocks, separators=(",", ":")) if trial.val_blocks else ""
     return row | {name: escape(" ".join(getattr(trial, name).split())) for name in TEXTS}
 
 
@@ -85,10 +85,11 @@ def trial_from_row(row: Mapping[str, str]) -> Trial:
     fields: dict[str, Any] = {name: float(row[name]) for name in NUMBERS if row[name] != ""}
     fields |= {name: unescape(row[name]) for name in TEXTS}
     fields["algo"] = unescape(row.get("algo", ""))
+    fields[BLOCKS] = tuple(map(float, json.loads(row.get(BLOCKS) or "[]")))
     return Trial(int(row["trial"]), row["graph"], row["status"], params, **fields)
 
 
-def _value_text(value: Any) -> str:
+def value_text(value: Any) -> str:
     """JSON, less the quotes around a word that could not be read as anything else."""
     plain = (
         isinstance(value, str) and value.isprintable() and value != "" and _value(value) == value

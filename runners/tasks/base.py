@@ -29,12 +29,18 @@ class Scores:
     """Fractions, higher is better. `val_se` is the sampling error of `val`.
 
     A subgraph has no test data. `note` names a choice made on validation data, if any.
+    `val_blocks` are the `Estimate.blocks` of `val`.
     """
 
     val: float
     val_se: float
     test: Estimate | None = None
     note: str = ""
+    val_blocks: tuple[float, ...] = field(default=(), compare=False)
+
+    @classmethod
+    def of(cls, val: Estimate, note: str = "") -> "Scores":
+        return cls(val.value, val.se, note=note, val_blocks=val.blocks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +128,10 @@ class Problem(Fold[F]):
     @abstractmethod
     def best_of(self, candidates: Sequence[Candidate], seed: int, threads: int) -> Evaluation[F]:
         """Only the best on validation is scored on the test part."""
+
+    @abstractmethod
+    def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
+        """As a trial scores it, but the test part stays untouched."""
 
     @abstractmethod
     def final_model(

@@ -73,8 +73,7 @@ class ClassFold(Fold[C]):
 
     def val_score(self, val: Outputs) -> Scores:
         decision, truth = self.decide(val), self.truth(self.val_items)
-        found = self.scoring.measure(decision, self.calibrated(decision, val), truth)
-        return Scores(found.value, found.se)
+        return Scores.of(self.scoring.measure(decision, self.calibrated(decision, val), truth))
 
     def predicted(self, val: Outputs, more: Columns) -> Columns:
         decision = self.decide(val, calibrate=True)
@@ -120,17 +119,23 @@ class ClassProblem(ClassFold[C], Problem[C]):
     def best_of(
         self, candidates: Sequence[Candidate], seed: int, threads: int
     ) -> ClassEvaluation[C]:
-        def validate(candidate: Candidate) -> tuple[Scores, Outputs, list[C]]:
-            fits = self.fold_fits(candidate, seed, threads)
-            val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
-            return self.val_score(val) if self.folds else fits[0].scores, val, fits
-
-        scores, val, fits = max(map(validate, candidates), key=lambda each: each[0].val)
+        validated = (self._out_of_fold(candidate, seed, threads) for candidate in candidates)
+        scores, val, fits = max(validated, key=lambda each: each[0].val)
         fit, test = self.test_outputs(fits[0])
         scores = replace(scores, test=self.test_score(val, test))
         return ClassEvaluation(
             scores, fit, [*zip(self.folds or [self], fits, strict=True)], val, test
         )
+
+    def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
+        return self._out_of_fold(candidate, seed, threads)[0]
+
+    def _out_of_fold(
+        self, candidate: Candidate, seed: int, threads: int
+    ) -> tuple[Scores, Outputs, list[C]]:
+        fits = self.fold_fits(candidate, seed, threads)
+        val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
+        return self.val_score(val) if self.folds else fits[0].scores, val, fits
 
     def out_of_fold_of(self, val: Outputs) -> Columns:
         table = self.predicted(val, {"fold": self.val_folds})

@@ -298,6 +298,7 @@ class CollectionProblem(CollectionFold, ClassProblem[GraphFit]):
             attribute_names=list(graphs.attribute_names),
             label_words=self.dataset.label_words,
         )
+        predictor.measure_labels(self.data.train)
         parts = np.where(self.classes.codes < 0, "unlabelled", "unused").astype(object)
         parts[split.train], parts[split.val], parts[split.test] = "train", "val", "test"
         if test is None:

@@ -1,6 +1,6 @@
 """Hide edges from training, and score how well they are found again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -39,10 +39,6 @@ class RankedEdges:
         blocks = self.candidates.scored(self.queries, scorer)
         return ranking_score(self.metric, self.adjacency, blocks)
 
-    def blocks(self, count: int) -> list["RankedEdges"]:
-        count = min(count, len(self.queries))
-        return [replace(self, queries=self.queries[block::count]) for block in range(count)]
-
     def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
         """The pairs of each query's best links, and their scores."""
         targets, scores = best_new_links(self.candidates, scorer, LISTED_LINKS, self.queries)
@@ -63,11 +59,6 @@ class PairedEdges:
     def score(self, scorer: Scorer) -> Estimate:
         edges, others = np.split(self.predictions(scorer)[1], 2)
         return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
-
-    def blocks(self, count: int) -> list["PairedEdges"]:
-        rows = random_stream(0, "blocks").permutation(len(self.edges))[:MAX_QUERIES]
-        parts = np.array_split(rows, min(count, len(rows)))
-        return [replace(self, edges=self.edges[p], non_edges=self.non_edges[p]) for p in parts]
 
     def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
         """The edges and then the non-edges, and their scores."""

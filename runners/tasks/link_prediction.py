@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from math import hypot
 from statistics import fmean
 
@@ -161,7 +162,7 @@ class LinkFold(NodeFold[LinkFit]):
         scores = {name: self.hidden.val.score(link_scorer(embedding, name)) for name in names}
         best = max(names, key=lambda name: scores[name].value)
         note = f"decoder {best}" if len(names) > 1 else ""
-        return Scores(scores[best].value, scores[best].se, note=note), best
+        return Scores.of(scores[best], note), best
 
     def fit(self, candidate: Candidate, seed: int, threads: int) -> LinkFit:
         trained = self.train(candidate, seed, threads, lambda each: self.validate(each)[0].val)
@@ -198,13 +199,18 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         test = self.hidden.test.score(link_scorer(best.fit.embedding, best.fit.decoder))
         return replace(best, scores=replace(best.scores, test=test))
 
+    def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
+        return self._validate(candidate, seed, threads).scores
+
     def _validate(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[LinkFit]:
         plain = Fold.evaluate(self, candidate, seed, threads)
         if not self.folds:
             return plain
         validated = [(fold, fold.fit(candidate, seed, threads)) for fold in self.folds]
         values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
-        scores = replace(plain.scores, val=fmean(values), val_se=hypot(*errors) / len(errors))
+        blocks = zip_longest(*(fit.scores.val_blocks for _, fit in validated), fillvalue=0.0)
+        error, pulls = hypot(*errors) / len(errors), tuple(map(fmean, blocks))
+        scores = replace(plain.scores, val=fmean(values), val_se=error, val_blocks=pulls)
         return Evaluation(scores, plain.fit, validated)
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LinkFold | None]:

@@ -15,7 +15,7 @@ from runners.algos.base import LinkScores
 from runners.algos.kernels.draws import below, random_bits
 from runners.arrays import Array, random_stream
 from runners.graphs.graph import Graph
-from runners.tasks.metrics import Estimate, standard_error
+from runners.tasks.metrics import BLOCKS, Estimate, standard_error
 
 # Up to this size every pair is scored. That takes quadratic time, so a larger graph scores
 # the nodes on short random walks from each node, and the graph's hubs.
@@ -216,7 +216,10 @@ def ranking_score(metric: str, hidden: csr_array, blocks: Iterable[Block]) -> Es
     alone = residuals @ residuals
     shared = np.clip(residuals @ (hidden[nodes][:, nodes] @ residuals), 0, alone)
     variance = (alone + shared) / (len(nodes) * max(len(nodes) - 1, 1))
-    return Estimate(float(scores.mean()), standard_error(variance, len(nodes)), len(nodes))
+    sums = np.bincount(np.arange(len(nodes)) % BLOCKS, residuals[np.argsort(nodes)])
+    pulls = sums * np.sqrt(variance / (alone or 1) * len(sums) / max(len(sums) - 1, 1))
+    error = standard_error(variance, len(nodes))
+    return Estimate(float(scores.mean()), error, len(nodes), tuple(pulls.tolist()))
 
 
 @numba.njit(cache=True, nogil=True)

@@ -1,7 +1,7 @@
 """Scores, as fractions, and their sampling errors."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,15 +9,21 @@ from runners.arrays import Array, random_stream
 from runners.errors import unknown
 
 Metric = Callable[[Array, Array], float]
+BLOCKS = 20  # into which the items behind a validation score are dealt
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score, its standard error, and the number of held-out items behind it."""
+    """A score, its standard error, and the number of held-out items behind it.
+
+    blocks: how far each block of the items pulls the score. Their squares sum to its variance,
+        and the differences between two models' blocks give a paired error.
+    """
 
     value: float
     se: float
     items: int
+    blocks: tuple[float, ...] = field(default=(), compare=False)
 
 
 def micro_f1(truth: Array, predicted: Array) -> float:
@@ -71,17 +77,19 @@ def jackknife(
     A `test` error is published, so it gets more groups than one that only guides a tuner.
     Rows with the same number in `clusters` are no independent evidence, and are left out together.
     """
-    groups, most = (200, 20_000) if test else (20, 4000)
+    groups, most = (200, 20_000) if test else (BLOCKS, 4000)
     rows = random_stream(0, "jackknife").permutation(len(left))[:most]
     units = np.arange(len(rows)) if clusters is None else clusters[rows]
     group = np.unique(units, return_inverse=True)[1] % groups
     kept = (rows[group != number] for number in range(group.max() + 1))
     values = np.array([metric(left[part], right[part]) for part in kept if len(part)])
-    values = values[np.isfinite(values)]  # an AUC has no value without its only positive
-    if len(values) < 2:
+    known = np.isfinite(values)  # an AUC has no value without its only positive
+    if known.sum() < 2:
         return Estimate(metric(left, right), 0.5, len(left))  # the largest possible error
-    variance = (len(values) - 1) * values.var() * len(rows) / len(left)
-    return Estimate(metric(left, right), standard_error(variance, len(left)), len(left))
+    scale = np.sqrt((1 - 1 / known.sum()) * len(rows) / len(left))
+    blocks = scale * np.where(known, values[known].mean() - values, 0)
+    error = standard_error(blocks @ blocks, len(left))
+    return Estimate(metric(left, right), error, len(left), tuple(blocks.tolist()))
 
 
 def standard_error(variance: float, items: int) -> float:

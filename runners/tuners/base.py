@@ -22,12 +22,16 @@ class Search:
         graphs: `FULL` and the subgraphs by name, in the order of their requests. A request that
             could not be met is left out, so on a small graph there is only `FULL`.
         work: The algorithm's estimate of the cost of a configuration on a named graph.
+        in_effect: Maps a configuration to the values that act; see `Algorithm.in_effect`.
+        start: Values that did well on other graphs, if any are known. They may lie outside `space`.
     """
 
     space: Space
     seed: int
     graphs: Mapping[str, Profile]
     work: Callable[[Params, str], float]
+    in_effect: Callable[[Params], Params] = dict
+    start: Params | None = None
 
     @property
     def subgraphs(self) -> list[str]:

@@ -27,12 +27,12 @@ def first_untried(
         points: Rows of the unit cube, the best first. If all were tried, it draws one at random.
     """
     space, earlier = search.space, full_trials(history)
-    tried = {identity(space, trial.params) for trial in earlier}
+    tried = {identity(search, trial.params) for trial in earlier}
     random = random_stream(search.seed, "random trial", len(earlier))
     draws = (random.random(len(space.dimensions)) for _ in range(MAX_DRAWS))
     for point in chain(points, draws):
         params = space.decode(point)
-        if identity(space, params) not in tried:
+        if identity(search, params) not in tried:
             break
     return params
 

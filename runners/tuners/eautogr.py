@@ -1,4 +1,4 @@
-"""e-AutoGR as published (Wang et al., ICML 2021, Algorithm 2)."""
+"""e-AutoGR (Wang et al., ICML 2021, Algorithm 2). docs/tuners.md lists our departures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from runners.arrays import Array, random_stream
-from runners.errors import unknown
+from runners.errors import non_negative, true_or_false, unknown
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Proposal, Search
-from runners.tuners.candidates import first_untried
-from runners.tuners.history import Samples
+from runners.tuners.candidates import CANDIDATES, box_points, first_untried
+from runners.tuners.history import Samples, distances
 from runners.tuners.hyperdeco import HyperDeco, Penalties
 from runners.tuners.random_search import startup_trial
 from runners.tuners.space import Space
@@ -28,11 +28,17 @@ class EAutoGR(WalkTransfer):
     sparsity: float
     decorrelation: float
     evenness: float
+    min_distance: float
+    standardise: bool
+
+    method_version = 2
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.allocation not in ALLOCATIONS:
             raise unknown("tuner.allocation", self.allocation, ALLOCATIONS)
+        non_negative("tuner.min_distance", self.min_distance)
+        true_or_false("tuner.standardise", self.standardise)
         self.penalties = Penalties(self.sparsity, self.decorrelation, self.evenness)
 
     def subgraph_weights(self, search: Search) -> Array:
@@ -46,17 +52,35 @@ class EAutoGR(WalkTransfer):
         samples = Samples.of(space, history)
         if not enough_to_learn(samples):
             return startup_trial(search, history)
-        model = HyperDeco(space, search.graphs, samples, search.seed, self.penalties)
+        fitted = samples.standardised(space) if self.standardise else samples
+        model = HyperDeco(space, search.graphs, fitted, search.seed, self.penalties)
         order = np.argsort(-model.importance, kind="stable")
         random = random_stream(search.seed, "coordinate search", len(history))
-        ranked = coordinate_search(space, model, best_point(samples), order, random)
+        ranked = coordinate_search(space, model, best_point(fitted), order, random)
+        if self.min_distance:
+            others = box_points(space, CANDIDATES, random)
+            ranked = np.vstack([ranked, others[np.argsort(-model.predict(others), kind="stable")]])
+            near = distances(space, ranked, history) < self.min_distance
+            ranked = ranked[np.argsort(near, kind="stable")]
         params = first_untried(search, history, ranked)
         names = ", ".join(space.names[index] for index in order)
         return Proposal(
             params,
             f"Best prediction, setting one hyperparameter at a time by importance: {names}.",
-            predicted=float(np.clip(model.predict(space.encode(params)[None])[0], 0, 1)),
+            predicted=_as_score(model.predict(space.encode(params)[None])[0], samples, fitted),
         )
+
+
+def _as_score(predicted: float, samples: Samples, fitted: Samples) -> float | None:
+    """A standardised prediction has no unit until two full trials differ."""
+    if fitted is not samples:
+        scores, standard = (each.scores[each.graphs == FULL] for each in (samples, fitted))
+        if len(set(standard)) < 2:
+            return None
+        predicted = scores.mean() + scores.std() / (standard.std() or 1) * (
+            predicted - standard.mean()
+        )
+    return float(np.clip(predicted, 0, 1))
 
 
 def canberra(left: Array, right: Array) -> float:

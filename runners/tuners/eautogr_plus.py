@@ -1,19 +1,19 @@
 """Screen on a small k-core, refine on a larger subgraph, then tune the full graph with both."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from runners.arrays import Array, random_stream
+from runners.arrays import Array, Params, random_stream
 from runners.errors import non_negative
 from runners.graphs.profile import FULL, SubgraphRequest
 from runners.tuners.base import Observation, Proposal, Search, Tuner
 from runners.tuners.candidates import box_points, first_untried, ranked_points
 from runners.tuners.forecast import Forecast
 from runners.tuners.gaussian_process import matern, squared_distances
-from runners.tuners.history import Samples, capped_history, full_trials, not_yet_run
+from runners.tuners.history import Samples, capped_history, distances, full_trials, not_yet_run
 from runners.tuners.space import Space
 from runners.tuners.work_model import WorkModel
 
@@ -30,6 +30,8 @@ CANDIDATES = 400
 DESIGNS, OVERHANG = 20, 0.1
 REFINING_DEVIATIONS, REFINING_REACH = 1.0, 0.17
 RADIUS, FULL_RADIUS_TRIALS, PROXIMITY_PENALTY = 0.12, 5, 8
+FAR_CHEAPER, DOUBT = np.log(4), 1000.0
+START = "What did best on other graphs."
 
 
 @dataclass
@@ -41,6 +43,8 @@ class EAutoGRPlus(Tuner):
 
     subgraph_budget: float
     work_price: float
+
+    method_version = 2
 
     def __post_init__(self) -> None:
         non_negative("tuner.subgraph_budget", self.subgraph_budget)
@@ -56,7 +60,7 @@ class EAutoGRPlus(Tuner):
         graphs = [name for name in search.subgraphs if work.share(name) <= MAX_SHARE]
         for graph, plan in zip(graphs, [self._screen, self._refine], strict=False):
             earlier = [trial for trial in history if trial.graph in graphs[: graphs.index(graph)]]
-            if remaining := not_yet_run(search.space, plan(search, work, graph, earlier), history):
+            if remaining := not_yet_run(search, plan(search, work, graph, earlier), history):
                 return remaining
         return []
 
@@ -75,7 +79,8 @@ class EAutoGRPlus(Tuner):
 
         reason = f"Screening: one of {count} trials spread over every range."
         return [
-            Proposal(space.decode(point), reason, graph) for point in max(designs, key=acquisition)
+            Proposal(_acting(search, point), reason, graph)
+            for point in max(designs, key=acquisition)
         ]
 
     def _refine(
@@ -94,31 +99,61 @@ class EAutoGRPlus(Tuner):
             chosen.append(acquisitions.argmax())
             acquisitions -= matern(squared_distances(inputs, inputs[chosen[-1:]]))[:, 0]
         reason = "Promising in the screening, so checked on a larger subgraph."
-        return [Proposal(space.decode(point), reason, graph) for point in points[chosen]]
+        return [Proposal(_acting(search, point), reason, graph) for point in points[chosen]]
 
     def _affordable(self, work: WorkModel, graph: str) -> int:
         return round(self.subgraph_budget / 2 / work.share(graph))
 
     def full_trial(self, search: Search, history: Sequence[Observation]) -> Proposal:
         space, random = search.space, random_stream(search.seed, "full trial", len(history))
-        samples = informative(space, history)
+        samples, start = informative(space, history), None
+        if search.start is not None and space.dimensions:
+            start = space.nearest(search.start)
         if not (len(samples.scores) and space.dimensions):
-            return _first_guess(search, history, random)
+            return _first_guess(search, history, start, random)
         work = WorkModel(search)
-        forecast, started = Forecast(space, samples, work), FULL in samples.graphs
+        forecast, on_full = Forecast(space, samples, work, start), samples.graphs == FULL
+        best = samples.points[[np.where(on_full, samples.scores, -np.inf).argmax()]]
 
         def acquisition(points: Array) -> Array:
-            price = self.work_price * work.log_work(points)
-            if not started:
-                return forecast.bound(points, 0) - price
-            return (
-                forecast.log_improvement(points) - price - proximity_penalty(space, points, samples)
+            log_work, expected = work.log_work(points), forecast.bound(points, 0)
+            if not on_full.any():
+                return expected - self.work_price * log_work
+            # A far cheaper configuration is uncertain because it is extreme, and is most often
+            # barely trained. It gets a trial for its forecast, but not for that uncertainty.
+            doubtful = (log_work < work.log_work(best) - FAR_CHEAPER) & (
+                expected < forecast.bound(best, 0)
             )
+            penalties = proximity_penalty(space, points, samples) + DOUBT * doubtful
+            return forecast.log_improvement(points) - self.work_price * log_work - penalties
 
-        ranked = ranked_points(space, acquisition, samples.points, random)
+        if (
+            start is not None
+            and len(full_trials(history)) == 1
+            and distances(space, start[None], history)[0] > RADIUS
+        ):
+            ranked: Iterable[Array] = [start]
+            reason = START
+        else:
+            found = ranked_points(space, acquisition, samples.points, random)
+            ranked, reason = (
+                (each for each in found if _acts(search, each)),
+                _reason(on_full.any(), forecast.trust),
+            )
         params = first_untried(search, history, ranked)
-        predicted, uncertainty = forecast.score(space.encode(params))
-        return Proposal(params, _reason(started, forecast.trust), FULL, predicted, uncertainty)
+        return Proposal(params, reason, FULL, *forecast.score(space.encode(params)))
+
+
+def _acting(search: Search, point: Array) -> Params:
+    """The point's configuration, with each value lowered to the one that acts."""
+    space = search.space
+    return space.decode(space.nearest(search.in_effect(space.decode(point))))
+
+
+def _acts(search: Search, point: Array) -> bool:
+    """Otherwise it only looks new: the model would take it for far from its equals."""
+    params = search.space.decode(point)
+    return search.in_effect(params) == params or _acting(search, point) == params
 
 
 def proximity_penalty(space: Space, points: Array, samples: Samples) -> Array:
@@ -142,12 +177,14 @@ def informative(space: Space, history: Sequence[Observation]) -> Samples:
 
 
 def _first_guess(
-    search: Search, history: Sequence[Observation], random: np.random.Generator
+    search: Search, history: Sequence[Observation], start: Array | None, random: np.random.Generator
 ) -> Proposal:
     if full_trials(history):
         return Proposal(
             first_untried(search, history), "Drawn at random: no trial has a score yet."
         )
+    if start is not None:
+        return Proposal(search.space.decode(start), START)
     middle = random.uniform(0.4, 0.6, len(search.space.dimensions))
     return Proposal(search.space.decode(middle), "Near the middle of every range, to start from.")
 

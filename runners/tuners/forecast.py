@@ -29,6 +29,7 @@ SHARED_SPREAD, SIZE_SPREAD, OWN_SPREAD, NOISE_SPREAD = 0.4, 0.8, 0.6, 1.2
 WORK_SLOPE, WORK_SLOPE_VARIANCE = 0.3, 0.09
 LEVEL_VARIANCE = 25.0
 BOUNDARY_TRIALS = 3  # then the boundary penalty fades, since central trials cannot refute it
+START_TRIALS = 5  # the same around a start, which other graphs vouch for
 NOISE_SHARE = 0.6  # the share of a standard error that varies between trials on one validation set
 MIN_NOISE = 0.003
 MARGIN = 0.2  # expected improvement ignores smaller gains, or trials would bunch around the best
@@ -70,7 +71,8 @@ class TransferPrior:
     """A prior on how the full graph relates to the subgraphs.
 
     link, link_spread: the mean and deviation of `link`. own: the median amplitude of h.
-    boundary_penalty: how much worse the ends of the ranges are expected to be.
+    boundary_penalty: how much worse points far from the start, or else from the middle, are
+        expected to be.
     """
 
     link: float
@@ -114,8 +116,9 @@ class TransferProcess:
         scale: ScoreScale,
         work: WorkModel,
         prior: TransferPrior,
+        start: Array | None = None,
     ) -> None:
-        self._space, self._work, self._belief = space, work, prior
+        self._space, self._work, self._belief, self._start = space, work, prior, start
         self._values, self._full = scale.values, samples.graphs == FULL
         self._inputs = space.model_inputs(samples.points)
         self._log_work = work.log_work(samples.points)
@@ -207,11 +210,12 @@ class TransferProcess:
 
     def _full_trend(self, points: Array) -> Array:
         inputs = self._space.model_inputs(points)  # one-hot choices all get the same penalty
-        outward = ((inputs - 0.5) ** 2 - 1 / 12).sum(axis=1)
+        centre, lasting = np.full((1, inputs.shape[1]), 0.5), BOUNDARY_TRIALS
+        if self._start is not None:
+            centre, lasting = self._space.model_inputs(self._start[None]), START_TRIALS
+        outward = ((inputs - centre) ** 2 - 1 / 12).sum(axis=1)
         boundary_penalty = (
-            self._belief.boundary_penalty
-            * BOUNDARY_TRIALS**2
-            / max(self._full.sum(), BOUNDARY_TRIALS) ** 2
+            self._belief.boundary_penalty * (lasting / max(self._full.sum(), lasting)) ** 2
         )
         return WORK_SLOPE * self._work.log_work(points) - boundary_penalty * outward
 
@@ -222,7 +226,9 @@ class Forecast:
     `trust` is the posterior probability of the first; None without both kinds of trial.
     """
 
-    def __init__(self, space: Space, samples: Samples, work: WorkModel) -> None:
+    def __init__(
+        self, space: Space, samples: Samples, work: WorkModel, start: Array | None = None
+    ) -> None:
         self._scale = ScoreScale(samples)
         on_full = samples.graphs == FULL
         self._tried = samples.points[on_full]
@@ -233,7 +239,9 @@ class Forecast:
             if on_full.any()
             else [TRANSFER]
         )
-        self._processes = [TransferProcess(space, samples, self._scale, work, b) for b in priors]
+        self._processes = [
+            TransferProcess(space, samples, self._scale, work, b, start) for b in priors
+        ]
         self._weights = softmax([process.log_evidence for process in self._processes])
         self.trust = float(self._weights[0]) if len(priors) > 1 else None
 

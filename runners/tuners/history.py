@@ -1,17 +1,19 @@
 """What tuners read from the trials so far."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from runners.arrays import Array, Params
 from runners.graphs.profile import FULL
-from runners.tuners.base import Observation, Proposal
+from runners.tuners.base import Observation, Proposal, Search
 from runners.tuners.space import Space
 
 MAX_GP_TRIALS = 120
+RIDGE, STANDARDISING_ROUNDS = 0.1, 4
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,29 @@ class Samples:
             np.array([trial.val is None for trial in kept], bool),
         )
 
+    def standardised(self, space: Space) -> "Samples":
+        """Without each graph's own level and spread.
+
+        Five trials may all be good ones. So a graph's scores do not get mean 0 and deviation 1, but
+        those that a quadratic, fitted within all the graphs, expects of its configurations.
+        """
+        same = self.graphs[:, None] == self.graphs
+        mean = same / same.sum(axis=1, keepdims=True)  # a product with it averages within graphs
+        centred = self.scores - mean @ self.scores
+        spreads = np.sqrt(mean @ centred**2)
+        scores = unit = centred / np.where(spreads > 1e-12, spreads, np.inf)
+        inputs = 2 * space.model_inputs(self.points) - 1
+        terms = np.hstack([inputs, inputs**2])
+        within = terms - mean @ terms
+        fit = np.linalg.solve(within.T @ within + RIDGE * np.eye(terms.shape[1]), within.T)
+        for _ in range(STANDARDISING_ROUNDS):
+            slopes = fit @ scores
+            unexplained = np.var(scores - mean @ scores - within @ slopes)
+            scores = mean @ terms @ slopes + unit * np.sqrt(
+                mean @ (within @ slopes) ** 2 + unexplained
+            )
+        return replace(self, scores=(scores - scores.mean()) / (scores.std() or 1))
+
     @property
     def varied(self) -> bool:
         """Whether any two trials on one graph scored differently, so that a model can learn."""
@@ -62,18 +87,29 @@ def capped_history(history: Sequence[Observation]) -> list[Observation]:
     return [trial for index, trial in enumerate(history) if index not in dropped]
 
 
-def identity(space: Space, params: Params) -> tuple[Any, ...]:
-    return tuple(params[name] for name in space.names)
+def identity(search: Search, params: Params) -> tuple[Any, ...]:
+    """Equal for configurations that are equal in effect."""
+    return tuple(map(search.in_effect(params).get, search.space.names))
+
+
+def distances(space: Space, points: Array, history: Sequence[Observation]) -> Array:
+    """From each point to the nearest full trial, along the axis on which they differ most."""
+    tried = [space.encode(trial.params) for trial in full_trials(history)]
+    if not (tried and space.dimensions):
+        return np.full(len(points), np.inf)
+    return cdist(space.model_inputs(points), space.model_inputs(np.array(tried)), "chebyshev").min(
+        axis=1
+    )
 
 
 def not_yet_run(
-    space: Space, plan: Iterable[Proposal], history: Sequence[Observation]
+    search: Search, plan: Iterable[Proposal], history: Sequence[Observation]
 ) -> list[Proposal]:
     """The plan without repeats, and without the trials that the history already holds."""
-    seen = {(trial.graph, identity(space, trial.params)) for trial in history}
+    seen = {(trial.graph, identity(search, trial.params)) for trial in history}
     remaining = []
     for proposal in plan:
-        key = proposal.graph, identity(space, proposal.params)
+        key = proposal.graph, identity(search, proposal.params)
         if key not in seen:
             seen.add(key)
             remaining.append(proposal)

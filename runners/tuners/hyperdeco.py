@@ -105,7 +105,7 @@ def hyperdeco_importance(
     samples = Samples.of(space, history)
     if not (space.dimensions and samples.varied):
         return np.ones(len(space.dimensions)) / max(len(space.dimensions), 1)
-    return HyperDeco(space, graphs, samples, seed, penalties).importance
+    return HyperDeco(space, graphs, samples.standardised(space), seed, penalties).importance
 
 
 def graph_features(graphs: Mapping[str, Profile]) -> dict[str, Array]:

@@ -1,8 +1,9 @@
 """Search spaces, and their map to the unit cube in which tuners and explanations work."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from runners.arrays import Array, Params
 from runners.errors import InputError, unknown
 
 RANGE_KEYS = ("low", "high", "log", "type", "choices")
+MAX_LISTED = 10_000  # configurations; a study has no more trials
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Range:
     high: float
     log: bool = False
     integer: bool = False
+
+    ordered = True
 
     @property
     def count(self) -> float:
@@ -117,12 +121,42 @@ class Space:
         """How many configurations there are."""
         return math.prod(dimension.count for dimension in self.dimensions)
 
+    def holds(self, other: "Space") -> bool:
+        """Whether it tunes and fixes the same hyperparameters, in ranges at least as wide."""
+        same = self.names == other.names and self.fixed == other.fixed
+        return same and all(map(_holds, self.dimensions, other.dimensions))
+
     def decode(self, point: Array) -> Params:
         tuned = {d.name: d.decode(unit) for d, unit in zip(self.dimensions, point, strict=True)}
         return tuned | self.fixed
 
     def encode(self, params: Params) -> Array:
         return np.array([d.encode(params[d.name]) for d in self.dimensions], float)
+
+    def nearest(self, params: Params) -> Array:
+        """The point closest to these numbers. An axis that they say nothing of gets its middle."""
+        point = np.full(len(self.dimensions), 0.5)
+        for axis, dimension in enumerate(self.dimensions):
+            if (value := params.get(dimension.name)) is None:
+                continue
+            if isinstance(dimension, Range):
+                point[axis] = dimension.encode(min(max(value, dimension.low), dimension.high))
+            elif dimension.ordered:
+                point[axis] = dimension.encode(min(dimension.choices, key=lambda c: abs(c - value)))
+            elif value in dimension.choices:
+                point[axis] = dimension.encode(value)
+        return point
+
+    def count_in_effect(self, in_effect: Callable[[Params], Params]) -> float:
+        """As `count`, but in a small space configurations that act alike count once."""
+        if self.count > MAX_LISTED:
+            return self.count
+        lists = (
+            d.choices if isinstance(d, Choice) else range(int(d.low), int(d.high) + 1)
+            for d in self.dimensions
+        )
+        listed = (dict(zip(self.names, each, strict=True)) | self.fixed for each in product(*lists))
+        return len({tuple(map(in_effect(params).get, self.names)) for params in listed})
 
     def snap(self, points: Array) -> Array:
         """Move each row to the point of the configuration that it stands for."""
@@ -153,6 +187,13 @@ class Space:
         for dimension in self.dimensions:
             yield from (middle | {dimension.name: value} for value in dimension.ends)
         yield middle
+
+
+def _holds(wide: Range | Choice, narrow: Range | Choice) -> bool:
+    if isinstance(wide, Range) and isinstance(narrow, Range):
+        same_kind = (wide.log, wide.integer) == (narrow.log, narrow.integer)
+        return same_kind and wide.low <= narrow.low and narrow.high <= wide.high
+    return type(wide) is type(narrow) and set(narrow.ends) <= set(wide.ends)
 
 
 def _input_width(dimension: Range | Choice) -> int:

@@ -53,7 +53,7 @@ class WalkTransfer(Tuner):
             for graph, count in zip(search.subgraphs, counts, strict=True)
             for point in random.random((count, len(space.dimensions)))
         ]
-        return not_yet_run(space, plan, history)
+        return not_yet_run(search, plan, history)
 
 
 def apportion(total: int, weights: Array) -> Array:

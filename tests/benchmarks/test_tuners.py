@@ -9,8 +9,10 @@ from benchmarks.defaults import AutoNE, EAutoGRPlus
 from benchmarks.tabulate import paired_interval
 from benchmarks.tuners.cases import BY_NAME, CASES
 from benchmarks.tuners.replay import replay
+from benchmarks.tuners.starts import best_start
 from benchmarks.tuners.table import Table
 from runners.graphs.profile import FULL
+from runners.tuners.base import Proposal
 from runners.tuners.random_search import RandomSearch
 
 CASE = BY_NAME["wikipedia-deepwalk-classification"]
@@ -45,6 +47,21 @@ def test_a_replay_shows_real_trials_and_charges_for_all_of_them(table, tuner):
     assert [trial.val for trial in run.history] == pytest.approx(list(rows.val))
     assert sum(trial.graph == FULL for trial in run.history) == 4
     assert run.elapsed[-1] >= rows.seconds.sum() + sum(run.choosing) - 1e-9
+
+
+def test_a_near_repeat_is_wasted_and_not_moved_to_a_new_row(table):
+    class Stuck(RandomSearch):
+        def full_trial(self, search, history):
+            return Proposal({"num_walks": 20, "walk_length": 80 - len(history), "window": 2}, "")
+
+    assert len(set(replay(Stuck(), table, seed=0, trials=4).rows)) == 1
+
+
+@pytest.mark.parametrize("case", CASES[:10:3], ids=lambda case: case.name)
+def test_the_algorithms_starts_are_the_best_of_the_development_tables(case):
+    table = Table.load(case)
+    starts = table.algorithm.starts[case.task], best_start(case.algo, case.task, CASES)
+    assert table.space.encode(starts[0]) == pytest.approx(table.space.encode(starts[1]), abs=0.2)
 
 
 def test_the_paired_interval_matches_scipy():

@@ -28,7 +28,7 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    monkeypatch.setattr("runners.tasks.critical_parts.draw_critical", lambda path, explained: True)
+    monkeypatch.setattr("runners.tasks.critical.parts.draw_critical", lambda path, explained: True)
 
 
 def predict(*words):
@@ -85,7 +85,7 @@ def test_labels_in_another_coding_or_none_are_refused(trained, tmp_path, capsys)
 
 @pytest.mark.parametrize("tuner", TUNERS)
 def test_every_tuner_tunes_a_graph_classifier(tuner, tmp_path, monkeypatch):
-    monkeypatch.setattr("runners.tasks.critical_parts.draw_critical", lambda *given: True)
+    monkeypatch.setattr("runners.tasks.critical.parts.draw_critical", lambda *given: True)
     monkeypatch.setattr("runners.algos.baselines.graphs.TREES", 2)
     # eautogr_plus takes samples only where they save work, and at one epoch they would not.
     epochs = f"algo.space.epochs={20 if tuner == 'eautogr_plus' else 1}"

@@ -28,10 +28,10 @@ def trials_of(space, score, full=10, cheap=0, on_subgraphs=None, error=0.002, se
     return trials
 
 
-def explained(space, trials, seed=0):
+def explained(space, trials, seed=0, ablations=()):
     names = dict.fromkeys([FULL, *(trial.graph for trial in trials)])
     graphs = {name: MadeUpGraph(20_000 // place) for place, name in enumerate(names, 1)}
-    return explain(space, graphs, trials, seed)
+    return explain(space, graphs, trials, seed, ablations)
 
 
 def shares(explanation):

@@ -18,7 +18,8 @@ from runners.graphs.collections.generated import alkane_alcohol
 from runners.graphs.graph_set import Categories
 from runners.graphs.named.demo import generate_demo
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.critical_parts import Explained, draw_critical, standing_out
+from runners.tasks.critical.drawing import Explained, draw_critical
+from runners.tasks.critical.parts import standing_out
 from runners.tasks.splits import by_class, deal_folds
 from tests.collections import SMALL, collection_of, graph_set, marked_trees, renumbered, varied
 from tests.networks import baselines, evaluate, export

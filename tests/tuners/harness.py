@@ -27,11 +27,13 @@ class MadeUpGraph:
         return np.append(np.linspace(1, 1 / self.nodes**0.5, 10), self.nodes)
 
 
-def search_for(tuner, space, seed=0, subgraphs=True, work=lambda params: 1.0):
+def search_for(tuner, space, seed=0, subgraphs=True, work=lambda params: 1.0, **more):
     graphs = {FULL: MadeUpGraph(NODES)}
     for position, request in enumerate(tuner.subgraph_requests(seed) if subgraphs else [], 1):
         graphs[f"{request.kind}{position}"] = MadeUpGraph(int(request.fraction * NODES))
-    return Search(space, seed, graphs, lambda params, graph: work(params) * graphs[graph].nodes)
+    return Search(
+        space, seed, graphs, lambda params, graph: work(params) * graphs[graph].nodes, **more
+    )
 
 
 def run(tuner, search, score, trials):

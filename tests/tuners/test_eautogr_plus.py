@@ -5,6 +5,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from benchmarks.defaults import EAutoGRPlus
+from runners.algos.deepwalk import DeepWalk
 from runners.graphs.profile import FULL
 from runners.tuners.base import Observation, Search
 from runners.tuners.forecast import TRANSFER, Forecast, ScoreScale, TransferProcess
@@ -155,3 +156,27 @@ def test_screening_covers_the_inside_of_a_range_however_cheap_its_end():
     screening = TUNER.cheap_trials(search_for(TUNER, SPACE, work=epochs), [])
     counts, _ = np.histogram([p.params["epochs"] for p in screening], bins=4, range=(2, 200))
     assert counts.min() >= 2
+
+
+@pytest.mark.parametrize(("subgraphs", "place"), [(False, 0), (True, 1)])
+def test_it_tries_what_won_elsewhere_within_the_ranges_at_hand(subgraphs, place):
+    search = search_for(TUNER, SPACE, subgraphs=subgraphs, start={"rate": 0.2, "epochs": 999})
+    proposals, history = map(on_full, run(TUNER, search, hill, 8))
+    assert proposals[place].params == {"rate": 0.2, "epochs": 200}
+    assert max(trial.val for trial in history) > 0.79  # this start is a bad one
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_full_trial_goes_to_the_shortest_walk_or_to_a_window_beyond_it(seed):
+    def work(params):
+        return DeepWalk().work(params | {"dimension": 64}, 10_000, 0)
+
+    def score(params, graph):
+        return 0.2 + 0.2 * work(params) / (work(params) + 0.1)
+
+    ranges = {"num_walks": 20, "walk_length": 80, "window": 20}
+    space = Space.parse({name: {"low": 2, "high": high} for name, high in ranges.items()})
+    search = search_for(TUNER, space, seed, work=work, in_effect=DeepWalk().in_effect)
+    proposals = run(TUNER, search, score, 10)[0]
+    assert all(p.params["window"] <= max(p.params["walk_length"] - 1, 2) for p in proposals)
+    assert min(p.params["walk_length"] for p in on_full(proposals)) > 2

@@ -53,9 +53,11 @@ def test_trials_are_shared_by_similarity_by_distance_or_equally():
 
 @pytest.mark.parametrize("tuner", [EAutoGR(), AutoNE()])
 def test_the_first_full_trial_uses_what_the_subgraphs_showed(tuner):
-    (first,) = on_full(run(tuner, search_for(tuner, SPACE), hill, 1)[0])
-    assert first.params["major"] == pytest.approx(0.3, abs=0.1)
-    assert first.params["minor"] > 0.8
+    firsts = [
+        run(tuner, search_for(tuner, SPACE, seed), hill, 1)[0][-1].params for seed in range(5)
+    ]
+    assert np.median([first["major"] for first in firsts]) == pytest.approx(0.3, abs=0.1)
+    assert np.median([first["minor"] for first in firsts]) > 0.8
 
 
 def test_the_reason_gives_the_order_of_the_coordinate_search():
@@ -66,3 +68,24 @@ def test_the_reason_gives_the_order_of_the_coordinate_search():
 def test_crossed_subgraph_sizes_are_refused():
     with pytest.raises(InputError, match=r"is above tuner\.largest"):
         EAutoGR(smallest=0.3)
+
+
+def test_full_trials_keep_their_distance_unless_the_papers_form_is_asked_for():
+    def nearest(tuner):
+        proposals = on_full(run(tuner, search_for(tuner, SPACE), hill, 8)[0])
+        return distance.pdist([SPACE.encode(p.params) for p in proposals], "chebyshev").min()
+
+    assert nearest(EAutoGR()) > 0.149
+    assert nearest(EAutoGR(min_distance=0, standardise=False)) < 0.06
+
+
+def test_the_level_and_spread_of_a_subgraphs_scores_do_not_matter():
+    def uneven(params, graph):
+        return hill(params, graph) / (4 if graph == "walk2" else 1) - (graph == "walk3") / 2
+
+    def first(tuner, score):
+        return SPACE.encode(run(tuner, search_for(tuner, SPACE), score, 1)[0][-1].params)
+
+    assert first(EAutoGR(), uneven) == pytest.approx(first(EAutoGR(), hill), abs=0.01)
+    literal = EAutoGR(standardise=False)
+    assert first(literal, uneven) != pytest.approx(first(literal, hill), abs=0.01)

@@ -10,7 +10,7 @@ from runners.algos.egocnn.layers import Batch
 from runners.algos.gcn import GCN
 from runners.algos.model import load_model
 from runners.graphs.graph_set import GraphSet
-from runners.tasks.critical_parts import relative_scores
+from runners.tasks.critical.parts import relative_scores
 from tests.collections import SMALL, graph_set, renumbered, training_data, varied
 
 

@@ -45,7 +45,7 @@ def test_report_writes_every_form_and_keeps_users_text_as_text(results, capsys):
     rows = read_csv(out / "table1.csv")
     assert float(rows[0]["mean"]) == pytest.approx(0.71234567 + 1 / 70)
     assert (rows[0]["against_random"], rows[-1]["dataset"]) == ("win", "'" + HOSTILE)
-    assert "<script" not in (out / "report.html").read_text()
+    assert (out / "report.html").read_text().count("<script") == 1  # its own
     for stem in ("figure1_trials", "figure2_trials", "figure3_importance", "figure4_seconds"):
         assert imread(out / f"{stem}.png")[..., :3].std() > 0.02
         assert (out / f"{stem}.pdf").read_bytes().startswith(b"%PDF")

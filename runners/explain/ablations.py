@@ -1,0 +1,151 @@
+"""Ablations: change one hyperparameter of the winner, and score that on the same items."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runners.algos.base import Algorithm
+from runners.arrays import Params
+from runners.explain.findings import DIGITS, Ablation
+from runners.explain.steps import beyond, sides
+from runners.graphs.profile import FULL
+from runners.trial import Trial, paired_error
+from runners.tuners.base import Search
+from runners.tuners.space import Choice, Range
+
+FURTHER = 3.0  # a further step in one direction waits as if it took this many times its work
+BEFORE_RETRAINING = 2  # fits, so that a small budget goes to changes alone
+# Errors that make a change measurable. More than the usual two, since a run makes many
+# comparisons, and its winner was chosen partly for its luck.
+SURE = 3.5
+NEGLIGIBLE = 0.03  # a change that may be larger is never called none, however few the items
+# Two fits can agree on every item by chance, and the next two would not.
+LEAST_ERROR = 0.2  # of a change, as a share of the winner's own error
+
+
+@dataclass
+class _Direction:
+    """One side of one hyperparameter. `rank` is 0 for its first side, and 1 for the other."""
+
+    dimension: Range | Choice
+    values: list[Any]
+    rank: int
+    outside: bool = False
+    taken: int = 0
+
+
+def ablate(
+    search: Search,
+    algorithm: Algorithm,
+    trials: Sequence[Trial],
+    winner: Trial,
+    share: float,
+    fit: Callable[[Params, int], Trial | None],
+) -> tuple[list[Ablation], float | None]:
+    """The ablations, and the winner's validation score when it is trained with another seed.
+
+    Cheap changes go first, until the next would pass `share` of the work of the `trials`. The order
+    does not depend on `share`, so a larger one only adds. `fit` returns None when the time is up.
+    """
+    left = share * sum(search.work(trial.params, trial.graph) for trial in trials) * (1 + 1e-9)
+    waiting = [
+        _Direction(dimension, values, rank)
+        for dimension in (search.space.dimensions if share else ())
+        for rank, values in enumerate(sides(search, winner.params, dimension))
+    ]
+    answers: list[tuple[str, Trial]] = []
+    fits, retrained = 0, None
+
+    def paid(params: Params, seed: int) -> Trial | None:
+        nonlocal left, fits
+        left, fits = left - search.work(params, FULL), fits + 1
+        return fit(params, seed) if left >= 0 else None
+
+    def params(side: _Direction) -> Params:
+        return winner.params | {side.dimension.name: side.values[side.taken]}
+
+    def priority(side: _Direction) -> tuple[float, int, int]:
+        return search.work(params(side), FULL) * FURTHER**side.taken, side.taken, side.rank
+
+    while waiting:
+        side = min(waiting, key=priority)
+        dimension = side.dimension
+        answer = _earlier_answer(search, trials, winner, side) or paid(params(side), search.seed)
+        if fits == BEFORE_RETRAINING and algorithm.uses_seed:
+            again = paid(winner.params, search.seed + 1)
+            retrained = again.val if again else None
+        if answer is None:
+            waiting.remove(side)
+            continue
+        answers.append((dimension.name, answer))
+        found, side.taken = _compared(search, *answers[-1], winner, retrained), side.taken + 1
+        if found.falls or side.taken == len(side.values):
+            waiting.remove(side)
+        # The score may go on rising outside the range, if it falls at the first step inwards.
+        if found.outcome == "lower" and side.taken == 1 and dimension.ordered and not side.outside:
+            up = found.value < found.start
+            if (value := beyond(search, winner.params, dimension, up, algorithm.check)) is not None:
+                waiting.append(_Direction(dimension, [value], 0, outside=True))
+    ablations = (_compared(search, *each, winner, retrained) for each in answers)
+    return sorted(ablations, key=lambda each: _place(search, each)), retrained
+
+
+def _earlier_answer(
+    search: Search, trials: Sequence[Trial], winner: Trial, side: _Direction
+) -> Trial | None:
+    """A full trial that differs from the winner in this hyperparameter alone, by about the step."""
+    if side.outside:
+        return None
+    name, encode = side.dimension.name, side.dimension.encode
+    rungs = [*map(encode, [winner.params[name], *side.values])]
+    wanted = rungs.pop(side.taken + 1)
+    reach = min(abs(wanted - other) for other in rungs) / 2  # so that it answers for one step only
+    if isinstance(side.dimension, Choice):
+        reach = 1e-9
+
+    def answers(trial: Trial) -> bool:
+        alone = search.in_effect(winner.params | {name: trial.params[name]})
+        near = abs(encode(trial.params[name]) - wanted) < reach
+        return near and search.in_effect(trial.params) == alone != search.in_effect(winner.params)
+
+    return next((trial for trial in trials if trial.graph == FULL and answers(trial)), None)
+
+
+def _compared(
+    search: Search, name: str, changed: Trial, winner: Trial, retrained: float | None
+) -> Ablation:
+    assert winner.val is not None and winner.val_se is not None
+    change = error = None
+    if changed.val is not None:
+        # A whole fit can be lucky, which no comparison of its items would show.
+        luck = 0 if retrained is None else abs(retrained - winner.val) / math.sqrt(2)
+        errors = paired_error(changed, winner), luck, LEAST_ERROR * winner.val_se
+        change, error = round(changed.val - winner.val, DIGITS), round(max(errors), DIGITS)
+    own = search.work(winner.params, FULL)
+    return Ablation(
+        param=name,
+        start=winner.params[name],
+        value=changed.params[name],
+        outcome=changed.status if change is None else _outcome(change, error or 0, winner.val_se),
+        val=changed.val,
+        change=change,
+        se=error,
+        work=round(search.work(changed.params, FULL) / own, 3) if own else 1.0,
+        trial=changed.trial or None,
+        note=changed.note if change is None else "",
+    )
+
+
+def _outcome(change: float, error: float, sampling_error: float) -> str:
+    """`same` takes more than no proof of a difference: one that matters must be ruled out."""
+    if abs(change) > SURE * error:
+        return "higher" if change > 0 else "lower"
+    small = abs(change) + 2 * error <= min(2 * sampling_error, NEGLIGIBLE)
+    return "same" if small and abs(change) <= 2 * error else "unclear"
+
+
+def _place(search: Search, ablation: Ablation) -> tuple[int, float]:
+    axis = search.space.names.index(ablation.param)
+    dimension = search.space.dimensions[axis]
+    return axis, ablation.value if dimension.ordered else dimension.encode(ablation.value)

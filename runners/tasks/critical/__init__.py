@@ -1,0 +1,1 @@
+"""Critical parts: the nodes and edges that decided a graph's class."""

@@ -1,0 +1,64 @@
+"""The check of critical parts: how far a prediction drops without them, and without others."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from runners.arrays import Array, random_stream
+from runners.graphs.graph_set import GraphSet
+from runners.wording import counted
+
+CHECKED_NODES = 10_000
+DRAWS = 3
+
+
+def removal_check(
+    probabilities: Callable[[GraphSet], Array],
+    graphs: GraphSet,
+    classes: Array,
+    critical: Array,
+    order: Array,
+) -> tuple[Array, dict[str, Array]]:
+    """The graphs that were checked, which are the first in `order` that have a critical node.
+
+    Their columns give the probability of the class: as it is, without the critical nodes, and
+    without as many at random.
+    """
+    counts = np.add.reduceat(critical, graphs.starts[:-1], dtype=int)
+    order = order[counts[order] > 0]
+    numbers = np.sort(order[np.cumsum(graphs.sizes[order]) - graphs.sizes[order] < CHECKED_NODES])
+    if not len(numbers):
+        return numbers, {}
+    part, removed = graphs.take(numbers), critical[graphs.nodes_of(numbers)]
+
+    def without(mask: Array) -> Array:
+        return probabilities(part.without(mask))[np.arange(len(part)), classes[numbers]]
+
+    random = random_stream(0, "removed nodes")
+    shuffles = (np.lexsort((random.random(part.nodes), part.owners)) for _ in range(DRAWS))
+    columns = {
+        "probability": without(np.zeros(part.nodes, bool)),
+        "without_critical": without(removed),
+        "without_random": np.mean([without(removed[each]) for each in shuffles], axis=0),
+    }
+    return numbers, {"removed": counts[numbers]} | {k: v.round(4) for k, v in columns.items()}
+
+
+def removal_sentence(columns: dict[str, Array]) -> str:
+    if not columns:
+        return "No graph has critical parts: the model's evidence is spread evenly."
+    critical, random = (
+        columns["probability"] - columns[name] for name in ("without_critical", "without_random")
+    )
+    leads = critical - random
+    error = leads.std(ddof=1) / np.sqrt(len(leads)) if len(leads) > 1 else np.inf
+    verdict = (
+        "So they matter more"
+        if leads.mean() > 2 * error
+        else "That does not show them to matter more"
+    )
+    return (
+        f"Without its critical parts, a graph's predicted class loses {critical.mean():.2f} of its "
+        f"probability on average, against {random.mean():.2f} without as many random nodes "
+        f"({counted(len(leads), 'graph')}). {verdict} than other nodes."
+    )
