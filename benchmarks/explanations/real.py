@@ -75,6 +75,8 @@ def compare_rankings(table: Table, seeds: range) -> None:
     def row(tuner: str) -> list[str]:
         found = list(searches(table, tuner, seeds))
         shares = np.array([all_measures(explanation, names, seen) for explanation, seen in found])
+        if np.isnan(shares[:, 0]).all():
+            return [tuner, "never ranked"]
         right = names_the_top(shares, truth).mean(axis=0)
         errors = np.nanmean(np.abs(shares - truth), axis=(0, 2))
         cells = (f"{100 * top:.0f} / {100 * e:.0f}" for top, e in zip(right, errors, strict=True))

@@ -188,7 +188,7 @@ class Pooled:
     """
     importance: means over the runs. It has shares if most runs were ranked, and over those alone.
         `low` and `high` are the mean ends of their intervals: how sure a single run is.
-    settled: a long study has settled what matters most, or several runs agree on it.
+    settled: a long study has settled what matters most, and the other runs agree.
     """
 
     importance: list[Importance]
@@ -219,13 +219,14 @@ def pool_importance(runs: Sequence[StudyResult]) -> Pooled:
     pooled.sort(key=lambda row: -(row.share or 0))
     ranked = [run.explanation for run in runs if run.explanation.verdict == "ranked"]
     agreed = len(ranked) == len(runs) and len({each.importance[0].param for each in ranked}) == 1
-    settled = agreed and (len(runs) >= 3 or any(each.shows_shares for each in ranked))
+    settled = agreed and any(each.shows_shares for each in ranked)
     return Pooled(pooled, len(ranked), sentence, settled)
 
 
 def explaining_tuner(case: Case) -> Tuner:
-    """The tuner whose runs stand for a case: the one with most runs, and of equals the first."""
-    return max(case.cells, key=lambda tuner: len(case.cells[tuner]))
+    """The tuner whose runs stand for a case: with the most runs, and then the most ranked."""
+    verdicts = {t: [run.explanation.verdict for run in runs] for t, runs in case.cells.items()}
+    return max(verdicts, key=lambda tuner: (len(verdicts[tuner]), verdicts[tuner].count("ranked")))
 
 
 def _mean(values: list[float | None]) -> float | None:

@@ -51,7 +51,8 @@ def judge(space: Space, scored: ScoredTrials, surface: Surface, explored: bool) 
     full, cheap = scored[scored.on_full], scored[~scored.on_full]
     spread = surface.spread / np.maximum(surface.noise, np.median(full.errors))
     measurable = np.mean(spread > MEASURABLE) >= (LIKELY if _differ(full) else SURE)
-    if measurable or (_differ(cheap) and not explored):
+    # Full trials that keep to one part of the space say nothing of the rest.
+    if (measurable and (explored or len(cheap))) or (_differ(cheap) and not explored):
         enough = len(scored) >= min(len(space.dimensions) + MIN_TO_RANK, space.count)
         return "ranked" if enough else "too_few"
     if explored:

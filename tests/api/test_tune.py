@@ -46,7 +46,7 @@ def contents(folder, skip=()):
     files = {
         path.name: path.name in (*VARYING, *skip) or path.read_bytes() for path in folder.iterdir()
     }
-    timed = ("seconds", "phases", "baseline_trials", *(["data", "dataset"] if skip else []))
+    timed = ("seconds", "phases", "baseline_trials", *(["data", "dataset", "keys"] if skip else []))
     return files, trials(folder), {k: v for k, v in summary(folder).items() if k not in timed}
 
 

@@ -213,3 +213,8 @@ def test_any_space_and_history_give_an_explanation_that_can_be_stored(seed, tmp_
     if explanation.verdict == "ranked":
         assert sum(shares(explanation).values()) == pytest.approx(1)
         assert all(row.low <= row.share <= row.high for row in explanation.importance)
+
+
+def test_full_trials_in_one_corner_get_no_shares_of_the_whole_space():
+    corner = Space.parse(dict.fromkeys("abc", UNIT | {"high": 0.3}))
+    assert set(shares(explained(CUBE, trials_of(corner, slopes, full=20))).values()) == {None}

@@ -110,7 +110,7 @@ def removal_scores(
     _, nodes, kinds = np.unique(mix(colours ^ mix(owners)), return_index=True, return_inverse=True)
     by_degree = np.lexsort((colours[nodes], -graphs.degrees[nodes], owners[nodes]))
     chosen = by_degree[_places(owners[nodes[by_degree]]) < MAX_REMOVED]
-    costs = (sizes * np.bincount(owners[nodes[chosen]]))[order]
+    costs = (_loads(graphs) * np.bincount(owners[nodes[chosen]]))[order]
     measured = np.zeros(len(graphs), bool)
     measured[order] = np.cumsum(costs) - costs < budget
     chosen = chosen[(measured & (sizes > 1))[owners[nodes[chosen]]]]
@@ -146,8 +146,13 @@ def _sample(graphs: GraphSet, nodes: Array, keys: Array) -> Array:
     places = _places(kinds)
     order = np.lexsort((-counts[kinds], places))
     nodes = nodes[order[places[order] < SAMPLES]]
-    costs = 2 * graphs.sizes[graphs.owners[nodes]]
+    costs = 2 * _loads(graphs)[graphs.owners[nodes]]
     return nodes[np.cumsum(costs) - costs < MASKED_NODES]
+
+
+def _loads(graphs: GraphSet) -> Array:
+    """What each graph counts for in a budget: its nodes or, if it is dense, a share of its arcs."""
+    return np.maximum(graphs.sizes, np.diff(graphs.indptr[graphs.starts]) // 8)
 
 
 def _places(groups: Array) -> Array:
@@ -158,7 +163,7 @@ def _places(groups: Array) -> Array:
 def _copies(graphs: GraphSet, nodes: Array) -> Iterator[tuple[GraphSet, Array, Array]]:
     """In batches: a copy of each node's graph, the node's number in those, and the nodes."""
     owners = graphs.owners[nodes]
-    load = np.cumsum((graphs.sizes + np.diff(graphs.indptr[graphs.starts]) / 10)[owners])
+    load = np.cumsum(_loads(graphs)[owners])
     for part in np.split(np.arange(len(nodes)), np.flatnonzero(np.diff(load // MASKED_NODES)) + 1):
         # A new object, so that nothing that is cached for the unchanged graphs is found for it.
         copies = replace(graphs.take(owners[part]))
