@@ -17,8 +17,7 @@ from hydra.version import VersionBase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from eautogr.overrides import GROUPS, INPUT_PATHS, OUTSIDE_A_STUDY, PATHS, parse_arguments
-from eautogr.terminal import short_path
+from eautogr.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
 from runners.errors import InputError, unknown
 from runners.files import publish_text
 from runners.study.identity import METHODS, flatten, upgraded_task
@@ -161,13 +160,13 @@ def typed_keys(config: Config) -> dict[str, Any] | None:
     if FROM_PYTHON in own.values() or any(n not in options(g, folder) for g, n in chosen.items()):
         return None
     defaults = flatten(job_config(chosen | {"config_dir": folder}) | {"config_dir": None})
-    untyped = (*LINKS, *OUTSIDE_A_STUDY[1:], "out", "export.")
+    untyped = (*LINKS, "ablation_budget", "threads", "isolate", "out", "export.")
     changed = {k: v for k, v in own.items() if v != defaults.get(k) and not k.startswith(untyped)}
     if any(key.endswith("_") for key in changed):  # a _target_, or the state of a Python object
         return None
     usual = job_config({})
     keys = {group: name for group, name in chosen.items() if name != usual[group]["name"]}
-    return keys | {k: short_path(Path(v)) if k in PATHS and v else v for k, v in changed.items()}
+    return keys | changed
 
 
 def write_config(path: Path, config: Config) -> None:

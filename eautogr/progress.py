@@ -144,9 +144,10 @@ class RunView(Observer):
         self.console.print(explanation_view(adviser, self._reword), soft_wrap=False)
         self.console.print()
         self._field("Note", summary["notes"])
-        self._field("Next", [adviser.next_step.sentence])
-        if command := adviser.next_step.command:  # unfolded, so that it can be copied
-            self.console.print(" " * LABEL_WIDTH + printable(command))
+        for place, step in enumerate(adviser.steps(("gain", "wider"))):
+            self._field("Or" if place else "Next", [step.sentence])
+            if step.command:  # unfolded, so that it can be copied
+                self.console.print(" " * LABEL_WIDTH + printable(step.command))
         self._field("Time", [duration(summary["seconds"])])
 
     def heading(self, names: Mapping[str, Any]) -> None:

@@ -47,6 +47,11 @@ def main(arguments: list[str]) -> int:
     _require_one_run(folder)
     run, terminal = read_result(folder), console()
     if options.keys:
+        if run.summary.get("keys", {}) is None:
+            raise InputError(
+                "This study holds Python objects. Repeat its call of eautogr.tune, with the same "
+                "out and a higher ablation_budget."
+            )
         run = _with_more_ablations(folder.absolute(), options.keys)
     for part in _account(run, terminal.width):
         terminal.print(part, "", soft_wrap=isinstance(part, str))
@@ -88,7 +93,7 @@ def _account(run: StudyResult, width: int) -> Iterator[RenderableType]:
     yield explanation_view(adviser := Adviser(run))
     if explanation.ablations:
         yield to_terminal(run_tables.ablations_table(run), width)
-    steps = dict.fromkeys([adviser.next_step, *(each for each in adviser.findings if each.command)])
+    steps = adviser.steps(("gain", "wider", "cheaper"))
     lines = (
         f"  {line}"
         for each in steps

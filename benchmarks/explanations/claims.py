@@ -80,13 +80,13 @@ class Remeasured:
         if claim.kind == "level":
             return all(abs(self.change(a.param, a.value)) <= ablation.bound for a in own)
         (beyond,) = claim.space[claim.param].values()
-        return change < 0 < self.change(claim.param, beyond)
+        return change / ablation.change > 0 and self.change(claim.param, beyond) > max(change, 0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("results/claims"))
-    parser.add_argument("--seed", type=int, default=2, help="the rules were settled on 0 and 1")
+    parser.add_argument("--seed", type=int, default=3, help="the rules were settled on lower ones")
     parser.add_argument("--algos", nargs="+", default=[*GRAPHS], choices=GRAPHS)
     options = parser.parse_args()
     held: dict[str, list[bool]] = defaultdict(list)

@@ -1,5 +1,6 @@
 """Compare tuners over the cases: mean ranks, and paired tests against random search."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -77,6 +78,8 @@ def lead(place: str, field: Mapping[str, Sequence[StudyResult]]) -> Lead:
     scored = f"{means[first]:.3f} over {counted(len(field[first]), 'run')}"
     if not others:
         return Lead(first, False, "", f"{place}: {first} has a mean test score of {scored}.")
+    if math.isclose(means[first], means[others[0]]):
+        return Lead("", False, "a tie", f"{place}: {first} and {others[0]} tie, with {scored}.")
     theirs = {run.repeat: run for run in field[others[0]]}
     pairs = [(run, theirs[run.repeat]) for run in field[first] if run.repeat in theirs]
     gains = np.array([ours.test - other.test for ours, other in pairs])

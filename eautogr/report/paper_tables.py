@@ -163,7 +163,7 @@ def graph_table(cases: Sequence[Case]) -> Table:
             means = (fmean(run.test for run in runs) for runs in rivals.values())
             bold = len(rivals) > 1 and fmean(case.scores(tuner)) >= max(means)
             rows.append(_row(case, mark, tuner, bold, baselines))
-            leads.append(found if found.name == name else None)
+            leads.append(found if found.name == name or (bold and not found.name) else None)
     metrics = ", ".join(dict.fromkeys(display(case.summary["metric"]) for case in cases))
     scores = "Accuracy" if metrics == "accuracy" else "Score"
     header = ["Data set", "Model", "Configuration", "Folds", scores, "Published"]

@@ -81,6 +81,9 @@ def scores_table(run: StudyResult) -> Table:
     ]
     header = ["Method", f"Test {display(summary['metric'])}", "Scored on"]
     notes = [verdict(summary) + " ± is one standard error." * bool(error_of(summary))]
+    notes += [
+        "A baseline has fixed settings, so it may differ from the algorithm of its name above."
+    ] * ("auto" in summary)
     return Table("The winner and the baselines", header, "lrr", rows, notes=notes)
 
 
@@ -100,7 +103,7 @@ def ablations_table(run: StudyResult) -> Table:
     note = (
         f"Each row changes one value of trial {run.explanation.ablated}, and scores that on the "
         "same validation items. ± is the error of the difference. Work is the estimated cost of "
-        "training, against that trial's."
+        "training, against that trial's. Worse and better take a difference of over 3.5 errors."
     )
     if (again := run.explanation.retrained) is not None:
         note += f" Trained with another seed, that trial scored {score(again)}."
@@ -117,7 +120,8 @@ def _reading(ablation: Ablation) -> str:
 
 def trials_table(run: StudyResult) -> Table:
     """Under `algo=auto` the members' own tables have the column for each hyperparameter."""
-    note = "Bold: the best on validation. No tuner sees a test score. A heading sorts its column."
+    note = "No tuner sees a test score. A heading sorts its column."
+    note += " Bold: the winner." * bool(run.best.trial)
     if len(run.full_trials) < len(run.trials):
         note += " The missing numbers are trials on subgraphs."
     return _trials(run, "The trials on the whole data", run.full_trials, [note])

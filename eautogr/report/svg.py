@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -78,6 +78,8 @@ def chart(
         ticks = [(float(place), _cut(name, len(scale))) for place, name in enumerate(scale)]
         x = Scale(-0.5, len(scale) - 0.5, LEFT, RIGHT, False, ticks[:: 1 + len(ticks) // 12])
     y = _scale(ys, BOTTOM, TOP, "linear")
+    if np.nanmin(ys) >= 0 and np.nanmax(ys) <= 1:  # no score lies outside these, so no tick does
+        y = replace(y, ticks=[tick for tick in y.ticks if 0 <= round(tick[0], 9) <= 1])
     return Chart(x_label, y_label, x, y, [_mark(each, x, y) for each in series])
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from eautogr.report.cases import Case, explaining_tuner
 from eautogr.report.comparison import baseline_outcome
@@ -20,7 +21,11 @@ def conclusions(tables: Sequence[Table], cases: Sequence[Case]) -> Iterator[str]
             yield from (lead.sentence for lead in leads)
             continue
         real = Counter(lead.name for lead in leads if lead.real)
-        name, count = Counter(lead.name for lead in leads).most_common(1)[0]
+        name, count = max(
+            Counter(lead.name for lead in leads if lead.name).items(),
+            key=itemgetter(1),
+            default=("none", 0),
+        )
         owners = [f"{each} in {rows}" for each, rows in real.most_common()]
         verdict = f"Real leads: {listed(owners)}." if real else "Every lead may be chance."
         yield (
@@ -32,12 +37,15 @@ def conclusions(tables: Sequence[Table], cases: Sequence[Case]) -> Iterator[str]
         for case in cases
         if case.baselines
     )
-    phrases = {"win": "beats it", "tie": "ties with it", "loss": "is beaten by it"}
-    if len(cases) == 1 and outcomes:
-        yield f"Against the best baseline, the model {phrases[next(iter(outcomes))]}."
-    elif outcomes:
-        counts = [f"{phrases[o]} in {counted(outcomes[o], 'case')}" for o in phrases if outcomes[o]]
-        yield f"Against each case's best baseline, its best model {listed(counts)}."
+    phrases = {"win": "beats", "tie": "ties with", "loss": "is beaten by"}
+    for outcome in filter(outcomes.get, phrases):
+        where = f" in {outcomes[outcome]} of {len(cases)} cases" * (len(cases) > 1)
+        yield f"The best model {phrases[outcome]} the best baseline{where}."
+    if winners := Counter(
+        run.best.algo for case in cases if case.algo == "auto" for run in case.runs
+    ):
+        counts = [f"{name} in {counted(runs, 'run')}" for name, runs in winners.most_common()]
+        yield f"The winner of algo=auto was {listed(counts)}."
 
 
 def what_mattered(case: Case) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from runners.algos.base import Algorithm
 from runners.arrays import Params
 from runners.explain.findings import DIGITS, Ablation
-from runners.explain.steps import beyond, sides
+from runners.explain.steps import beyond, edge_of, sides
 from runners.graphs.profile import FULL
 from runners.trial import Trial, paired_error
 from runners.tuners.base import Search
@@ -20,7 +20,6 @@ BEFORE_RETRAINING = 2  # fits, so that a small budget goes to changes alone
 # comparisons, and its winner was chosen partly for its luck.
 SURE = 3.5
 NEGLIGIBLE = 0.03  # a change that may be larger is never called none, however few the items
-# Two fits can agree on every item by chance, and the next two would not.
 LEAST_ERROR = 0.2  # of a change, as a share of the winner's own error
 
 
@@ -42,12 +41,16 @@ def ablate(
     winner: Trial,
     share: float,
     fit: Callable[[Params, int], Trial | None],
+    items: int,
 ) -> tuple[list[Ablation], float | None]:
     """The ablations, and the winner's validation score when it is trained with another seed.
 
     Cheap changes go first, until the next would pass `share` of the work of the `trials`. The order
     does not depend on `share`, so a larger one only adds. `fit` returns None when the time is up.
+    `items` is how many a validation score counts.
     """
+    # Two fits can agree on every item by chance, and the next two would not.
+    least_error = max(LEAST_ERROR * (winner.val_se or 0), 1 / items)
     left = share * sum(search.work(trial.params, trial.graph) for trial in trials) * (1 + 1e-9)
     waiting = [
         _Direction(dimension, values, rank)
@@ -74,20 +77,24 @@ def ablate(
         answer = _earlier_answer(search, trials, winner, side) or paid(params(side), search.seed)
         if fits == BEFORE_RETRAINING and algorithm.uses_seed:
             again = paid(winner.params, search.seed + 1)
-            retrained = again.val if again else None
+            if again and (retrained := again.val) is not None:
+                # A whole fit can be lucky, which no comparison of its items would show.
+                least_error = max(least_error, abs(retrained - (winner.val or 0)) / math.sqrt(2))
         if answer is None:
             waiting.remove(side)
             continue
         answers.append((dimension.name, answer))
-        found, side.taken = _compared(search, *answers[-1], winner, retrained), side.taken + 1
+        found, side.taken = _compared(search, *answers[-1], winner, least_error), side.taken + 1
         if found.falls or side.taken == len(side.values):
             waiting.remove(side)
-        # The score may go on rising outside the range, if it falls at the first step inwards.
-        if found.outcome == "lower" and side.taken == 1 and dimension.ordered and not side.outside:
-            up = found.value < found.start
-            if (value := beyond(search, winner.params, dimension, up, algorithm.check)) is not None:
+        # The score may go on rising outside the range, if it rises towards one of its ends.
+        if dimension.ordered and not side.outside and (edge := edge_of(found, side.taken == 1)):
+            value = beyond(
+                search, winner.params | {found.param: edge[0]}, dimension, edge[1], algorithm.check
+            )
+            if value is not None:
                 waiting.append(_Direction(dimension, [value], 0, outside=True))
-    ablations = (_compared(search, *each, winner, retrained) for each in answers)
+    ablations = (_compared(search, *each, winner, least_error) for each in answers)
     return sorted(ablations, key=lambda each: _place(search, each)), retrained
 
 
@@ -112,16 +119,12 @@ def _earlier_answer(
     return next((trial for trial in trials if trial.graph == FULL and answers(trial)), None)
 
 
-def _compared(
-    search: Search, name: str, changed: Trial, winner: Trial, retrained: float | None
-) -> Ablation:
+def _compared(search: Search, name: str, changed: Trial, winner: Trial, least: float) -> Ablation:
     assert winner.val is not None and winner.val_se is not None
     change = error = None
     if changed.val is not None:
-        # A whole fit can be lucky, which no comparison of its items would show.
-        luck = 0 if retrained is None else abs(retrained - winner.val) / math.sqrt(2)
-        errors = paired_error(changed, winner), luck, LEAST_ERROR * winner.val_se
-        change, error = round(changed.val - winner.val, DIGITS), round(max(errors), DIGITS)
+        change = round(changed.val - winner.val, DIGITS)
+        error = round(max(paired_error(changed, winner), least), DIGITS)
     own = search.work(winner.params, FULL)
     return Ablation(
         param=name,

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from runners.arrays import Params
 from runners.explain.findings import Ablation, Claim, ClaimKind, Explanation, moving
-from runners.explain.steps import Check, beyond, sides
+from runners.explain.steps import Check, beyond, edge_of, sides
 from runners.graphs.profile import FULL
 from runners.trial import Trial
 from runners.tuners.base import Search
@@ -65,8 +65,10 @@ def _claims(by_side: list[list[Ablation]]) -> Iterator[Claim]:
         widest, values = max(level, key=lambda each: each.bound), [each.value for each in level]
         sentence = (
             f"Changing {widest.param} from {widest.start} to {listed([*map(str, values)], 'or')} "
-            f"moves the score by at most {widest.bound:.4f}, so finer tuning there will not pay."
+            f"moves the score by at most {widest.bound:.4f}."
         )
+        if len(by_side) > 1 and level == own:
+            sentence += " Finer tuning there will not pay."
         yield replace(_claim("level", widest, sentence), values=values)
 
 
@@ -77,18 +79,23 @@ def _wider(
     winner: Params,
     check: Check,
 ) -> Iterator[Claim]:
-    """Where the winner is at an end of the range, and the first step inwards loses."""
-    name, firsts = dimension.name, [side[0] for side in by_side if dimension.ordered]
-    for inward in (each for each in firsts if each.outcome == "lower"):
-        up = inward.value < inward.start
-        if (value := beyond(search, winner, dimension, up, check)) is None:
+    """Where the score rises to an end of the range, and goes on rising."""
+    name, own = dimension.name, [each for side in by_side for each in side]
+    low, high = dimension.ends[0], dimension.ends[-1]
+    for last in own if dimension.ordered else ():
+        edge = edge_of(last, any(last is side[0] for side in by_side))
+        if not (edge and low <= last.value <= high):
             continue
-        if outward := next((each for each in firsts if each.value == value), None):
-            rises = outward.change is not None and outward.change > (outward.se or 0)
+        at_edge, up = winner | {name: edge[0]}, edge[1]
+        if (value := beyond(search, at_edge, dimension, up, check)) is None:
+            continue
+        if outward := next((each for each in own if each.value == value), None):
+            rises = (outward.change or 0) > max(last.change or 0, 0) + (outward.se or 0)
             evidence = f"{value} gains {_figure(outward)}"
         else:  # a score that rises with the work is likely to go on rising; others often peak
-            rises = search.work(winner, FULL) <= CHEAPER * search.work(winner | {name: value}, FULL)
-            evidence = f"the step from {inward.value} to {inward.start} gained {_figure(inward)}"
+            works = (search.work(params, FULL) for params in (at_edge, winner | {name: value}))
+            rises = last.outcome == "lower" and next(works) <= CHEAPER * next(works)
+            evidence = f"the step from {last.value} to {last.start} gained {_figure(last)}"
         entry: dict[str, Any] = {"high" if up else "low": value}
         if isinstance(dimension, Choice):
             entry = {"choices": sorted([*dimension.choices, value])}
@@ -97,7 +104,7 @@ def _wider(
             f"at its end: {evidence}."
         )
         if rises:
-            yield _claim("wider", inward, sentence, {name: entry})
+            yield _claim("wider", last, sentence, {name: entry})
 
 
 def _claim(kind: ClaimKind, of: Ablation, sentence: str, space: Params | None = None) -> Claim:
@@ -120,7 +127,7 @@ def _headline(ablations: Sequence[Ablation]) -> str:
         return f"Near the winner, the validation score depends on {listed(names)}."
     sentence = f"No change to the winner clearly moved its score ({len(ablations)} tried)."
     if names := [*dict.fromkeys(each.param for each in ablations if each.outcome == "unclear")]:
-        sentence += f" For {listed(names)}, the errors are too large to rule that out."
+        sentence += f" The errors are too large to tell how much {listed(names, 'or')} matters."
     return sentence
 
 
@@ -134,4 +141,7 @@ def _remarks(ablations: Sequence[Ablation], search: Search, winner: Params) -> I
             yield f"{name} has no effect beside the winner's other values."
     changed = {each.param for each in ablations}
     if left := [name for name in search.space.names if name in acting - changed]:
-        yield f"Not changed, to save time: {listed(left)}. A higher ablation_budget gets to more."
+        yield (
+            f"The ablation_budget ran out before it reached {listed(left)}. The same run with a "
+            "higher one goes on from here."
+        )

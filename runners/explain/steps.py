@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from runners.arrays import Params
+from runners.explain.findings import Ablation
 from runners.tuners.base import Search
 from runners.tuners.space import Choice, Range
 
@@ -68,6 +69,14 @@ def sides(search: Search, winner: Params, dimension: Range | Choice) -> Iterator
                 kept.append(value)
         if kept:
             yield kept
+
+
+def edge_of(ablation: Ablation, first: bool) -> tuple[Any, bool] | None:
+    """The value that the score rises to, and whether it rises upwards. `first` is of its side."""
+    up = ablation.value > ablation.start
+    if ablation.outcome == "higher":
+        return ablation.value, up
+    return (ablation.start, not up) if first and ablation.outcome == "lower" else None
 
 
 def beyond(

@@ -48,7 +48,8 @@ def explain_study(loop: TrialLoop, summary: Summary) -> Explanation:
         return None
 
     own = [trial for trial in folder.trials if trial.algo == winner.algo]
-    ablations, retrained = ablate(search, member.algorithm, own, winner, loop.budget.ablations, fit)
+    share, items = loop.budget.ablations, study.problem.validation_size
+    ablations, retrained = ablate(search, member.algorithm, own, winner, share, fit, items)
     with folder.timing("explaining"):
         if "auto" in summary:
             found = Explanation("members", paragraph(summary["auto"]["signals"]))

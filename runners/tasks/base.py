@@ -129,6 +129,11 @@ class Problem(Fold[F]):
     def best_of(self, candidates: Sequence[Candidate], seed: int, threads: int) -> Evaluation[F]:
         """Only the best on validation is scored on the test part."""
 
+    @property
+    @abstractmethod
+    def validation_size(self) -> int:
+        """How many items a validation score counts."""
+
     @abstractmethod
     def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
         """As a trial scores it, but the test part stays untouched."""

@@ -103,6 +103,10 @@ class ClassProblem(ClassFold[C], Problem[C]):
         sizes = [len(fold.split.val) for fold in self.folds or [self]]
         return np.repeat(range(len(sizes)), sizes)
 
+    @property
+    def validation_size(self) -> int:
+        return len(self.val_items)
+
     def fold_fits(self, candidate: Candidate, seed: int, threads: int) -> list[C]:
         return [fold.fit(candidate, seed, threads) for fold in self.folds or [self]]
 

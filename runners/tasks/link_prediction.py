@@ -181,6 +181,8 @@ class LinkFold(NodeFold[LinkFit]):
 
 
 class LinkProblem(LinkFold, Problem[LinkFit]):
+    folds: Sequence[LinkFold]
+
     def __init__(
         self, dataset: NodeDataset, hidden: HiddenEdges, task: LinkPrediction, split: Split
     ) -> None:
@@ -198,6 +200,11 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         best = max(validated, key=lambda each: each.scores.val)
         test = self.hidden.test.score(link_scorer(best.fit.embedding, best.fit.decoder))
         return replace(best, scores=replace(best.scores, test=test))
+
+    @property
+    def validation_size(self) -> int:
+        parts = (fold.hidden.val for fold in self.folds or [self])
+        return sum(len(v.queries if isinstance(v, RankedEdges) else v.edges) for v in parts)
 
     def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
         return self._validate(candidate, seed, threads).scores

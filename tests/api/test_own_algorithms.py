@@ -294,3 +294,22 @@ def test_what_cannot_reach_a_worker_is_named():
     lock = threading.Lock()
     with pytest.raises(eautogr.InputError, match=r"algo cannot be sent.*lock.*isolate=False"):
         tune(GRAPH, algo=lambda data: lock, isolate=True)
+
+
+def test_the_advised_call_widens_an_own_functions_range_and_goes_on(tmp_path):
+    def smoothing(data, steps, size, seed):
+        vectors = np.random.default_rng(seed).normal(size=(data.graph.nodes, size))
+        for _ in range(steps):
+            vectors = vectors + data.graph.adjacency @ vectors
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def tune(_, **keys):
+        given = {"algo": smoothing, "out": tmp_path, "ablation_budget": 5, "val_folds": 5}
+        return eautogr.tune("demo", isolate=False, progress=False, **given | keys)
+
+    first = tune(..., space={"steps": (1, 2), "size": 32}, tuner="random")
+    assert first.ablations.value.tolist()[:2] == [1, 4]
+    (call,) = re.findall(r"eautogr\.(tune\(.*'high': 4.*\))", repr(first))
+    second = eval(call.replace("...", "..., tuner='random'"), {"tune": tune})
+    assert second.best_params == {"steps": 4, "size": 32} and second.val > first.val
+    assert second.trials["param.steps"].tolist()[:2] == first.trials["param.steps"].tolist()

@@ -132,3 +132,10 @@ def test_a_studys_keys_give_its_config_again():
     typed = [as_argument(*pair) for pair in typed_keys(config).items()]
     assert sorted(word.split("=")[0] for word in typed) == sorted(w.split("=")[0] for w in words)
     assert compose_job(typed) == config
+
+
+def test_a_study_that_ran_out_of_time_is_told_to_go_on():
+    run(*TOY, "tuner=random", "trials=3", "time_budget=1e-9", "out=a")
+    assert not Path("a/ablations.csv").exists()
+    follow(Adviser(read_result(Path("a"))).next_step.command, "time_budget=null")
+    assert len(trials(Path("a"))) == 3 and len(ablations("a")) == 1

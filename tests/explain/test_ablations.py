@@ -65,7 +65,7 @@ def ablated(share, others=(), score=accuracy, search=SEARCH, winner=WINNER, algo
         fitted.append(params)
         return trial(params, 0, lambda params: score(params) - 0.04 * seed)
 
-    return ablate(search, algorithm, trials, trials[0], share, fit)[0], fitted
+    return ablate(search, algorithm, trials, trials[0], share, fit, 4000)[0], fitted
 
 
 def claims(score=accuracy, search=SEARCH, winner=WINNER, algorithm=STEADY, share=100):
@@ -172,7 +172,7 @@ def test_a_value_that_another_caps_is_not_changed_and_is_said_to_have_no_effect(
 def test_few_items_do_not_pass_for_proof_that_nothing_is_lost():
     winner = replace(trial(WINNER, 1), val_se=0.1)
     found, _ = ablate(
-        SEARCH, STEADY, [winner], winner, 1, lambda p, seed: replace(winner, params=p)
+        SEARCH, STEADY, [winner], winner, 1, lambda p, seed: replace(winner, params=p), 4000
     )
     assert {each.outcome for each in found} == {"unclear"}
 
@@ -180,7 +180,7 @@ def test_few_items_do_not_pass_for_proof_that_nothing_is_lost():
 def test_a_failed_fit_ends_its_direction_and_is_reported():
     winner = trial(WINNER, 1)
     failure = Trial(0, FULL, "failed", WINNER | {"epochs": 100}, note="Oh")
-    found, _ = ablate(SEARCH, STEADY, [winner], winner, 0.5, lambda params, seed: failure)
+    found, _ = ablate(SEARCH, STEADY, [winner], winner, 0.5, lambda params, seed: failure, 4000)
     explanation = with_ablations(Explanation("too_few", "", ablations=found), SEARCH, winner, print)
     assert explanation.remarks[0] == "Lowering epochs from 200 to 100 gave no score: Oh."
     assert not explanation.claims
@@ -211,3 +211,19 @@ def test_shares_never_stand_against_an_ablation(param, kept):
     fall = Ablation(param, 0.9, 0.6, "lower", 0.5, -0.07, 0.005, 1.0, None, "")
     explanation = explained(CUBE, trials, ablations=[fall])
     assert explanation.shows_shares == kept == (explanation.importance[0].share is not None)
+
+
+def test_a_score_that_rises_away_from_the_winner_is_followed_past_the_end_of_the_range():
+    explanation = claims(winner=WINNER | {"epochs": 50})
+    wider = [claim.space for claim in explanation.claims if claim.kind == "wider"]
+    assert wider == [{"epochs": {"high": 400}}]
+    peaked = claims(lambda params: min(accuracy(params), 0.8), winner=WINNER | {"epochs": 50})
+    assert [claim.kind for claim in peaked.claims if claim.param == "epochs"] == ["gain", "cost"]
+
+
+def test_no_error_is_below_the_worth_of_one_item():
+    winner = trial(WINNER, 1)
+    found, _ = ablate(
+        SEARCH, STEADY, [winner], winner, 1, lambda p, s: replace(winner, params=p), 25
+    )
+    assert {(each.se, each.outcome) for each in found} == {(0.04, "unclear")}
