@@ -101,7 +101,7 @@ def _account(run: StudyResult, width: int) -> Iterator[RenderableType]:
         if line
     )
     yield printable(
-        "\n".join(["What to try next", *lines, "To rerun the winner", f"  {adviser.rerun}"])
+        "\n".join(["What to try next", *lines, "To rerun the winner", f"  {adviser.rerun}", ""])
     )
     if explanation.effects:
         effects = [f"{effect.param}: {effect.sentence}" for effect in explanation.effects]

@@ -50,6 +50,7 @@ def study(folder: Path, nodes: int) -> tuple[Cost, Cost]:
             with_a_trial.append(cost)
 
     words = ["dataset=file", f"dataset.edges={edges}", "algo=deepwalk", "trials=1", *SETTINGS]
+    words.append("ablation_budget=0")
     whole = measure([EAUTOGR, "run", *words, f"out={out}"], watch)
     summary = read_summary(out)
     print(f"{summary['graph']}: first trial done at {with_a_trial[0]}; whole command {whole}")

@@ -83,6 +83,6 @@ def _ours(dataset: str, seed: int, keys: tuple[str, ...]) -> list[Row]:
 
         study = [f"dataset={dataset}", f"seed={seed}", f"data_dir={DATA_DIR}", f"out={out}"]
         study += ["task.known_label_count=true", "task.val_folds=1"]  # as the scripts score
-        cost = measure([EAUTOGR, "run", *study, "threads=1", *keys], watch)
+        cost = measure([EAUTOGR, "run", *study, "threads=1", "ablation_budget=0", *keys], watch)
         add(json.loads((out / "summary.json").read_text())["best"], cost)
     return rows

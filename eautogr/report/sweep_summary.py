@@ -37,10 +37,14 @@ def conclusions(tables: Sequence[Table], cases: Sequence[Case]) -> Iterator[str]
         for case in cases
         if case.baselines
     )
-    phrases = {"win": "beats", "tie": "ties with", "loss": "is beaten by"}
-    for outcome in filter(outcomes.get, phrases):
-        where = f" in {outcomes[outcome]} of {len(cases)} cases" * (len(cases) > 1)
-        yield f"The best model {phrases[outcome]} the best baseline{where}."
+    verbs = {"win": "wins", "tie": "ties", "loss": "loses"}
+    tally = [
+        verb + f" in {counted(outcomes[outcome], 'case')}" * (len(cases) > 1)
+        for outcome, verb in verbs.items()
+        if outcomes[outcome]
+    ]
+    if tally:
+        yield f"Against the best baseline, the best model {listed(tally)}."
     if winners := Counter(
         run.best.algo for case in cases if case.algo == "auto" for run in case.runs
     ):
