@@ -86,7 +86,7 @@ class Remeasured:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path("results/claims"))
-    parser.add_argument("--seed", type=int, default=3, help="the rules were settled on lower ones")
+    parser.add_argument("--seed", type=int, default=4, help="the rules were settled on lower ones")
     parser.add_argument("--algos", nargs="+", default=[*GRAPHS], choices=GRAPHS)
     options = parser.parse_args()
     held: dict[str, list[bool]] = defaultdict(list)

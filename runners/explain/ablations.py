@@ -14,7 +14,7 @@ from runners.trial import Trial, paired_error
 from runners.tuners.base import Search
 from runners.tuners.space import Choice, Range
 
-FURTHER = 3.0  # a further step in one direction waits as if it took this many times its work
+FURTHER = 2.0  # a further step in one direction waits as if it took this many times its work
 BEFORE_RETRAINING = 2  # fits, so that a small budget goes to changes alone
 # Errors that make a change measurable. More than the usual two, since a run makes many
 # comparisons, and its winner was chosen partly for its luck.

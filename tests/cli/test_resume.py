@@ -70,7 +70,7 @@ def test_more_trials_extend_a_study_and_an_ended_one_does_nothing(tmp_path, unbr
     run(*STUDY, f"out={tmp_path}")
     assert results(tmp_path) == results(unbroken)
     fits, ended = line_count(tmp_path / "fits"), summary(tmp_path)
-    assert fits == 3 + 2  # the trials, and two ablations
+    assert fits == 3 + 3  # the trials, and the ablations: half of 4 full and 25 subgraph trials
     run(*STUDY, f"out={tmp_path}")
     run(*STUDY, "trials=2", f"out={tmp_path}")
     assert (line_count(tmp_path / "fits"), summary(tmp_path)) == (fits, ended)
