@@ -43,7 +43,9 @@ class Job(Observer):
         own: Mapping[str, Any] | None = None,
     ) -> None:
         self.config, self.home, self.inputs, own = config, home, inputs, own or {}
-        self.keys = None if own.keys() - {"members"} or own.get("members") else typed_keys(config)
+        # As it was given, since `config` later takes what the data settles. None with own objects.
+        self._given = None if own.keys() - {"members"} or own.get("members") else dict(config)
+        self._keys: dict[str, Any] | None = None
         self.budget = components.build_budget(config)
         self.algorithm = own.get("algo") or components.build_algorithm(config, own.get("members"))
         self.space = components.checked_space(config, self.algorithm)
@@ -113,12 +115,13 @@ class Job(Observer):
         return Study(data, task, *methods, settings, config["seed"], config["repeatable"])
 
     def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
+        self._keys = self._given and typed_keys(self._given)
         with suppress(ForeignFileError):  # the user may have edited it, and then it stays
             write_config(folder / "config.yaml", self.config)
 
     def concluding(self, folder: Path, summary: Summary) -> None:
         best = summary["best"]
-        summary["keys"] = self.keys
+        summary["keys"] = self._keys
         fixed: Config = {"space": best["params"]}
         if isinstance(self.algorithm, Auto):
             space = (

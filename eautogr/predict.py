@@ -13,7 +13,8 @@ from runners.errors import InputError, reporting_errors, unknown
 from runners.graphs.dataset import Dataset
 from runners.process_state import limited_threads, seeded
 from runners.tasks.export import Predictions, check_formats
-from runners.tasks.predictors import GraphPredictor, OneGraphPredictor, Predictor
+from runners.tasks.graph_predictor import GraphPredictor
+from runners.tasks.predictors import OneGraphPredictor, Predictor
 
 if TYPE_CHECKING:
     from eautogr.inputs import Inputs

@@ -28,7 +28,8 @@ from runners.spreadsheet import unescape
 from runners.study.result import StudyResult
 from runners.study.store import RESULT_FILES, STUDY_FILE
 from runners.tasks.export import Predictions, vector_columns
-from runners.tasks.predictors import GraphPredictor, OneGraphPredictor
+from runners.tasks.graph_predictor import GraphPredictor
+from runners.tasks.predictors import OneGraphPredictor
 
 __all__ = ["Result"]
 

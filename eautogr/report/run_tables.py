@@ -10,7 +10,7 @@ from eautogr.report.names import display, score, spaced
 from eautogr.report.standing import error_of, items_text, plus_minus, verdict
 from eautogr.report.table import Cell, Table, cells
 from eautogr.terminal import duration, params_text, printable
-from runners.explain.findings import Ablation
+from runners.explain.findings import SURE, Ablation
 from runners.graphs.profile import FULL
 from runners.study.result import COMBINATION, StudyResult, tuned_params
 from runners.trial import Trial
@@ -103,7 +103,7 @@ def ablations_table(run: StudyResult) -> Table:
     note = (
         f"Each row changes one value of trial {run.explanation.ablated}, and scores that on the "
         "same validation items. ± is the error of the difference. Work is the estimated cost of "
-        "training, against that trial's. Worse and better take a difference of over 3.5 errors."
+        f"training, against that trial's. Worse and better take a difference of over {SURE} errors."
     )
     if (again := run.explanation.retrained) is not None:
         note += f" Trained with another seed, that trial scored {score(again)}."

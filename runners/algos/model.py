@@ -152,5 +152,5 @@ def _from_format_1(old: State, arrays: dict[str, Array]) -> State:
         return model("tasks.predictors:NodePredictor", side=old["side"], **common)
     inputs = {key: old["encoder"][key] for key in ("node_names", "edge_names", "attribute_names")}
     return model(
-        "tasks.predictors:GraphPredictor", label_words=old["label_words"], **inputs | common
+        "tasks.graph_predictor:GraphPredictor", label_words=old["label_words"], **inputs | common
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from runners.algos.base import Algorithm
 from runners.arrays import Params
-from runners.explain.findings import DIGITS, Ablation
+from runners.explain.findings import DIGITS, SURE, Ablation
 from runners.explain.steps import beyond, edge_of, sides
 from runners.graphs.profile import FULL
 from runners.trial import Trial, paired_error
@@ -16,9 +16,6 @@ from runners.tuners.space import Choice, Range
 
 FURTHER = 2.0  # a further step in one direction waits as if it took this many times its work
 BEFORE_RETRAINING = 2  # fits, so that a small budget goes to changes alone
-# Errors that make a change measurable. More than the usual two, since a run makes many
-# comparisons, and its winner was chosen partly for its luck.
-SURE = 3.5
 NEGLIGIBLE = 0.03  # a change that may be larger is never called none, however few the items
 LEAST_ERROR = 0.2  # of a change, as a share of the winner's own error
 

@@ -27,7 +27,7 @@ class Axis:
 
     def __init__(self, dimension: Range | Choice) -> None:
         self._dimension = dimension
-        self.unordered = isinstance(dimension, Choice) and not dimension.ordered
+        self.unordered = not dimension.ordered
         even = isinstance(dimension, Choice) or (dimension.count <= GRID and not dimension.log)
         points = int(dimension.count) if even else GRID
         grid = dimension.snap((np.arange(points) + 0.5) / points)

@@ -147,6 +147,11 @@ def offsets(lengths: Array) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
+def places_in_runs(values: Array) -> Array:
+    """Each item's place among those equal to it. `values` is sorted."""
+    return np.arange(len(values)) - np.searchsorted(values, values)
+
+
 def spans(starts: Array, chosen: Array) -> tuple[Array, Array]:
     """The items of the `chosen` runs, one run after another, and the runs' new offsets."""
     lengths = starts[chosen + 1] - starts[chosen]

@@ -67,7 +67,7 @@ def append_trial(folder: Path, trial: Trial) -> None:
 def trial_to_row(trial: Trial) -> dict[str, str]:
     row = {"trial": str(trial.trial), "graph": trial.graph, "status": trial.status}
     row |= {"algo": escape(trial.algo)} if trial.algo else {}
-    row |= {PARAM + name: escape(value_text(value)) for name, value in trial.params.items()}
+    row |= {PARAM + name: escape(_value_text(value)) for name, value in trial.params.items()}
     for name in NUMBERS:
         number = getattr(trial, name)
         row[name] = "" if number is None else repr(float(number))
@@ -89,7 +89,7 @@ def trial_from_row(row: Mapping[str, str]) -> Trial:
     return Trial(int(row["trial"]), row["graph"], row["status"], params, **fields)
 
 
-def value_text(value: Any) -> str:
+def _value_text(value: Any) -> str:
     """JSON, less the quotes around a word that could not be read as anything else."""
     plain = (
         isinstance(value, str) and value.isprintable() and value != "" and _value(value) == value

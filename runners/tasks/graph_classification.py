@@ -22,7 +22,7 @@ from runners.tasks.base import Scores, Task
 from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.export import Columns, Predictions
-from runners.tasks.predictors import GraphPredictor
+from runners.tasks.graph_predictor import GraphPredictor
 from runners.tasks.splits import (
     FOLDS,
     MIN_ITEMS,

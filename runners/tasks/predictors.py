@@ -1,7 +1,6 @@
 """A study's fitted model: the algorithm's own, with all that turns its outputs into predictions."""
 
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +9,13 @@ import numpy as np
 from scipy.special import log_expit
 
 from runners.algos.base import MATRICES, Embedding, NodeData, NodeModel, as_embedding
-from runners.algos.function import own_code
-from runners.algos.graph_base import classify
 from runners.algos.logistic import LogisticHead
 from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.arrays import Array, digest
 from runners.errors import InputError, one_line
 from runners.files import replacing
-from runners.graphs.collections.matching import as_trained
-from runners.graphs.dataset import Dataset, GraphCollection, NodeDataset
+from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.graph import Graph
-from runners.graphs.graph_set import GraphSet
-from runners.tasks.critical.evidence import MASKED_NODES, LabelEvidence
-from runners.tasks.critical.parts import Examined, with_critical_parts
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
@@ -230,74 +223,3 @@ def _link_rows(data: NodeDataset, targets: Array, scores: Array) -> Columns:
         "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
         "score": scores[nodes, places],
     }
-
-
-@dataclass(eq=False, kw_only=True)
-class GraphPredictor(Predictor):
-    """The names are those of the training data, to which new graphs are matched.
-
-    masked_nodes: the budget for finding critical parts by removing nodes.
-    """
-
-    model: object
-    decision: Decision
-    class_names: list[str]
-    node_names: list[str]
-    edge_names: list[str]
-    attribute_names: list[str]
-    label_words: dict[str, dict[str, str]]
-    label_evidence: LabelEvidence | None = None
-    masked_nodes: float = MASKED_NODES
-
-    @property
-    def examined(self) -> Examined:
-        return Examined(self.model, self.decision, self.label_evidence, self.masked_nodes)
-
-    def measure_labels(self, train: GraphSet) -> None:
-        """A model of the user's own that has scores for its nodes keeps to those."""
-        scores = any(
-            hasattr(self.model, name) for name in ("critical_scores", "critical_scores_for")
-        )
-        if not (scores and own_code(self.model)):
-            with suppress(Exception):  # `predictions` says if a model fails on masked graphs
-                self.label_evidence = LabelEvidence.fit(self.examined.margins, train)
-
-    def predict(self, data: Dataset, top_links: int) -> Predictions:
-        if not isinstance(data, GraphCollection):
-            raise InputError(
-                f"The model classifies whole graphs, but {data.name} is one graph. "
-                "Read the new graphs with dataset=tu or dataset=graphs."
-            )
-        data = data.renamed(self.label_words)
-        inputs, notes = as_trained(
-            data.graphs, self.node_names, self.edge_names, self.attribute_names
-        )
-        found = self.predictions(data, inputs)
-        return replace(found, notes=notes + found.notes)
-
-    def predictions(
-        self,
-        data: GraphCollection,
-        inputs: GraphSet,
-        parts: Array | None = None,
-        held_out: tuple[Array, Array] | None = None,
-    ) -> Predictions:
-        """`parts` names each graph's part of the split, if there was one.
-
-        `held_out` are graphs that this model was trained on, with logits from one that was not.
-        """
-        output, ids = classify(self.model, inputs, len(self.class_names)), {"graph": data.graph_ids}
-        calibrated = self.decision.calibrated(output.logits)
-        if held_out is not None:
-            calibrated[held_out[0]] = self.decision.calibrated(held_out[1])
-        table = label_rows(ids, calibrated, self.decision, self.class_names)
-        table |= {} if data.classes is None else {"true_label": data.classes.texts}
-        table |= {} if parts is None else {"split": parts}
-        vectors = {"embeddings": output.vectors}
-        found = Predictions(ids, vectors, {"predictions": table}, [], output.logits)
-        # With a threshold for rare classes, a graph's label need not be its likeliest class.
-        classes = self.decision.labels(calibrated).argmax(axis=1)
-        try:
-            return with_critical_parts(found, data, inputs, classes, self.examined)
-        except Exception as error:  # the user's own model never promised to take masked graphs
-            return replace(found, notes=[f"No critical parts were found. {one_line(error)}"])

@@ -197,7 +197,7 @@ def _holds(wide: Range | Choice, narrow: Range | Choice) -> bool:
 
 
 def _input_width(dimension: Range | Choice) -> int:
-    one_hot = isinstance(dimension, Choice) and not dimension.ordered and dimension.count > 2
+    one_hot = not dimension.ordered and dimension.count > 2
     return int(dimension.count) if one_hot else 1
 
 

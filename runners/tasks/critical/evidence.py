@@ -12,7 +12,7 @@ import numpy as np
 
 from runners.algos.model import Model
 from runners.arrays import Array, random_stream
-from runners.graphs.graph_set import GraphSet
+from runners.graphs.graph_set import GraphSet, places_in_runs
 from runners.graphs.hashing import mix, recoloured
 
 Margins = Callable[[GraphSet], Array]  # graphs × classes: each logit less the graph's mean logit
@@ -88,10 +88,8 @@ def combined_scores(
     shared = rows[weights > 0]
     if not len(shared):
         return scores
-    whole, bare = (
-        margins(each)[np.arange(len(shared)), classes[shared]]
-        for each in (graphs.take(shared), labels.skeleton(graphs.take(shared)))
-    )
+    part, cells = graphs.take(shared), (np.arange(len(shared)), classes[shared])
+    whole, bare = margins(part)[cells], margins(labels.skeleton(part))[cells]
     factors = np.zeros(len(graphs))
     factors[shared] = np.maximum(bare, whole - totals[shared]).clip(FAINT) / weights[shared]
     return scores + STRUCTURE * factors[graphs.owners] * structure
@@ -109,7 +107,7 @@ def removal_scores(
     colours = _colours(graphs, 4)
     _, nodes, kinds = np.unique(mix(colours ^ mix(owners)), return_index=True, return_inverse=True)
     by_degree = np.lexsort((colours[nodes], -graphs.degrees[nodes], owners[nodes]))
-    chosen = by_degree[_places(owners[nodes[by_degree]]) < MAX_REMOVED]
+    chosen = by_degree[places_in_runs(owners[nodes[by_degree]]) < MAX_REMOVED]
     costs = (_loads(graphs) * np.bincount(owners[nodes[chosen]]))[order]
     measured = np.zeros(len(graphs), bool)
     measured[order] = np.cumsum(costs) - costs < budget
@@ -143,7 +141,7 @@ def _sample(graphs: GraphSet, nodes: Array, keys: Array) -> Array:
     nodes = random_stream(0, "masked labels").permutation(nodes)
     nodes = nodes[np.argsort(keys[nodes], kind="stable")]
     _, kinds, counts = np.unique(keys[nodes], return_inverse=True, return_counts=True)
-    places = _places(kinds)
+    places = places_in_runs(kinds)
     order = np.lexsort((-counts[kinds], places))
     nodes = nodes[order[places[order] < SAMPLES]]
     costs = 2 * _loads(graphs)[graphs.owners[nodes]]
@@ -153,11 +151,6 @@ def _sample(graphs: GraphSet, nodes: Array, keys: Array) -> Array:
 def _loads(graphs: GraphSet) -> Array:
     """What each graph counts for in a budget: its nodes or, if it is dense, a share of its arcs."""
     return np.maximum(graphs.sizes, np.diff(graphs.indptr[graphs.starts]) // 8)
-
-
-def _places(groups: Array) -> Array:
-    """Each item's place in its group. `groups` is sorted."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def _copies(graphs: GraphSet, nodes: Array) -> Iterator[tuple[GraphSet, Array, Array]]:

@@ -8,7 +8,7 @@ import numpy as np
 from runners.algos.graph_base import classify
 from runners.arrays import Array, random_stream
 from runners.graphs.dataset import GraphCollection
-from runners.graphs.graph_set import GraphSet, runs
+from runners.graphs.graph_set import GraphSet, places_in_runs, runs
 from runners.tasks.critical.drawing import DRAWING_FILE, Explained, draw_critical
 from runners.tasks.critical.evidence import LabelEvidence, combined_scores, removal_scores
 from runners.tasks.critical.removal import removal_check, removal_sentence
@@ -144,4 +144,4 @@ def _strongest_edges(graphs: GraphSet, run: Array, scores: Array, critical: Arra
     ends = ends[:, (ends[0] < ends[1]) & critical[ends].all(axis=0)]
     owners = piece.owners[ends[0] - first]
     ends = ends[:, np.lexsort((-scores[ends].sum(axis=0), owners))]
-    return ends[:, np.arange(len(owners)) - np.searchsorted(owners, owners) < MAX_LISTED_EDGES]
+    return ends[:, places_in_runs(owners) < MAX_LISTED_EDGES]
