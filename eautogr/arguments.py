@@ -34,7 +34,7 @@ def compose(
 ) -> tuple[Config, dict[str, Any]]:
     """The config of a call, and the user's own algorithm and tuner in it, if there are any.
 
-    `reading` holds defaults for the keys of `dataset`.
+    `reading` holds defaults for dotted keys, where the config has them.
     """
     values, own, sections = inputs.keys(given.get("dataset")), {}, {}
     if not isinstance(space := {} if space is None else space, Mapping):
@@ -69,7 +69,7 @@ def compose(
     for key in set(values) & set(PATHS):
         if not isinstance(values[key], str | None):
             raise InputError(f"{key} is not taken here, other than as a path.")
-    defaults = {f"dataset.{k}": v for k, v in (reading or {}).items() if k in known["dataset"]}
+    defaults = {key: value for key, value in (reading or {}).items() if key in flatten(known)}
     return job_config(defaults | values, inputs.stored_config, sections), own
 
 

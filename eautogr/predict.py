@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from eautogr.inputs import Inputs
 
 PREDICTION_FILES = ("predictions.*", "embeddings.*", "context.*", "bias.csv", "critical*")
+# New data is read with the values that these keys had in training.
+READING_KEYS = (
+    *("bipartite", "source_column", "target_column", "weight_column", "id_column"),
+    *("node_label_column", "edge_label_column"),
+)
 
 
 def open_model(
@@ -66,6 +71,14 @@ def apply_model(
         return data, model.predict(data, budget.top_links), budget.formats
 
 
+def trained_keys(model: Predictor, settings: Config) -> dict[str, Any]:
+    """The defaults for reading new data, from the `settings` of the model's study."""
+    keys = {f"dataset.{key}": settings["dataset"].get(key) for key in READING_KEYS}
+    if getattr(model.model, "timed", False):
+        keys["task.time_column"] = settings["task"]["time_column"]
+    return {key: value for key, value in keys.items() if value is not None}
+
+
 def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
     """Tables are read into the inputs that the model was trained on."""
     extra: dict[str, Any] = {}
@@ -79,8 +92,11 @@ def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
         if "keep_columns" in keys:  # columns that code the label were already left out in training
             listed = listed if isinstance(listed, list) else [listed]
             extra["keep_columns"] = [*names, *listed, "node_label", "edge_label"]
-    elif isinstance(model, OneGraphPredictor) and "features" in keys and model.feature_schema:
-        extra["feature_schema"] = model.feature_schema
+    elif isinstance(model, OneGraphPredictor):
+        if "features" in keys and (keys["features"] or not model.positional):
+            extra["feature_schema"] = model.feature_schema
+        if keys.get("directed", False) is None:
+            extra["directed"] = bool(model.trained_on and model.trained_on.directed)
     return extra
 
 

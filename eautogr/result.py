@@ -14,7 +14,7 @@ import pyarrow.csv
 
 from eautogr.arguments import compose, in_python_words, python_errors
 from eautogr.inputs import IDS_FILE, Ids, Inputs, stored_ids
-from eautogr.predict import apply_model, open_model, require_no_results
+from eautogr.predict import apply_model, open_model, require_no_results, trained_keys
 from eautogr.progress import RunView
 from eautogr.report.page import summary_card
 from eautogr.terminal import console
@@ -36,11 +36,6 @@ __all__ = ["Result"]
 # The columns that hold ids, and whose ids they are.
 ID_COLUMNS = dict.fromkeys(("node", "source", "target"), "node") | {"graph": "graph"}
 ID_COLUMNS |= dict.fromkeys(("label", "true_label"), "label")
-# New graphs are read with the values that these keys had in training.
-READING_KEYS = (
-    *("bipartite", "source_column", "target_column", "weight_column", "id_column"),
-    *("node_label_column", "edge_label_column"),
-)
 SCORES = ("val", "val_se", "test", "test_se")
 TABLES = ("embeddings", "predictions", "out_of_fold", "critical")
 
@@ -81,8 +76,6 @@ class Result:
         self._attribute_names = training and training.attribute_names
         # A notebook may define the model's class anew, and this result is to keep its own.
         self._classes = model_classes() if training else {}
-        read = study.summary["settings"]["dataset"]
-        self._reading = {key: read[key] for key in READING_KEYS if read.get(key) is not None}
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -148,7 +141,10 @@ class Result:
         out: str | PathLike[str] | None = None,
         **keys: Any,
     ) -> pd.DataFrame:
-        """Apply the fitted model to a graph, or to new graphs. Nothing is trained.
+        """Apply the fitted model to a newer graph, or to new graphs. Nothing is trained.
+
+        Nodes are matched by id to those of the training. An unsupervised embedding leaves their
+        vectors as they were, and places the new nodes among them.
 
         Args:
             graph, features: As for `tune`. Features are encoded as they were in training.
@@ -159,8 +155,8 @@ class Result:
             A table like `predictions`, for every node or graph.
 
         Raises:
-            InputError: If the model cannot be applied to this data. DeepWalk and AROPE know only
-                the graph that they were trained on.
+            InputError: If the model cannot be applied to this data, as when it knows nodes by
+                their ids and the graph shares almost none.
         """
         return self._apply(graph, features, out, keys)["predictions"]
 
@@ -174,7 +170,7 @@ class Result:
     ) -> dict[str, pd.DataFrame]:
         options = {key: keys.pop(key) for key in ("device", "critical") if key in keys}
         model = open_model(self._files.get(MODEL_FILE), classes=self._classes, **options)
-        if isinstance(model, OneGraphPredictor) and model.positional:
+        if isinstance(model, OneGraphPredictor) and model.positional and not model.embedder:
             features = False
         elif features is None and not isinstance(graph, str | PathLike):
             features = self._attribute_names
@@ -183,7 +179,8 @@ class Result:
                 [graph] if is_networkx(graph) or is_pyg(graph) else graph
             )
         inputs = Inputs(graph, False, features)
-        config, _ = compose(inputs, keys | {"out": out}, reading=self._reading)
+        reading = trained_keys(model, self.summary["settings"])
+        config, _ = compose(inputs, keys | {"out": out}, reading=reading)
         _, found, formats = apply_model(model, config, inputs)
         if config["out"] is not None:
             require_no_results(folder := Path(config["out"]))

@@ -23,7 +23,7 @@ Examples
   eautogr data inspect dataset=file dataset.edges=ratings.tsv dataset.bipartite=true
 
 Keys of dataset=file, each written as dataset.KEY=VALUE
-  files     edges  labels  features  bipartite
+  files     edges  labels  features  bipartite  directed
   columns   source_column  target_column  weight_column  id_column  label_column
             categorical_columns  ignore_columns  keep_columns
   if asked  format  labels_format  features_format  sheet  labels_sheet  features_sheet  graph

@@ -13,36 +13,52 @@ Usage: eautogr predict RUN dataset=NAME [KEY=VALUE ...]
 
 Apply the model that a run saved in its folder RUN. Labels are not needed. It writes predictions.csv
 and embeddings.csv; for whole graphs also their critical parts, in critical.csv and beside it.
-A model of DeepWalk or AROPE knows only the graph that it was trained on.
+For one graph, give all of it as it is now. Its nodes are matched by id: the known ones keep their
+vectors under an unsupervised embedding such as DeepWalk, and the new ones are placed among them.
 
 Keys
-  dataset=, dataset.KEY=    as for eautogr run
+  dataset=, dataset.KEY=    as for eautogr run; the columns of the training are the defaults
   out=DIR                   default: a new folder in RUN/predictions, named for the data
   critical=attention        or gradcam; default: the run's algo.critical
   critical=all              for other models: remove nodes from every graph, however long it takes
-  device=  data_dir=  export.formats=  export.top_links=
+  device=  data_dir=  export.formats=  export.top_links=  task.time_column=
 
 Examples
+  eautogr predict RUN dataset=file dataset.edges=newer.csv
   eautogr predict RUN dataset=tu dataset.path=new.zip
   eautogr predict RUN dataset=graphs dataset.edges=bonds.csv dataset.nodes=atoms.csv
   eautogr predict RUN dataset=file dataset.edges=edges.csv dataset.features=features.csv
 """
 KEYS = ("dataset", "out", "critical", "device", "data_dir", "export", "config_dir")
+TIMES = "task.time_column"
 
 
 def main(arguments: list[str]) -> int:
     if not arguments or HELP.intersection(arguments):
         print(USAGE, end="")
         return 0
-    from eautogr.config import compose_job
-    from eautogr.predict import PREDICTION_FILES, apply_model, open_model, require_no_results
+    from eautogr.config import compose_job, job_config
+    from eautogr.overrides import parse_arguments
+    from eautogr.predict import (
+        PREDICTION_FILES,
+        apply_model,
+        open_model,
+        require_no_results,
+        trained_keys,
+    )
     from eautogr.terminal import console, printable, short_path
     from runners.algos.model import MODEL_FILE
+    from runners.study.identity import flatten
+    from runners.study.store import SUMMARY_FILE, read_summary
 
     run, words, critical = _parse(arguments)
     config, path = compose_job(words), run / MODEL_FILE
     _import_own_algorithm(run, config["config_dir"])
     model = open_model(path.read_bytes() if path.is_file() else None, config["device"], critical)
+    if (run / SUMMARY_FILE).is_file():
+        trained = trained_keys(model, read_summary(run)["settings"])
+        defaults = {key: value for key, value in trained.items() if key in flatten(config)}
+        config = job_config(defaults | parse_arguments(words).combinations()[0])
     if config["out"] is not None:
         require_no_results(Path(config["out"]))
     data, predictions, formats = apply_model(model, config)
@@ -65,7 +81,7 @@ def _parse(arguments: list[str]) -> tuple[Path, list[str], str | None]:
     parts = (word.partition("=") for word in words)
     given = {key.lstrip("+"): value for key, equals, value in parts if equals}
     for key in given:
-        if key.partition(".")[0].lstrip("-").replace("-", "_") not in KEYS:
+        if key.partition(".")[0].lstrip("-").replace("-", "_") not in KEYS and key != TIMES:
             raise unknown("key for predict", key, KEYS)
     if "dataset" not in given:
         raise InputError("Name the new data, as in: dataset=tu dataset.path=new.zip")

@@ -8,12 +8,24 @@ from runners.algos.base import Candidate, Embedding, NodeAlgorithm
 from runners.algos.baselines import baselines_for
 from runners.graphs.dataset import Labels, NodeDataset
 from runners.graphs.graph import Graph, symmetric_adjacency
+from runners.graphs.readers.merge import merge_rows
 
 
 def graph_of(source, **parts):
     pairs = np.array(source.edges, int).reshape(-1, 2)
     weights = np.array([weight for _, _, weight in source.edges(data="weight", default=1)])
+    if source.is_directed():
+        merged = merge_rows(len(source), *pairs.T, weights.astype(float), directed=True)
+        return Graph(merged.adjacency, arcs=merged.arcs, **parts)
     return Graph(symmetric_adjacency(len(source), pairs, weights), **parts)
+
+
+def oriented(graph, seed=0, mutual=0.2):
+    """Each edge points one way at random, or both ways."""
+    random, (pairs, weights) = np.random.default_rng([seed, 7]), graph.edge_list()
+    ways = random.integers(2, size=(len(pairs), 1)) == [0, 1]
+    ways |= random.random((len(pairs), 1)) < mutual
+    return graph.with_edges(pairs, ways * weights[:, None])
 
 
 def dataset_of(graph, classes=None, **parts):

@@ -38,7 +38,7 @@ def rows(edges: str) -> Iterator[list[str]]:
         fitted = time.process_time()
         score(problem, embedding)
         scored = time.process_time()
-        left, right = factors = link_scorer(embedding, problem.validate(embedding)[1])
+        left, right = factors = link_scorer(embedding, problem.validate(embedding)[1], False)
         searched = test.score(factors).value
         every = test.score(LinkScores(lambda nodes: left[nodes] @ right.T)).value  # noqa: B023
         seconds = f"{fitted - start:.1f}", f"{scored - fitted:.1f}"

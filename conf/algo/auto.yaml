@@ -6,6 +6,7 @@ members: [
   propagated_features, adjacency_rows, prone, deepwalk, arope, structural_trees, feature_trees, gnn,
   popularity, adamic_adar, resource_allocation, jaccard, paths_of_length_three,
   personalised_pagerank, low_rank, feature_similarity, smoothed_similarity,
+  directed_labels, directed_popularity, directed_paths, directed_pagerank,
   label_and_degree_counts, wl_linear, wl_forest, descriptors, graph_kernel, egocnn, gat,
 ]
 include: []      # more members, such as your own

@@ -2,3 +2,4 @@
 name: amazon_photo
 _target_: runners.graphs.named.load
 data_dir: ${data_dir}
+directed: null  # true keeps the directions

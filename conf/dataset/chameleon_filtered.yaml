@@ -2,3 +2,4 @@
 name: chameleon_filtered
 _target_: runners.graphs.named.load
 data_dir: ${data_dir}
+directed: null  # true keeps the directions

@@ -5,6 +5,7 @@ edges: null
 labels: null
 features: null
 bipartite: null  # true: the two ends are different kinds of node. null: as the file shows
+directed: null   # true: each row is an arc from its source to its target
 
 # Columns, by name or by position from 1. With null they are found by their names and contents.
 source_column: null

@@ -41,6 +41,7 @@ DISPLAY = {
     "mutagenicity": "Mutagenicity",
     "adamic_adar": "Adamic-Adar",
     "personalised_pagerank": "personalised PageRank",
+    "directed_pagerank": "directed PageRank",
     "mrr": "MRR",
     "micro_f1": "micro-F1",
     "macro_f1": "macro-F1",

@@ -14,7 +14,7 @@ from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_betwe
 from runners.algos.lanczos import leading_eigenpairs, needed
 from runners.arrays import Array, Params
 from runners.errors import InputError
-from runners.graphs.graph import Graph, unit_mean_adjacency
+from runners.graphs.graph import Graph, unit_mean
 from runners.wording import counted
 
 ORDERS = ("w1", "w2", "w3")
@@ -28,7 +28,7 @@ class Arope(NodeAlgorithm):
 
     signals = ("place",)
     uses_labels = uses_seed = False
-    positional = unsupervised = True
+    positional = unsupervised = needs_symmetry = True
     method_version = 2
     # From python -m benchmarks.tuners.starts
     starts: ClassVar = {
@@ -67,7 +67,7 @@ def _eigenpairs_for(graph: Graph, dimension: int) -> tuple[Array, Array]:
     positives = max(16, 1 << (dimension - 1).bit_length())
     known = _eigenpairs.setdefault(graph, {})
     if positives not in known:
-        known[positives] = leading_eigenpairs(unit_mean_adjacency(graph), positives)
+        known[positives] = leading_eigenpairs(unit_mean(graph.adjacency), positives)
         _clear_other_components(graph, known[positives][1])
     values, vectors = known[positives]
     count = needed(values, dimension)

@@ -13,6 +13,7 @@ from runners.algos.model import Model
 from runners.arrays import Array, Params, to_numpy
 from runners.errors import InputError, whole_number
 from runners.graphs.graph import Graph
+from runners.graphs.match import Match
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -38,13 +39,15 @@ class NodeData:
 
     Attributes:
         graph: Has `adjacency` (nodes × nodes) and `features` (nodes × f, or None), both SciPy CSR
-            arrays. In link prediction it lacks the held-out edges.
+            arrays. In link prediction it lacks the held-out edges. `adjacency` is always
+            symmetric; a directed graph also has `arcs`, from its rows to its columns.
         train_nodes: The numbers of the training nodes. None in link prediction.
         train_labels: A boolean row of classes for each training node. None in link prediction.
         multi_label: Whether a node may have several classes.
         score: Call it with anything that `fit` may return, and it gives the validation score,
             for early stopping. Higher is better.
         edge_times: With `task.time_column`, when each edge of `graph.edge_list()` appeared.
+        match: In `predict`, which of the nodes the model was trained on. None in training.
     """
 
     graph: Graph
@@ -53,11 +56,25 @@ class NodeData:
     multi_label: bool = False
     score: Callable[[object], float] = no_validation
     edge_times: Array | None = None
+    match: Match | None = None
 
     @property
     def class_count(self) -> int:
         """The number of classes, or 0 in link prediction."""
         return 0 if self.train_labels is None else self.train_labels.shape[1]
+
+    def by_node(self, rows: Array) -> Array:
+        """From a row for each node of the training, one for each of `graph`; zeros for a new one.
+
+        Raises `InputError` if `graph` is no newer form of the training graph.
+        """
+        return rows if self.match is None else self.match.rows(rows)
+
+    def label_matrix(self) -> Array:
+        """A boolean row of classes for each node, which is all False outside `train_nodes`."""
+        known = np.zeros((self.graph.nodes, self.class_count), bool)
+        known[self.train_nodes] = self.train_labels
+        return known
 
     def only(self, places: Array) -> "NodeData":
         """With these of the training nodes, by their places in `train_nodes`."""
@@ -71,6 +88,7 @@ class NodeData:
         """As a torch-geometric `Data`: `x`, `edge_index`, `edge_weight`, `train_mask`, `y`.
 
         `y` is −1 outside `train_mask`. With several labels to a node it is nodes × classes.
+        In a directed graph, `edge_index` holds the arcs.
         """
         return pyg.node_data(self.graph, self.train_nodes, self.train_labels, self.multi_label)
 
@@ -101,6 +119,7 @@ class Embedding:
         bias: nodes × 1, what each end adds to the link score from `context`.
         notes: Sentences for the user, shown if this fit wins.
         link_scores: Scores links in place of the vectors.
+        exported: The vectors for the user, where those that are scored differ from them.
     """
 
     vectors: Array = field(default_factory=lambda: np.empty((0, 0), np.float32))
@@ -110,6 +129,11 @@ class Embedding:
     bias: Array | None = None
     notes: tuple[str, ...] = ()
     link_scores: LinkScores | None = None
+    exported: Array | None = None
+
+    @property
+    def exported_vectors(self) -> Array:
+        return self.vectors if self.exported is None else self.exported
 
 
 class NodeModel(Model):
@@ -134,6 +158,8 @@ class Algorithm:
         tasks: The tasks that it can serve.
         needs_features: Data without node features is refused before any work.
         needs_common_neighbours: So is a two-sided graph, in which no possible link has any.
+        needs_direction: So is an undirected graph.
+        needs_symmetry: It takes a directed graph as undirected, and the run says so.
         signals: What it draws on: `features`, `labels` (those of nearby nodes), `place` in the
             graph, or structural `role`. `algo=auto` measures what the score loses without each.
         uses_seed: The scores depend on the seed, so the ablations measure how much.
@@ -144,6 +170,8 @@ class Algorithm:
     tasks: ClassVar[tuple[str, ...]] = ("classification", "link_prediction")
     needs_features: ClassVar[bool] = False
     needs_common_neighbours: ClassVar[bool] = False
+    needs_direction: ClassVar[bool] = False
+    needs_symmetry: ClassVar[bool] = False
     signals: ClassVar[tuple[str, ...]] = ()
     uses_seed: ClassVar[bool] = True
     starts: ClassVar[Mapping[str, Params]] = {}
@@ -163,6 +191,22 @@ class Algorithm:
         """Estimate one fit's cost. Tuners use only ratios; ours are in seconds, for `algo=auto`."""
         return (nodes + edges) / 2**21
 
+    def unsuited(self, graph: Graph, name: str) -> str | None:
+        """Return why it cannot run on the graph called `name`, to follow its own name."""
+        if self.needs_features and graph.features is None:
+            return (
+                f"needs node features, and {name} has none. Give dataset.features, or choose an "
+                "algorithm that does without."
+            )
+        if self.needs_common_neighbours and graph.sides is not None:
+            return (
+                f"counts common neighbours, and nodes on different sides of {name} have none. "
+                "Choose another algorithm, such as algo=paths_of_length_three."
+            )
+        if self.needs_direction and not graph.directed:
+            return f"follows arcs, and {name} is undirected. dataset.directed=true keeps them."
+        return None
+
     def for_graphs(self) -> "GraphAlgorithm | None":
         """Return the form of this algorithm that classifies whole graphs, if it has one."""
         return None
@@ -177,7 +221,8 @@ class NodeAlgorithm(Algorithm, ABC):
         refit_for_test: The test score is that of a second fit, which has the validation labels
             too. It suits methods that are as cheap as the logistic regression on vectors.
         positional: The outputs come from the edges alone. They say nothing of a node without an
-            edge, and what is learnt in one component does not carry over to another.
+            edge, and what is learnt in one component does not carry over to another. Unless `fit`
+            returns a model, `predict` places a new node by its neighbours' outputs.
         covers_all_nodes: The logits are meant as they are, also for a node of which nothing is
             known. Otherwise such a node is given the class shares.
 

@@ -1,4 +1,4 @@
-"""DeepWalk (Perozzi, Al-Rfou and Skiena, KDD 2014): skip-gram over truncated random walks."""
+"""DeepWalk and node2vec: skip-gram over truncated random walks."""
 
 from typing import ClassVar
 
@@ -6,11 +6,15 @@ import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
 from runners.arrays import Params
-from runners.graphs.graph import Graph, symmetric_adjacency, unit_mean_adjacency
+from runners.graphs.graph import Graph, symmetric_adjacency, unit_mean
 
 
 class DeepWalk(NodeAlgorithm):
-    """`vectors` are skip-gram's input vectors and `context` its output vectors."""
+    """Perozzi, Al-Rfou and Skiena (KDD 2014).
+
+    `vectors` are skip-gram's input vectors and `context` its output vectors. For the classes of a
+    directed graph's nodes, `vectors` has the two side by side, each of half the `dimension`.
+    """
 
     signals = ("place",)
     uses_labels = False
@@ -35,7 +39,7 @@ class DeepWalk(NodeAlgorithm):
     def warm_up(self) -> None:
         pair = Graph(symmetric_adjacency(2, np.array([[0, 1]])))
         counts = dict.fromkeys(("num_walks", "walk_length", "window", "dimension"), 2)
-        self.fit(NodeData(pair), counts | {"learning_rate": 0.1}, seed=0, threads=1)
+        self.fit(NodeData(pair), counts | {"learning_rate": 0.1, "p": 2, "q": 2}, seed=0, threads=1)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
         """Seconds, roughly: a cost for each step of a walk, and one for each pair in a window."""
@@ -45,16 +49,46 @@ class DeepWalk(NodeAlgorithm):
         per_walk = (170 * length + 25 * pairs) * (0.25 + 0.75 * params["dimension"] / 64)
         return 0.01 + 1e-9 * nodes * (10_000 + params["num_walks"] * per_walk)
 
+    def bias(self, params: Params) -> tuple[float, float]:
+        """The `p` and `q` of the walks."""
+        return 1, 1
+
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         from runners.algos.kernels.skipgram import NOISE_POWER, train
         from runners.algos.kernels.walks import Walks
 
-        walks = Walks(data.graph, params["num_walks"], params["walk_length"], seed)
+        graph, dimension = data.graph, params["dimension"]
+        halves = graph.directed and data.class_count > 0
+        width = -(-dimension // 2) if halves else dimension
+        walks = Walks(graph, params["num_walks"], params["walk_length"], seed, *self.bias(params))
         inputs, outputs = train(
-            walks, params["dimension"], params["window"], params["learning_rate"], seed, threads
+            walks, width, params["window"], params["learning_rate"], seed, threads
         )
+        if walks.sinks is not None:
+            inputs[walks.sinks] = 0  # these were never trained
+        if halves:
+            return Embedding(np.hstack([inputs, outputs])[:, :dimension])
         # Skip-gram learns how much likelier a pair is than its negatives, which favour the nodes
         # that walks often visit. Adding the bias undoes that handicap of popular nodes.
-        strengths = unit_mean_adjacency(data.graph).sum(axis=1)
+        strengths = unit_mean(graph.outgoing).sum(axis=0) + graph.directed
         bias = NOISE_POWER * np.log(np.where(strengths > 0, strengths, 1))
         return Embedding(inputs, context=outputs, bias=bias[:, None])
+
+
+class Node2Vec(DeepWalk):
+    """Grover and Leskovec (KDD 2016). A low `p` makes walks return, and a low `q` move away."""
+
+    starts: ClassVar = {task: own | {"p": 1.0, "q": 1.0} for task, own in DeepWalk.starts.items()}
+
+    def check(self, params: Params) -> None:
+        super().check(params)
+        for name in ("p", "q"):
+            require_between(params, name, 0.01, 100.01)  # beyond, nearly every draw is rejected
+
+    def bias(self, params: Params) -> tuple[float, float]:
+        return params["p"], params["q"]
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        """A step takes up to q or 1 / q draws."""
+        steps = nodes * params["num_walks"] * params["walk_length"]
+        return super().work(params, nodes, edges) + 4e-8 * steps * max(params["q"], 1 / params["q"])

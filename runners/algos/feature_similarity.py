@@ -24,7 +24,7 @@ class FeatureSimilarity(NodeAlgorithm):
     signals = ("features",)
     tasks = ("link_prediction",)
     method_version = 2
-    needs_features = True
+    needs_features = needs_symmetry = True
     uses_labels = False
 
     def check(self, params: Params) -> None:
@@ -53,7 +53,7 @@ class FeatureAxes(NodeModel):
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         vectors = unit_rows(data.graph.require_features(len(self.axes)) @ self.axes)
-        mean = neighbour_mean(data.graph)
+        mean = neighbour_mean(data.graph.adjacency)
         for _ in range(self.hops):
             vectors = vectors + mean @ vectors
         return Embedding(unit_rows(vectors))

@@ -31,7 +31,7 @@ class GCN(NodeAlgorithm):
     device: str = "auto"
 
     signals = ("features",)
-    needs_features = True
+    needs_features = needs_symmetry = True
     # From python -m benchmarks.tuners.starts
     starts: ClassVar = {
         "classification": {
@@ -120,7 +120,7 @@ class GCNModel(NodeModel):
         device = pick_device(self.device)
         features = graph.require_features(len(self.weights["weight1"])).astype(np.float32)
         features.data /= self.feature_scale
-        operators = operators_for(normalised_adjacency(graph), features, seed, device)
+        operators = operators_for([normalised_adjacency(graph)], features, seed, device)
         return Network(self.weights, operators, device)
 
     def embedding(self, network: "Network") -> Embedding:

@@ -1,7 +1,8 @@
 """The steps of a GCN that touch the graph: compiled loops on the CPU, torch's own elsewhere."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from runners.algos.kernels import convolution
 from runners.arrays import Array
-from runners.graphs.graph import Graph, unit_mean_adjacency
+from runners.graphs.graph import Graph, unit_mean
 
 
 def normalised_adjacency(graph: Graph) -> csr_array:
     """Â = D^−½ (A + I) D^−½, where D holds the row sums of A + I."""
-    looped = unit_mean_adjacency(graph) + eye_array(graph.nodes, dtype=np.float32)
+    looped = unit_mean(graph.adjacency) + eye_array(graph.nodes, dtype=np.float32)
     scale = diags_array(looped.sum(axis=1) ** -0.5)
     return csr_array(scale @ looped @ scale)
 
@@ -40,9 +41,9 @@ class _Step(torch.autograd.Function):
 class CompiledOperators:
     """Takes matrices a multiple of sixteen wide. Gradients are due before the next `project`."""
 
-    def __init__(self, adjacency: csr_array, features: csr_array, seed: int) -> None:
-        self._nodes = adjacency.shape[0]
-        self._adjacency, self._features = _arrays(adjacency), _arrays(features)
+    def __init__(self, steps: Sequence[csr_array], features: csr_array, seed: int) -> None:
+        self._nodes = features.shape[0]
+        self._steps, self._features = [*map(_arrays, steps)], _arrays(features)
         bounds, columns, values = map(np.zeros_like, self._features)
         self._thinned = bounds, columns, values
         self._random = np.random.default_rng(seed)
@@ -60,13 +61,10 @@ class CompiledOperators:
 
         return _Step.apply(weight, self._multiply(features, weight), backward)
 
-    def propagate(self, dense: Tensor) -> Tensor:
-        """Â @ dense. Â is symmetric, so the gradient takes the same step."""
-
-        def step(matrix: Tensor) -> Tensor:
-            return self._multiply(self._adjacency, matrix)
-
-        return _Step.apply(dense, step(dense), step)
+    def propagate(self, dense: Tensor, step: int = 0) -> Tensor:
+        """steps[step] @ dense"""
+        there, back = self._steps[step], self._steps[-step]
+        return _Step.apply(dense, self._multiply(there, dense), partial(self._multiply, back))
 
     def activate(self, dense: Tensor, dropout: float) -> Tensor:
         """dropout(relu(dense))"""
@@ -101,11 +99,11 @@ class TorchOperators:
     """The same steps for any device. The features' transpose is laid out once."""
 
     def __init__(
-        self, adjacency: csr_array, features: csr_array, seed: int, device: torch.device
+        self, steps: Sequence[csr_array], features: csr_array, seed: int, device: torch.device
     ) -> None:
         self._device = device
         self._random = torch.Generator(device).manual_seed(seed)
-        self._adjacency, self._features = self._sparse(adjacency), self._sparse(features)
+        self._steps, self._features = [*map(self._sparse, steps)], self._sparse(features)
         places = (np.arange(features.nnz), features.indices, features.indptr)
         self._transpose = self._sparse(csr_array(places, features.shape).T.tocsr())
 
@@ -117,8 +115,8 @@ class TorchOperators:
 
         return _Step.apply(weight, _refilled(self._features, values) @ weight.detach(), backward)
 
-    def propagate(self, dense: Tensor) -> Tensor:
-        return _Step.apply(dense, self._adjacency @ dense.detach(), self._adjacency.matmul)
+    def propagate(self, dense: Tensor, step: int = 0) -> Tensor:
+        return _Step.apply(dense, self._steps[step] @ dense.detach(), self._steps[-step].matmul)
 
     def activate(self, dense: Tensor, dropout: float) -> Tensor:
         return self._drop(dense.relu(), dropout)
@@ -151,12 +149,12 @@ Operators = CompiledOperators | TorchOperators
 
 
 def operators_for(
-    adjacency: csr_array, features: csr_array, seed: int, device: torch.device
+    steps: Sequence[csr_array], features: csr_array, seed: int, device: torch.device
 ) -> Operators:
-    """`adjacency` is symmetric."""
+    """`steps` are normalised `neighbourhoods`, so `steps[-i]` is the transpose of `steps[i]`."""
     if device.type == "cpu":
-        return CompiledOperators(adjacency, features, seed)
-    return TorchOperators(adjacency, features, seed, device)
+        return CompiledOperators(steps, features, seed)
+    return TorchOperators(steps, features, seed, device)
 
 
 def _arrays(matrix: csr_array) -> convolution.Sparse:

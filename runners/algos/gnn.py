@@ -20,8 +20,8 @@ from runners.algos.base import (
 from runners.algos.device import check_device, pick_device
 from runners.algos.gcn import typical_length
 from runners.algos.model import State
-from runners.arrays import Array, Params, digest, random_stream
-from runners.graphs.graph import Graph, damped_adjacency, normalised, symmetric_adjacency
+from runners.arrays import Array, Params, random_stream
+from runners.graphs.graph import Graph, damped, neighbourhoods, normalised, symmetric_adjacency
 
 if TYPE_CHECKING:
     from runners.algos.gnn_network import ResidualNetwork
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 STOPPING_SHARE = 0.1  # of the training labels, so that no validation label decides the epoch
 MIN_STOPPING = 50
 OTHER_GRAPH = (
-    "This is not the graph of the training, so its labels are no inputs here, and the GNN may "
-    "score lower. One that is tuned with shown=0 never relies on them."
+    "This is no newer form of the training graph, so its labels are no inputs here, and the GNN "
+    "may score lower. One that is tuned with shown=0 never relies on them."
 )
 
 
@@ -76,15 +76,10 @@ class GNN(NodeAlgorithm):
 
         assert data.train_nodes is not None and data.train_labels is not None
         features, random = data.graph.require_features(), random_stream(seed, "gnn")
-        weights = initial_weights(features.shape[1], data.class_count, params, random)
-        known = [data.train_nodes, data.train_labels] if params["shown"] else []
-        model = GNNModel(
-            weights,
-            typical_length(features),
-            known,
-            digest(data.graph.adjacency, data.graph.features),
-            self.device,
-        )
+        sizes = features.shape[1], data.class_count, len(neighbourhoods(data.graph))
+        weights = initial_weights(*sizes, params, random)
+        known = data.label_matrix() if params["shown"] else None
+        model = GNNModel(weights, typical_length(features), known, self.device)
         network = model.network(data.graph, seed)
         order = random.permutation(len(data.train_nodes))
         held = int(STOPPING_SHARE * len(order))
@@ -97,13 +92,12 @@ class GNN(NodeAlgorithm):
 class GNNModel(NodeModel):
     """Applies to any graph with the same kind of features.
 
-    `known` has the training nodes and their labels, which are inputs on the graph that they are of.
+    `known` has the training labels, which are inputs wherever their nodes are found again.
     """
 
     weights: dict[str, Array]
     feature_scale: float
-    known: list[Array]
-    graph_hash: str
+    known: Array | None
     device: str
 
     @classmethod
@@ -111,9 +105,12 @@ class GNNModel(NodeModel):
         return cls(**dict[str, Any](state, device=device))
 
     def embed_nodes(self, data: NodeData) -> Embedding:
-        same = self.graph_hash == digest(data.graph.adjacency, data.graph.features)
-        vectors, logits = self.network(data.graph, seed=0).infer(*self.known if same else ())
-        notes = (OTHER_GRAPH,) if self.known and not same else ()
+        related = data.match is None or not data.match.refusal
+        labels = np.zeros((data.graph.nodes, len(self.weights["label"])), bool)
+        if self.known is not None and related:
+            labels = data.by_node(self.known)
+        vectors, logits = self.network(data.graph, seed=0).infer(labels)
+        notes = () if self.known is None or related else (OTHER_GRAPH,)
         return Embedding(vectors, class_logits=logits, model=self, notes=notes)
 
     def network(self, graph: Graph, seed: int) -> "ResidualNetwork":
@@ -123,7 +120,5 @@ class GNNModel(NodeModel):
         device = pick_device(self.device)
         features = graph.require_features(len(self.weights["input"])).astype(np.float32)
         features.data /= self.feature_scale
-        adjacency = normalised(damped_adjacency(graph))
-        return ResidualNetwork(
-            self.weights, operators_for(adjacency, features, seed, device), graph.nodes, device
-        )
+        steps = [normalised(damped(each)) for each in neighbourhoods(graph)]
+        return ResidualNetwork(self.weights, operators_for(steps, features, seed, device), device)

@@ -1,4 +1,7 @@
-"""The GNN's layers and their training: H ← H + relu(norm(H·W_own + Â·H·W_around))."""
+"""The GNN's layers and their training: H ← H + relu(norm(H·W_own + Â·H·W_around)).
+
+In a directed graph, the out-neighbours and the in-neighbours each add such a term of their own.
+"""
 
 import numpy as np
 import torch
@@ -17,15 +20,17 @@ WIDE = 100  # fewer features do not stand in for each other as words do, so none
 
 
 def initial_weights(
-    features: int, classes: int, params: Params, random: np.random.Generator
+    features: int, classes: int, steps: int, params: Params, random: np.random.Generator
 ) -> dict[str, Array]:
-    """The width is rounded up to one that the compiled loops take."""
+    """The width is rounded up to one that the compiled loops take. `steps` counts the Â."""
     width, layers = padded(params["hidden"]), params["layers"]
     return {
         "input": glorot(random, features, width),
         "label": glorot(random, classes, width),
         "own": np.stack([glorot(random, width, width) / 2 for _ in range(layers)]),
-        "around": np.stack([glorot(random, width, width) for _ in range(layers)]),
+        "around": np.array(
+            [[glorot(random, width, width) for _ in range(steps)] for _ in range(layers)]
+        ),
         "gain": np.ones((layers, width), np.float32),
         "shift": np.zeros((layers, width), np.float32),
         "output": glorot(random, width, classes) / 4,
@@ -35,9 +40,9 @@ def initial_weights(
 
 class ResidualNetwork:
     def __init__(
-        self, weights: dict[str, Array], operators: Operators, nodes: int, device: torch.device
+        self, weights: dict[str, Array], operators: Operators, device: torch.device
     ) -> None:
-        self.operators, self.nodes, self.device = operators, nodes, device
+        self.operators, self.device = operators, device
         self.parameters = {
             name: torch.tensor(values, device=device, requires_grad=True)
             for name, values in weights.items()
@@ -50,7 +55,9 @@ class ResidualNetwork:
         hidden = torch.addmm(hidden, shown, weights["label"])
         layers = (weights[name] for name in ("own", "around", "gain", "shift"))
         for own, around, gain, shift in zip(*layers, strict=True):
-            mixed = (hidden @ own).addmm_(steps.propagate(hidden), around)
+            mixed = hidden @ own
+            for step, weight in enumerate(around):
+                mixed.addmm_(steps.propagate(hidden, step), weight)
             hidden = hidden + steps.activate(layer_norm(mixed, gain.shape, gain, shift), dropout)
         return hidden, torch.addmm(weights["bias"], hidden, weights["output"])
 
@@ -59,10 +66,7 @@ class ResidualNetwork:
     ) -> dict[str, Array]:
         """The weights with the least loss on `stopping`, or the last if it has no nodes."""
         assert training.train_nodes is not None
-        known, held_out = (
-            self.shown(training.train_nodes, training.train_labels),
-            class_loss(stopping, self.device),
-        )
+        known, held_out = self.shown(training.label_matrix()), class_loss(stopping, self.device)
         optimiser = torch.optim.AdamW(
             self.parameters.values(), params["lr"], weight_decay=WEIGHT_DECAY, fused=True
         )
@@ -74,7 +78,7 @@ class ResidualNetwork:
             count = int(random.uniform(0, params["shown"]) * len(order))
             given, asked = map(training.only, np.split(order, [count]))
             optimiser.zero_grad()
-            shown = self.shown(given.train_nodes, given.train_labels)
+            shown = self.shown(given.label_matrix())
             class_loss(asked, self.device)(
                 self.forward(float(params["dropout"]), shown)[1]
             ).backward()
@@ -92,16 +96,12 @@ class ResidualNetwork:
                 break
         return best or self.weights()
 
-    def shown(self, *known: Array | None) -> Tensor:
-        """`known` are some nodes and their labels, or nothing."""
-        labels = np.zeros((self.nodes, len(self.parameters["label"])), np.float32)
-        if known:
-            labels[known[0]] = known[1]
-        return torch.as_tensor(labels, device=self.device)
+    def shown(self, labels: Array) -> Tensor:
+        return torch.as_tensor(labels, dtype=torch.float32, device=self.device)
 
     @torch.no_grad()
-    def infer(self, *known: Array) -> tuple[Array, Array]:
-        vectors, logits = self.forward(0.0, self.shown(*known))
+    def infer(self, labels: Array) -> tuple[Array, Array]:
+        vectors, logits = self.forward(0.0, self.shown(labels))
         return vectors.cpu().numpy(), logits.cpu().numpy()
 
     def weights(self) -> dict[str, Array]:

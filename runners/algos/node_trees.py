@@ -16,7 +16,7 @@ from runners.algos.base import (
 from runners.algos.logistic import CERTAIN, column_moments
 from runners.algos.trees import BoostedTrees
 from runners.arrays import Array, Params
-from runners.graphs.graph import Graph, neighbour_mean
+from runners.graphs.graph import Graph, neighbour_mean, neighbourhoods
 from runners.graphs.structure import node_roles, over_neighbours
 
 MAX_COLUMNS = 64  # of the features; wide sparse ones are better left to the linear models
@@ -110,8 +110,10 @@ class NodeTrees(NodeModel):
 def _table(graph: Graph, columns: Array) -> Array:
     if not len(columns):
         return node_roles(graph)
-    own, mean = graph.require_features()[:, columns].toarray(), neighbour_mean(graph)
+    own = graph.require_features()[:, columns].toarray()
+    mean, *directed = map(neighbour_mean, neighbourhoods(graph))
     blocks = [node_roles(graph), own, near := mean @ own, mean @ near]
+    blocks += [each @ own for each in directed]
     if len(columns) <= NARROW:
         blocks += [over_neighbours(graph, end, own) for end in (np.minimum, np.maximum)]
     return np.hstack(blocks)

@@ -65,7 +65,7 @@ def _forward(module: Any, inputs: dict[str, Any], named: dict[str, Any]) -> Arra
 
 
 def node_data(graph: Graph, nodes: Array | None, labels: Array | None, multi_label: bool) -> "Data":
-    arcs = graph.adjacency.tocoo()
+    arcs = graph.outgoing.tocoo()
     arrays = {"edge_index": np.array(arcs.coords, np.int64), "edge_weight": arcs.data}
     if graph.features is not None:
         arrays["x"] = graph.features.toarray()

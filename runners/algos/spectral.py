@@ -7,7 +7,7 @@ from scipy.special import iv
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
 from runners.arrays import Array, Params, random_stream, unit_rows
-from runners.graphs.graph import damped_adjacency, normalised
+from runners.graphs.graph import damped, normalised
 
 NOISE_POWER = 0.75
 CHEBYSHEV_TERMS = 10
@@ -35,6 +35,7 @@ class ProNE(_Factorisation):
     """
 
     tasks = ("classification",)
+    needs_symmetry = True
 
     def check(self, params: Params) -> None:
         super().check(params)
@@ -42,7 +43,7 @@ class ProNE(_Factorisation):
         require_between(params, "theta", 1e-6, 10)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        adjacency = damped_adjacency(data.graph)
+        adjacency = damped(data.graph.adjacency)
         odds = normalised(adjacency, 1, 0)
         noise = odds.sum(axis=0) ** NOISE_POWER
         odds.data = np.log(odds.data * noise.sum() / noise[odds.indices])
@@ -73,7 +74,10 @@ def _filtered(adjacency: csr_array, vectors: Array, params: Params) -> Array:
 
 
 class LowRank(_Factorisation):
-    """The truncated SVD of D^−power · A · D^−power. A link scores as in the restored A."""
+    """The truncated SVD of D^−power · A · D^−power. A link scores as in the restored A.
+
+    In a directed graph A holds the arcs, and the two D their out- and in-degrees.
+    """
 
     tasks = ("link_prediction",)
 
@@ -82,11 +86,12 @@ class LowRank(_Factorisation):
         require_between(params, "power", 0, 2)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        adjacency, power = damped_adjacency(data.graph), params["power"]
+        adjacency, power = damped(data.graph.outgoing), params["power"]
         matrix = normalised(adjacency, power, power)
         left, values, right = truncated_svd(matrix, params["dimension"], seed)
-        scale = np.outer(adjacency.sum(axis=1) ** np.float32(power), np.sqrt(values))
-        return Embedding(left * scale, context=right * scale)
+        sums = (adjacency.sum(axis=axis) ** np.float32(power) for axis in (1, 0))
+        sources, targets = (np.outer(each, np.sqrt(values)) for each in sums)
+        return Embedding(left * sources, context=right * targets)
 
 
 def truncated_svd(matrix: csr_array, rank: int, seed: int) -> tuple[Array, Array, Array]:

@@ -34,8 +34,8 @@ class NodeEnsemble(NodeModel):
             self.models, self.classifiers, self.decisions, strict=True
         ):
             embedding = as_embedding(model, data)
-            vectors = vectors if vectors.size else embedding.vectors
-            outputs = classifier.applying(model).outputs(embedding, data.graph, nodes)
+            vectors = vectors if vectors.size else embedding.exported_vectors
+            outputs = classifier.applying(data).outputs(embedding, data.graph, nodes)
             views.append(probabilities(decision, *outputs))
         logits = self.combiner.logits(np.array(views), node_roles(data.graph))
         return Embedding(vectors, class_logits=logits)

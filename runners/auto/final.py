@@ -10,6 +10,7 @@ import numpy as np
 
 from runners.algos.base import Candidate, Embedding, NodeData, as_embedding
 from runners.algos.graph_base import classify
+from runners.algos.stored import model_of
 from runners.arrays import Array, Params
 from runners.auto.combiner import Combiner
 from runners.auto.ensemble import GraphEnsemble, NodeEnsemble, probabilities
@@ -25,7 +26,7 @@ from runners.tasks.graph_classification import CollectionProblem
 from runners.tasks.link_prediction import LinkProblem
 from runners.tasks.metrics import micro_f1
 from runners.tasks.node_problem import checked_fit, node_algorithm, replayed
-from runners.tasks.predictors import NodeClassifier, Predictor, model_of
+from runners.tasks.predictors import NodeClassifier, Predictor
 from runners.tuners.space import Space
 
 
@@ -87,8 +88,8 @@ class Final(ABC):
     def fit_single(self, finalist: Finalist) -> Fitted: ...
 
     @abstractmethod
-    def vectors(self, finalist: Finalist) -> Array:
-        """From a fit on all the data."""
+    def embedder(self, finalist: Finalist) -> tuple[object, Array]:
+        """The model of a fit on all the data, and its vectors."""
 
 
 def final_for(
@@ -166,8 +167,9 @@ class NodeFinal(ClassFinal):
             embedding = problem.refit(candidate, self.seed, self.threads, labelled, asked)
         return embedding, problem.classifier(node_algorithm(candidate), embedding, labelled)
 
-    def vectors(self, finalist: Finalist) -> Array:
-        return self._refit(finalist)[0].vectors
+    def embedder(self, finalist: Finalist) -> tuple[object, Array]:
+        embedding, classifier = self._refit(finalist)
+        return model_of(embedding, self.problem.graph, classifier.positional), embedding.vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
         val = finalist.evidence.outputs[0]
@@ -195,9 +197,9 @@ class GraphFinal(ClassFinal):
         with finalist.member.blamed():
             return problem.refit(finalist.candidate, self.seed, self.threads, problem.labelled)
 
-    def vectors(self, finalist: Finalist) -> Array:
-        problem = self.problem
-        return classify(self._refit(finalist), problem.graphs, len(problem.class_names)).vectors
+    def embedder(self, finalist: Finalist) -> tuple[object, Array]:
+        problem, model = self.problem, self._refit(finalist)
+        return model, classify(model, problem.graphs, len(problem.class_names)).vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
         val, test = finalist.evidence.outputs
@@ -246,10 +248,12 @@ class LinkFinal(Final):
 
         return scores(model), {s: scores(without(s)) for s in dict.fromkeys(examples.signals) if s}
 
-    def vectors(self, finalist: Finalist) -> Array:
+    def embedder(self, finalist: Finalist) -> tuple[object, Array]:
         data = NodeData(self.problem.dataset.graph, score=replayed(finalist.evidence.asked))
         with finalist.member.blamed():
-            return checked_fit(finalist.candidate, data, self.seed, self.threads).vectors
+            embedding = checked_fit(finalist.candidate, data, self.seed, self.threads)
+        positional = node_algorithm(finalist.candidate).positional
+        return model_of(embedding, data.graph, positional), embedding.vectors
 
     def fit_single(self, finalist: Finalist) -> Fitted:
         with finalist.member.blamed():

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from runners.algos.base import Embedding, LinkScores, NodeData, NodeModel, as_embedding
+from runners.algos.base import LinkScores, NodeData, NodeModel, as_embedding
 from runners.algos.model import Model
+from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream, unit_rows
 from runners.auto.members import Member
 from runners.graphs.structure import node_roles
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, Factors, keep_best
 from runners.tasks.link_scores import link_scorer, nearest_decoder, pair_scores
 from runners.tasks.node_problem import checked_fit, node_algorithm, replayed
-from runners.tasks.predictors import model_of
 
 ROLES = [0, 1, 5]  # of `node_roles`: the degree, the clustering and the neighbours' degree
+ARC_ROLES = [13, 14, 15, 16]  # the out- and in-degree, and their shares of the degree
 HALF_LIVES = (0.03, 0.2)  # as shares of the edges, in the order of their times
 
 
@@ -38,9 +39,7 @@ class Scorer(Model):
 class LinkTable:
     """Each scorer proposes its `count` best links for a node, and so does recent activity."""
 
-    def __init__(
-        self, scorers: Sequence[Scorer], recent: NodeModel | None, data: NodeData, count: int
-    ) -> None:
+    def __init__(self, scorers: Sequence[Scorer], data: NodeData, count: int) -> None:
         self.graph, self.count = data.graph, count
         # In training, a node without an edge always has a hidden one. So it is never a target.
         self.candidates = Candidates(self.graph, self.graph, self.graph.degrees > 0, 0)
@@ -50,16 +49,18 @@ class LinkTable:
         self.signals: list[str] = []
         for scorer in scorers:
             embedding = as_embedding(scorer.model, data)
-            self.vectors = self.vectors if self.vectors.size else embedding.vectors
-            forms = [(link_scorer(embedding, nearest_decoder(embedding, "biased")), True)]
+            self.vectors = self.vectors if self.vectors.size else embedding.exported_vectors
+            decoder = nearest_decoder(embedding, "biased")
+            forms = [(link_scorer(embedding, decoder, self.graph.directed), True)]
             if embedding.context is not None:
                 centred = unit_rows(embedding.vectors - embedding.vectors.mean(axis=0))
                 forms.append((Factors(*[np.ascontiguousarray(centred, np.float32)] * 2), False))
             self._scorers += forms
             self.signals += [scorer.signal] * 3 * len(forms)
-        about = [("role", column) for column in node_roles(self.graph).T[ROLES]]
+        roles = ROLES + ARC_ROLES * self.graph.directed
+        about = [("role", column) for column in node_roles(self.graph).T[roles]]
         about += [] if self.graph.sides is None else [("role", self.graph.sides)]
-        times = [*as_embedding(recent, data).vectors.T] if recent else []
+        times = _activity(data)
         about += [("time", column) for column in times]
         self._lately = times[-len(HALF_LIVES) :]
         self._about = np.column_stack([column for _, column in about]).astype(np.float32)
@@ -106,10 +107,10 @@ class LinkTable:
         return (places[:, None] * self.graph.nodes + targets)[(targets >= 0) & (best != 0)]
 
 
-def activity(data: NodeData) -> NodeModel | None:
-    """As vectors: how new a node's last and first edges are, and how many it has had lately."""
+def _activity(data: NodeData) -> list[Array]:
+    """How new each node's last and first edges are, and how many it has had lately."""
     if data.edge_times is None:
-        return None
+        return []
     from scipy.stats import rankdata
 
     ends, nodes = data.graph.edge_list()[0].T.ravel(), data.graph.nodes
@@ -117,4 +118,4 @@ def activity(data: NodeData) -> NodeModel | None:
     np.minimum.at(last := np.ones(nodes), ends, ages)
     np.maximum.at(first := np.zeros(nodes), ends, ages)
     lately = [np.bincount(ends, 0.5 ** (ages / half_life), nodes) for half_life in HALF_LIVES]
-    return model_of(Embedding(np.column_stack([last, first, *lately])), data.graph, True)
+    return [last, first, *lately]

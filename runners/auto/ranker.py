@@ -22,9 +22,10 @@ from runners.algos.base import (
 from runners.algos.model import State
 from runners.algos.trees import BoostedTrees
 from runners.arrays import Array, Params, random_stream
-from runners.auto.link_table import LinkTable, Scorer, activity
+from runners.auto.link_table import LinkTable, Scorer
 from runners.auto.members import Member
-from runners.graphs.graph import symmetric_adjacency
+from runners.errors import InputError
+from runners.graphs.graph import entries
 
 HIDDEN_SHARE = 1 / 7
 MAX_QUERIES = 4000
@@ -80,40 +81,33 @@ class LinkRanker(NodeAlgorithm):
             member.algorithm.warm_up()
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> "RankerModel":
-        graph = data.graph
-        scorers = [
-            member
-            for member in self.members
-            if not (member.algorithm.needs_features and graph.features is None)
-            and not (member.algorithm.needs_common_neighbours and graph.sides is not None)
-        ]
+        scorers = [each for each in self.members if not each.algorithm.unsuited(data.graph, "")]
         examples = _examples(scorers, data, params["candidates"], seed, threads)
         columns = np.arange(len(examples.signals))
         trees = examples.trees(columns, params, seed, threads)
         fitted = [Scorer.fit(each, data, seed, threads) for each in scorers]
-        return RankerModel(fitted, trees, columns, params["candidates"], activity(data), examples)
+        timed = data.edge_times is not None
+        return RankerModel(fitted, trees, columns, params["candidates"], timed, examples)
 
 
 def _examples(
     scorers: Sequence[Member], data: NodeData, count: int, seed: int, threads: int
 ) -> Examples:
     graph, times, rng = data.graph, data.edge_times, random_stream(seed, "ranker")
-    pairs, weights = graph.edge_list()
+    pairs, weights = graph.edge_list()[0], graph.edge_weights()
     order = rng.permutation(len(pairs))
     if times is not None:  # the newest are hidden, as the future is
         order = order[np.argsort(-times[order].astype(float), kind="stable")]
     hidden, kept = map(np.sort, np.split(order, [int(np.ceil(HIDDEN_SHARE * len(order)))]))
     inner = NodeData(graph.with_edges(pairs[kept], weights[kept]))
     inner = replace(inner, edge_times=None if times is None else times[kept])
-    table = LinkTable(
-        [Scorer.fit(each, inner, seed, threads) for each in scorers], activity(inner), inner, count
-    )
-    wanted = symmetric_adjacency(graph.nodes, pairs[hidden])
-    queries = np.sort(rng.permutation(np.unique(pairs[hidden]))[:MAX_QUERIES])
+    table = LinkTable([Scorer.fit(each, inner, seed, threads) for each in scorers], inner, count)
+    wanted = graph.with_edges(pairs[hidden], weights[hidden]).outgoing
+    queries = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:MAX_QUERIES])
     batches = []
     for nodes in table.candidates.batches(queries):
         rows, targets, block = table.of(nodes)
-        hit = wanted[nodes[rows], targets] > 0 if len(rows) else np.zeros(0, bool)
+        hit = entries(wanted, nodes[rows], targets) > 0
         rate = min(MAX_ROWS / len(queries) * len(nodes) / max(len(rows), 1), 1)
         drawn = hit | (rng.random(len(hit)) < rate)
         # Every node counts alike in a recall, so a hub's many hidden edges each weigh less.
@@ -133,14 +127,17 @@ class RankerModel(NodeModel):
     trees: BoostedTrees
     columns: Array
     count: int
-    activity: NodeModel | None
+    timed: bool
     examples: Examples | None = None
 
     def state(self) -> State:
         return vars(self) | {"examples": None}
 
     def table(self, data: NodeData) -> LinkTable:
-        return LinkTable(self.scorers, self.activity, data, self.count)
+        if self.timed and data.edge_times is None:
+            raise InputError("The model uses the edges' times. Name them with task.time_column.")
+        own = data if self.timed else replace(data, edge_times=None)
+        return LinkTable(self.scorers, own, self.count)
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         table = self.table(data)

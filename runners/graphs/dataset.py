@@ -43,10 +43,22 @@ class Labels:
 
 @dataclass(frozen=True, eq=False)
 class FirstSeen:
-    """When each edge of `Graph.edge_list` first appeared, and its weight at that time."""
+    """When each edge first appeared, and its weight at that time, shaped like `edge_weights`.
+
+    In a directed graph, an arc that never appeared has the time of its reverse.
+    """
 
     times: Array
     weights: Array
+
+    @property
+    def edge_times(self) -> Array:
+        return self.times if self.times.ndim == 1 else self.times.min(axis=1)
+
+    def weights_of(self, edges: Array) -> Array:
+        """As they stood when the last of these edges appeared, so without any later reverse arc."""
+        known = self.times[edges] <= self.edge_times[edges].max(initial=self.times.min())
+        return self.weights[edges] * known
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +93,7 @@ class NodeDataset:
         """A hash of the contents, whatever files or objects they were read from."""
         graph, sides = self.graph, self.graph.sides is not None and self.side_names
         parts = [graph.adjacency, graph.features, graph.sides, sides, self.feature_schema]
+        parts += [graph.arcs] * graph.directed
         more = (vars(each).values() for each in (self.labels, self.first_seen) if each)
         return digest(self.node_ids, *parts, *chain(*more))
 
@@ -100,8 +113,12 @@ def numbered(count: int, first: int = 0) -> Array:
 
 def _graph_facts(dataset: NodeDataset) -> Iterator[str]:
     graph = dataset.graph
-    kind = "weighted undirected edge" if graph.weighted else "undirected edge"
-    yield f"{counted(graph.nodes, 'node')}, {counted(graph.edges, kind)}"
+    weighted = "weighted " * graph.weighted
+    edges = counted(graph.edges, f"{weighted}undirected edge")
+    if graph.arcs is not None:
+        mutual = counted(graph.arcs.nnz - graph.edges, "mutual pair")
+        edges = f"{counted(graph.arcs.nnz, f'{weighted}arc')} ({mutual})"
+    yield f"{counted(graph.nodes, 'node')}, {edges}"
     if graph.sides is not None:
         first, second = map(quoted, dataset.side_names)
         yield f"Two sides: {(~graph.sides).sum():,} in {first}, {graph.sides.sum():,} in {second}"

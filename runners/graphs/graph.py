@@ -1,4 +1,4 @@
-"""An undirected graph, held as CSR arrays."""
+"""A graph, held as CSR arrays."""
 
 from dataclasses import dataclass, replace
 
@@ -17,17 +17,20 @@ class Graph:
     adjacency: symmetric, float32, int32 sorted indices, no loops; all ones when unweighted.
     features: n × f, float32.
     sides: in a two-sided graph, False for the nodes of the first side and True for the second.
+    arcs: in a directed graph, like `adjacency` but with a row for each source and a column for
+        each target. An edge is then a pair of nodes with an arc in one direction or in both.
     """
 
     adjacency: csr_array
     features: csr_array | None = None
     sides: Array | None = None
+    arcs: csr_array | None = None
 
     def __post_init__(self) -> None:
         adjacency, (rows, columns) = self.adjacency, self.adjacency.shape
         if rows != columns or adjacency.diagonal().any() or not _symmetric(adjacency):
             raise InputError("A Graph's adjacency must be square and symmetric, without loops.")
-        for name, part in (("features", self.features), ("sides", self.sides)):
+        for name, part in vars(self).items():
             if part is not None and part.shape[0] != rows:
                 raise InputError(f"{name} has {part.shape[0]:,} rows for {rows:,} nodes.")
 
@@ -52,7 +55,16 @@ class Graph:
 
     @property
     def weighted(self) -> bool:
-        return bool((self.adjacency.data != 1).any())
+        return bool((self.outgoing.data != 1).any())
+
+    @property
+    def directed(self) -> bool:
+        return self.arcs is not None
+
+    @property
+    def outgoing(self) -> csr_array:
+        """Where each node leads: along its arcs, or without a direction along all its edges."""
+        return self.adjacency if self.arcs is None else self.arcs
 
     def require_features(self, count: int | None = None) -> csr_array:
         """The features, for a model that was trained on `count` of them."""
@@ -77,19 +89,31 @@ class Graph:
         pairs = np.column_stack([rows[upper], self.adjacency.indices[upper]])
         return pairs, self.adjacency.data[upper]
 
+    def edge_weights(self) -> Array:
+        """Those of `edge_list`. If directed E × 2: of u → v and of v → u, or 0 without that arc."""
+        pairs, weights = self.edge_list()
+        if self.arcs is None:
+            return weights
+        return np.column_stack([entries(self.arcs, *ends) for ends in (pairs.T, pairs.T[::-1])])
+
     def with_edges(self, pairs: Array, weights: Array | None = None) -> "Graph":
-        """The same nodes, joined by other edges."""
-        return replace(self, adjacency=symmetric_adjacency(self.nodes, pairs, weights))
+        """The same nodes, joined by other edges. `weights` are like `edge_weights`."""
+        adjacency, arcs = edge_matrices(self.nodes, pairs, weights)
+        return replace(self, adjacency=adjacency, arcs=arcs)
 
     def subgraph(self, nodes: Array) -> "Graph":
         """The graph induced by `nodes`, renumbered in their order."""
-        adjacency = self.adjacency[nodes][:, nodes]
-        adjacency.sort_indices()
         return Graph(
-            adjacency,
+            self.adjacency[nodes][:, nodes].sorted_indices(),
             None if self.features is None else self.features[nodes],
             None if self.sides is None else self.sides[nodes],
+            None if self.arcs is None else self.arcs[nodes][:, nodes].sorted_indices(),
         )
+
+
+def entries(matrix: csr_array, rows: Array, columns: Array) -> Array:
+    """SciPy returns a sparse matrix where there are none."""
+    return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)
 
 
 def _symmetric(matrix: csr_array) -> bool:
@@ -108,6 +132,19 @@ def symmetric_adjacency(nodes: int, pairs: Array, weights: Array | None = None) 
     return adjacency
 
 
+def edge_matrices(
+    nodes: int, pairs: Array, weights: Array | None
+) -> tuple[csr_array, csr_array | None]:
+    """A graph's `adjacency` and `arcs`. With weights, an edge weighs the sum of its arcs."""
+    if weights is None or weights.ndim == 1:
+        return symmetric_adjacency(nodes, pairs, weights), None
+    present, ends = weights > 0, pairs.astype(np.int32, copy=False)
+    values = weights[present].astype(np.float32)
+    arcs = csr_array((values, (ends[present], ends[:, ::-1][present])), shape=(nodes, nodes))
+    totals = weights.sum(axis=1) if (values != 1).any() else None
+    return symmetric_adjacency(nodes, pairs, totals), arcs
+
+
 def pair_keys(first: Array, second: Array, nodes: int) -> Array:
     """A number for each unordered pair. Those of `Graph.edge_list` come out sorted."""
     keys = np.minimum(first, second).astype(np.int64)
@@ -116,32 +153,41 @@ def pair_keys(first: Array, second: Array, nodes: int) -> Array:
     return keys
 
 
-def unit_mean_adjacency(graph: Graph) -> csr_array:
+def unit_mean(matrix: csr_array) -> csr_array:
     """Weights scaled to a mean of 1, so that cents and euros give the same embedding."""
-    adjacency = graph.adjacency
-    if not graph.weighted:
-        return adjacency
-    weights = (adjacency.data / (adjacency.data.mean(dtype=np.float64) or 1)).astype(np.float32)
-    return csr_array((weights, adjacency.indices, adjacency.indptr), shape=adjacency.shape)
+    if (matrix.data == 1).all():
+        return matrix
+    return _reweighted(matrix, matrix.data / (matrix.data.mean(dtype=np.float64) or 1))
 
 
-def damped_adjacency(graph: Graph) -> csr_array:
+def damped(matrix: csr_array) -> csr_array:
     """Weights as log2(1 + weight / median), so that a few heavy edges do not drown the rest."""
-    adjacency = graph.adjacency
-    if not graph.weighted:
-        return adjacency
-    weights = np.log1p(adjacency.data / np.median(adjacency.data.astype(np.float64))) / np.log(2)
-    return csr_array((weights.astype("f"), adjacency.indices, adjacency.indptr), adjacency.shape)
+    if (matrix.data == 1).all():
+        return matrix
+    median = np.median(matrix.data.astype(np.float64))
+    return _reweighted(matrix, np.log1p(matrix.data / median) / np.log(2))
 
 
-def normalised(adjacency: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
-    """D^−rows · A · D^−columns, where D holds the row sums. (1, 0) takes the neighbours' mean."""
-    strengths = adjacency.sum(axis=1)
-    strengths = np.where(strengths > 0, strengths, 1)
-    left, right = (diags_array(strengths ** np.float32(-power)) for power in (rows, columns))
-    return csr_array(left @ adjacency @ right)
+def _reweighted(matrix: csr_array, weights: Array) -> csr_array:
+    return csr_array((weights.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
-def neighbour_mean(graph: Graph) -> csr_array:
-    """The matrix that gives each node the mean over its neighbours, by their damped weights."""
-    return normalised(damped_adjacency(graph), 1, 0)
+def normalised(matrix: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
+    """Each entry divided by its row's sum and its column's, to these powers. (1, 0) takes means."""
+    left, right = (
+        diags_array(np.where(sums > 0, sums, 1) ** np.float32(-power))
+        for sums, power in ((matrix.sum(axis=1), rows), (matrix.sum(axis=0), columns))
+    )
+    return csr_array(left @ matrix @ right)
+
+
+def neighbourhoods(graph: Graph) -> list[csr_array]:
+    """Each node's neighbours; if directed, then also its out-neighbours and its in-neighbours."""
+    if graph.arcs is None:
+        return [graph.adjacency]
+    return [graph.adjacency, graph.arcs, csr_array(graph.arcs.T)]
+
+
+def neighbour_mean(neighbours: csr_array) -> csr_array:
+    """The matrix that gives each node the mean over its `neighbours`, by their damped weights."""
+    return normalised(damped(neighbours), 1, 0)

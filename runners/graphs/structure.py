@@ -4,9 +4,10 @@ from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
+from scipy.sparse import csr_array
 
 from runners.arrays import Array
-from runners.graphs.graph import Graph, normalised
+from runners.graphs.graph import Graph, neighbourhoods, normalised
 from runners.graphs.sampling import core_numbers
 
 PAGERANK_STEPS, DAMPING = 20, 0.85
@@ -17,17 +18,33 @@ _roles: WeakKeyDictionary[Graph, Array] = WeakKeyDictionary()
 def node_roles(graph: Graph) -> Array:
     """Degree, clustering, PageRank, core number and mean weight, and the neighbours' mean of each.
 
-    Then come the least, the greatest and the spread of the neighbours' degrees.
+    Then come the least, the greatest and the spread of the neighbours' degrees, and in a
+    directed graph the `arc_roles`.
     """
     if graph not in _roles:
         degrees, mean = graph.degrees.astype(np.float64), normalised(graph.adjacency, 1, 0)
         weights = graph.adjacency.sum(axis=1) / np.maximum(degrees, 1)
-        own = [degrees, clustering(graph), pagerank(graph), core_numbers(graph), weights]
+        own = [degrees, clustering(graph), pagerank(graph.adjacency), core_numbers(graph), weights]
         around = mean @ np.column_stack(own)
         spread = np.sqrt(np.maximum(mean @ degrees**2 - around[:, 0] ** 2, 0))
         ends = [over_neighbours(graph, end, degrees) for end in (np.minimum, np.maximum)]
-        _roles[graph] = np.column_stack([*own, around, *ends, spread]).astype(np.float32)
+        columns = [*own, around, *ends, spread, arc_roles(graph)]
+        _roles[graph] = np.column_stack(columns).astype(np.float32)
     return _roles[graph]
+
+
+def arc_roles(graph: Graph) -> Array:
+    """Out- and in-degree, the shares of a node's edges that leave and enter it, and PageRank along
+    and against the arcs. Then their means over the out-neighbours, and over the in-neighbours.
+
+    An undirected graph has no columns.
+    """
+    if not (ways := neighbourhoods(graph)[1:]):
+        return np.empty((graph.nodes, 0))
+    degrees = np.column_stack([np.diff(way.indptr) for way in ways])
+    shares = degrees / np.maximum(graph.degrees, 1)[:, None]
+    own = np.column_stack([degrees, shares, *map(pagerank, ways)])
+    return np.hstack([own, *(normalised(way, 1, 0) @ own for way in ways)])
 
 
 def over_neighbours(graph: Graph, reduce: np.ufunc, values: Array) -> Array:
@@ -39,9 +56,9 @@ def over_neighbours(graph: Graph, reduce: np.ufunc, values: Array) -> Array:
     return found
 
 
-def pagerank(graph: Graph) -> Array:
-    """Scaled to a mean of about 1, so that graphs of different sizes compare."""
-    step, ranks = normalised(graph.adjacency, 0, 1), np.ones(graph.nodes)
+def pagerank(sources: csr_array) -> Array:
+    """Each node draws on those in its row. A mean of about 1 lets graphs of any size compare."""
+    step, ranks = normalised(sources, 0, 1), np.ones(sources.shape[0])
     for _ in range(PAGERANK_STEPS):
         ranks = 1 - DAMPING + DAMPING * (step @ ranks)
     return ranks

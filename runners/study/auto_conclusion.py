@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runners.algos.base import Algorithm
+from runners.algos.model import Model
 from runners.auto.allocator import leaders
 from runners.auto.final import Finalist, final_for
 from runners.auto.members import Member, MemberError
@@ -168,7 +169,9 @@ def _write_winner(
             found.embedder = embedder.member.name
             found.notes.append(f"embeddings.csv is from {found.embedder}, the best with vectors.")
             if not predictions.vectors["embeddings"].size:
-                predictions = replace(predictions, vectors={"embeddings": final.vectors(embedder)})
+                fitted, vectors = final.embedder(embedder)
+                model.embedder = fitted if isinstance(fitted, Model) else None
+                predictions = replace(predictions, vectors={"embeddings": vectors})
         own = not all(finalist.member.built_in for finalist in finalists)
         written = folder, settings["formats"], problem, model, predictions, out_of_fold
         found.notes += write_model(*written, own)

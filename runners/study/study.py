@@ -40,11 +40,15 @@ from runners.tasks.base import Problem, Task
 from runners.tasks.export import check_formats, node_columns, write_table
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
-from runners.wording import counted
+from runners.wording import counted, listed
 from runners.workers.pool import InlinePool, WorkerPool
 
 PACKAGES = ("eautogr", "numpy", "scipy", "numba", "torch", "torch-geometric")
 REUSED = "This study began with the {} of one that had narrower ranges."
+OWN_DIRECTIONS = (
+    "Your algorithm has the directions in data.graph.arcs and data.pyg. data.graph.adjacency is "
+    "the undirected graph."
+)
 
 
 class Observer:
@@ -170,7 +174,7 @@ class Study:
             loop = (AutoLoop if self.is_auto else TrialLoop)(
                 self, budget, folder, pool or InlinePool(), observe, started
             )
-            loop.notes += notes
+            loop.notes += [*notes, *self._direction_notes()]
             # Refuse now, and not after the trials, if the user has changed a file that will be
             # replaced.
             results = set(read_receipt(path)) - {"config.yaml"}
@@ -188,6 +192,19 @@ class Study:
             for observer in observers:
                 observer.ended(path)
         return result
+
+    def _direction_notes(self) -> list[str]:
+        if not (isinstance(self.data, NodeDataset) and self.data.graph.directed):
+            return []
+        named = {m.name: m.algorithm for m in self.members}
+        named = named or {self.config["algo"]["name"]: self.algorithm}
+        notes = []
+        if names := [name for name, each in named.items() if each.needs_symmetry]:
+            need = "needs" if len(names) == 1 else "need"
+            notes.append(f"{listed(names)} {need} symmetry, and so got the undirected graph.")
+        if any(own_code(each) and not each.needs_symmetry for each in named.values()):
+            notes.append(OWN_DIRECTIONS)
+        return notes
 
     def _has_ended(self, path: Path, budget: Budget) -> bool:
         """Whether the search is done and its winner exported."""

@@ -225,13 +225,5 @@ class Task(ABC):
             )
         elif self.name not in algorithm.tasks:
             raise InputError(f"{name} is for task={algorithm.tasks[0]}, and this is {self.name}.")
-        elif algorithm.needs_features and data.graph.features is None:
-            raise InputError(
-                f"{name} needs node features, and {data.name} has none. Give dataset.features, or "
-                "choose an algorithm that does without."
-            )
-        elif algorithm.needs_common_neighbours and data.graph.sides is not None:
-            raise InputError(
-                f"{name} counts common neighbours, and nodes on different sides of {data.name} "
-                "have none. Choose another algorithm, such as algo=paths_of_length_three."
-            )
+        elif reason := algorithm.unsuited(data.graph, data.name):
+            raise InputError(f"{name} {reason}")

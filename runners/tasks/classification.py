@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from runners.algos.base import Candidate, Embedding, NodeAlgorithm, NodeData
 from runners.algos.logistic import LogisticHead
+from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, true_or_false, whole_number
 from runners.graphs.dataset import UNLISTED, Dataset, Labels, NodeDataset
@@ -27,7 +28,7 @@ from runners.tasks.node_problem import (
     one_graph,
     replayed,
 )
-from runners.tasks.predictors import NodeClassifier, NodePredictor, model_of
+from runners.tasks.predictors import NodeClassifier, NodePredictor
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -38,6 +39,7 @@ from runners.tasks.splits import (
     stopping_split,
     validation_folds,
 )
+from runners.tasks.training_graph import TrainingGraph
 from runners.wording import counted
 
 SUBGRAPH_VAL_SHARE = 0.4  # a tenth of a subgraph would give scores that are mostly noise
@@ -306,8 +308,9 @@ class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFi
         sides = set() if graph.sides is None else set(graph.sides[self.labelled].tolist())
         predictor = NodePredictor(
             model=model_of(embedding, graph, positional),
-            feature_schema=None if positional else self.dataset.feature_schema,
+            feature_schema=self.dataset.feature_schema,
             positional=positional,
+            trained_on=TrainingGraph.of(self.dataset),
             classifier=classifier,
             decision=replace(self.decide(val, calibrate=True), shares=shares),
             class_names=self.class_names,

@@ -1,4 +1,7 @@
-"""Hide edges from training, and score how well they are found again."""
+"""Hide edges from training, and score how well they are found again.
+
+In a directed graph an edge is hidden with both of its arcs, since one would give the other away.
+"""
 
 from dataclasses import dataclass
 
@@ -6,7 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array, random_stream
-from runners.graphs.graph import Graph, pair_keys, symmetric_adjacency
+from runners.graphs.dataset import FirstSeen
+from runners.graphs.graph import Graph, pair_keys
 from runners.tasks.link_ranking import (
     EXHAUSTIVE_NODES,
     Candidates,
@@ -27,7 +31,10 @@ MAX_ROUNDS = 500
 
 @dataclass(frozen=True, eq=False)
 class RankedEdges:
-    """The edges of one part. Each of the `queries` ranks all of its candidates."""
+    """The edges of one part. Each of the `queries` ranks all of its candidates.
+
+    `adjacency` has what each node is to find: its edges, or the arcs that leave it.
+    """
 
     metric: str
     edges: Array
@@ -48,7 +55,7 @@ class RankedEdges:
 
 @dataclass(frozen=True, eq=False)
 class PairedEdges:
-    """The edges of one part, and a non-edge for each."""
+    """The edges of one part, and a non-edge for each. In a directed graph they are arcs."""
 
     metric: str
     edges: Array
@@ -92,24 +99,35 @@ def hide_edges(
     negatives: str,
     seed: int,
     rng: np.random.Generator,
-    weights: Array | None = None,
+    first_seen: FirstSeen | None = None,
 ) -> HiddenEdges | None:
-    """None if the graph is so dense that there is little to rank them against."""
-    pairs, own_weights = graph.edge_list()
-    weights = own_weights if weights is None else weights
-    training = graph.with_edges(pairs[split.train], weights[split.train])
+    """None if the graph is so dense that there is little to rank them against.
+
+    With `first_seen`, each part has the weights and arcs of its own time, and nothing later.
+    """
+    pairs, weights = graph.edge_list()[0], graph.edge_weights()
+
+    def edges_of(part: Array) -> tuple[Array, Array]:
+        return pairs[part], first_seen.weights_of(part) if first_seen else weights[part]
+
+    training = graph.with_edges(*edges_of(split.train))
     # A node without a training edge is known only from its held-out edges, so being listed gives
     # them away. The papers' uniform non-edges keep such nodes all the same.
     uniform = metric in BINARY_METRICS and negatives == "uniform"
     eligible = (training.degrees > 0) | uniform
-    val, test = (pairs[part][eligible[pairs[part]].all(axis=1)] for part in (split.val, split.test))
+    parts = []
+    for ends, own in map(edges_of, (split.val, split.test)):
+        scored = eligible[ends].all(axis=1)
+        parts.append((ends[scored], own[scored]))
+    (val, _), (test, _) = parts
     if graph.non_edges < 2 * (len(val) + len(test)):
         return None
     candidates = Candidates(training, training, eligible, seed)
 
     if metric in BINARY_METRICS:
-        degrees = None if uniform else training.degrees
-        others = draw_negatives(graph, np.vstack([val, test]), rng, degrees)
+        if graph.directed:  # one arc of a mutual pair, so that the items are independent
+            val, test = (_one_arc(*part, rng) for part in parts)
+        others = draw_negatives(graph, np.vstack([val, test]), rng, None if uniform else training)
         if others is None:
             return None
         return HiddenEdges(
@@ -118,35 +136,44 @@ def hide_edges(
             PairedEdges(metric, test, others[len(val) :], candidates, test=True),
         )
 
-    def ranked(edges: Array, candidates: Candidates) -> RankedEdges:
-        queries = np.sort(rng.permutation(np.unique(edges))[:MAX_QUERIES])
-        adjacency = symmetric_adjacency(graph.nodes, edges)
-        return RankedEdges(metric, edges, adjacency, queries, candidates)
+    def ranked(edges: Array, weights: Array, candidates: Candidates) -> RankedEdges:
+        wanted = graph.with_edges(edges, weights > 0).outgoing
+        queries = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:MAX_QUERIES])
+        return RankedEdges(metric, edges, wanted, queries, candidates)
 
     # Test edges stay among the validation's candidates, so that no choice depends on them.
     known = graph.with_edges(np.vstack([pairs[split.train], val]))
-    return HiddenEdges(
-        training, ranked(val, candidates), ranked(test, Candidates(training, known, eligible, seed))
-    )
+    later = Candidates(training, known, eligible, seed)
+    return HiddenEdges(training, ranked(*parts[0], candidates), ranked(*parts[1], later))
+
+
+def _one_arc(pairs: Array, weights: Array, rng: np.random.Generator) -> Array:
+    backward = ((weights > 0) + rng.random(weights.shape)).argmax(axis=1)
+    return np.where(backward[:, None], pairs[:, ::-1], pairs)
 
 
 def draw_negatives(
-    graph: Graph, positives: Array, rng: np.random.Generator, degrees: Array | None = None
+    graph: Graph, positives: Array, rng: np.random.Generator, training: Graph | None = None
 ) -> Array | None:
     """One non-edge of `graph` for each of `positives`, all distinct. None if too few exist.
 
-    Each end is drawn from the side of the positive's end: uniformly, or with `degrees` from
-    the nodes of most similar degree above 0, in a window that widens until a non-edge is found.
+    Each end is drawn from the side of the positive's end: uniformly, or from the nodes of most
+    similar degree above 0 in `training`, in a window that widens until a non-edge is found. An
+    arc's source is matched by its out-degree, and its target by its in-degree.
     """
     nodes = graph.nodes
     sides = np.zeros(nodes, bool) if graph.sides is None else graph.sides
-    boundary = nodes - int(sides.sum())
-    order = np.lexsort((rng.random(nodes), np.zeros(nodes) if degrees is None else degrees, sides))
-    ranks = np.argsort(order)[positives]
-    isolated = np.bincount(sides[:0] if degrees is None else sides[degrees == 0], minlength=2)
+    boundary, ties = nodes - int(sides.sum()), rng.random(nodes)
+    linked, degrees = np.ones(nodes, bool), np.zeros((2, nodes))
+    if training is not None:
+        linked = training.degrees > 0
+        degrees = np.array([(training.outgoing != 0).sum(axis=axis) for axis in (1, 0)])
+    order, ends = np.array([np.lexsort((ties, own, linked, sides)) for own in degrees]), [0, 1]
+    ranks = np.argsort(order)[ends, positives]
+    isolated = np.bincount(sides[~linked], minlength=2)
     side_start = np.where(sides[positives], boundary + isolated[1], isolated[0])
     side_stop = np.where(sides[positives], nodes, boundary)
-    window = nodes if degrees is None else FIRST_WINDOW
+    window = nodes if training is None else FIRST_WINDOW
     edges, _ = graph.edge_list()
     edge_keys = pair_keys(edges[:, 0], edges[:, 1], nodes)
 
@@ -156,7 +183,7 @@ def draw_negatives(
     for _ in range(MAX_ROUNDS):
         low = np.maximum(ranks[pending] - window, side_start[pending])
         high = np.minimum(ranks[pending] + window + 1, side_stop[pending])
-        pairs = order[rng.integers(low, high)]
+        pairs = order[ends, rng.integers(low, high)]
         keys, first = np.unique(pair_keys(pairs[:, 0], pairs[:, 1], nodes), return_index=True)
         fresh = pairs[first, 0] != pairs[first, 1]
         fresh &= ~_among(keys, edge_keys) & ~_among(keys, drawn)

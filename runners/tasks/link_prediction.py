@@ -10,21 +10,22 @@ from statistics import fmean
 import numpy as np
 
 from runners.algos.base import Candidate, Embedding, NodeData
+from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, unknown
 from runners.graphs.dataset import Dataset, NodeDataset
-from runners.graphs.graph import pair_keys
+from runners.graphs.graph import entries
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_edge_split
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import Evaluation, Fold, Problem, Scores, Task
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
-from runners.tasks.link_ranking import Factors
-from runners.tasks.link_scores import FORMULAS, decoders_of, link_scorer, nearest_decoder
+from runners.tasks.link_ranking import Factors, Scorer
+from runners.tasks.link_scores import DECODERS, decoders_of, link_scorer, nearest_decoder
 from runners.tasks.metrics import BINARY_METRICS, metric_name
 from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, one_graph, replayed
-from runners.tasks.predictors import LinkPredictor, model_of
+from runners.tasks.predictors import LinkPredictor
 from runners.tasks.splits import (
     Shares,
     Split,
@@ -35,9 +36,9 @@ from runners.tasks.splits import (
     require_no_split_column,
     validation_folds,
 )
+from runners.tasks.training_graph import TrainingGraph
 from runners.wording import counted
 
-DECODERS = ("auto", *FORMULAS)
 NEGATIVES = ("uniform", "degree_matched")
 SUBGRAPH_VAL_SHARE = 0.2
 MIN_SUBGRAPH_EDGES = 100
@@ -57,8 +58,8 @@ class LinkPrediction(Task):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.shares = Shares(self.val_share, self.test_share)
-        if self.decoder not in DECODERS:
-            raise unknown("task.decoder", self.decoder, DECODERS)
+        if self.decoder not in ("auto", *DECODERS):
+            raise unknown("task.decoder", self.decoder, ("auto", *DECODERS))
         if self.negatives not in NEGATIVES:
             raise unknown("task.negatives", self.negatives, NEGATIVES)
         if self.split_file is not None and self.time_column is not None:
@@ -84,12 +85,11 @@ class LinkPrediction(Task):
         dataset, rng = one_graph(data, self.name), random_stream(seed, "edge split")
         split = self._split(dataset, rng)
         split.require_all_parts("edges")
-        # Weight that an edge gained later would tell training about the future.
-        weights = dataset.first_seen.weights if self.time_column and dataset.first_seen else None
+        first_seen = dataset.first_seen if self.time_column else None
 
         def hide(split: Split) -> HiddenEdges:
-            protocol = str(self.metric), self.negatives
-            if (hidden := hide_edges(dataset.graph, split, *protocol, seed, rng, weights)) is None:
+            protocol = str(self.metric), self.negatives, seed, rng
+            if (hidden := hide_edges(dataset.graph, split, *protocol, first_seen)) is None:
                 raise InputError(
                     f"{data.name} is too dense for link prediction: there are too few pairs "
                     f"without an edge to rank its {len(split.val) + len(split.test):,} held-out "
@@ -120,7 +120,7 @@ class LinkPrediction(Task):
             raise InputError(
                 f"task.time_column needs an edge table with times, and {dataset.name} has none."
             )
-        return newest_split(dataset.first_seen.times, self.shares)
+        return newest_split(dataset.first_seen.edge_times, self.shares)
 
 
 def _require_scored_edges(hidden: HiddenEdges, split: Split, by_time: bool) -> None:
@@ -153,13 +153,16 @@ class LinkFold(NodeFold[LinkFit]):
             ones = np.ones((self.graph.nodes, 1), np.float32)
             replace(val, queries=val.queries[:2]).score(Factors(ones, ones))
 
+    def scorer(self, embedding: Embedding, decoder: str) -> Scorer:
+        return link_scorer(embedding, decoder, self.graph.directed)
+
     def validate(self, embedding: Embedding) -> tuple[Scores, str]:
         """The score of the best decoder, and its name."""
         if self.task.decoder != "auto":
             names = [nearest_decoder(embedding, self.task.decoder)]
         else:  # against drawn non-edges, a bias would only reward the degrees
             names = [name for name in decoders_of(embedding) if self.ranked or name != "biased"]
-        scores = {name: self.hidden.val.score(link_scorer(embedding, name)) for name in names}
+        scores = {name: self.hidden.val.score(self.scorer(embedding, name)) for name in names}
         best = max(names, key=lambda name: scores[name].value)
         note = f"decoder {best}" if len(names) > 1 else ""
         return Scores.of(scores[best], note), best
@@ -170,13 +173,16 @@ class LinkFold(NodeFold[LinkFit]):
         return LinkFit(candidate, seed, threads, scores, *trained, decoder)
 
     def validation_predictions(self, fit: LinkFit) -> Columns:
-        val, nodes = self.hidden.val, self.graph.nodes
-        pairs, scores = val.predictions(link_scorer(fit.embedding, fit.decoder))
-        listed, held_out = (pair_keys(each[:, 0], each[:, 1], nodes) for each in (pairs, val.edges))
+        val = self.hidden.val
+        pairs, scores = val.predictions(self.scorer(fit.embedding, fit.decoder))
+        if isinstance(val, RankedEdges):
+            held_out = entries(val.adjacency, *pairs.T) > 0
+        else:
+            held_out = np.arange(len(pairs)) < len(pairs) / 2
         return node_columns(self.dataset, pairs[:, 0]) | {
             "target": self.dataset.node_ids[pairs[:, 1]],
             "score": scores.astype(np.float32),
-            "held_out": np.isin(listed, held_out).astype(np.int8),
+            "held_out": held_out.astype(np.int8),
         }
 
 
@@ -189,7 +195,7 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         super().__init__(dataset, hidden, task)
         self.facts = _split_facts(hidden, task, split)
         self.items = "nodes" if self.ranked else "edges"
-        self._times = dataset.first_seen.times if task.time_column and dataset.first_seen else None
+        self._times = seen.edge_times if task.time_column and (seen := dataset.first_seen) else None
         if self._times is not None:
             self.data = replace(self.data, edge_times=self._times[split.train])
 
@@ -198,7 +204,7 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
     ) -> Evaluation[LinkFit]:
         validated = (self._validate(candidate, seed, threads) for candidate in candidates)
         best = max(validated, key=lambda each: each.scores.val)
-        test = self.hidden.test.score(link_scorer(best.fit.embedding, best.fit.decoder))
+        test = self.hidden.test.score(self.scorer(best.fit.embedding, best.fit.decoder))
         return replace(best, scores=replace(best.scores, test=test))
 
     @property
@@ -248,8 +254,9 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         embedding = checked_fit(candidate, data, seed, threads)
         predictor = LinkPredictor(
             model=model_of(embedding, data.graph, positional),
-            feature_schema=None if positional else self.dataset.feature_schema,
+            feature_schema=self.dataset.feature_schema,
             positional=positional,
+            trained_on=TrainingGraph.of(self.dataset),
             decoder=nearest_decoder(embedding, decoder),
             seed=seed,
         )
@@ -263,12 +270,15 @@ def _split_facts(hidden: HiddenEdges, task: LinkPrediction, split: Split) -> lis
             f"{left_out:,} of the held-out edges ({len(split.test) - len(test.edges):,} of the "
             "test edges) are left out, since one of their nodes has no training edge"
         )
+    if directed := hidden.training.directed:
+        lines.append("an edge is a pair of linked nodes, so a mutual pair's arcs are in one part")
     if isinstance(test, RankedEdges):
-        nodes = len(np.unique(test.edges))
+        nodes = int(np.count_nonzero(np.diff(test.adjacency.indptr)))
+        owned = "that a test arc leaves" if directed else "with a test edge"
         sample = f"a sample of {len(test.queries):,} of " * (len(test.queries) < nodes)
         return [
             *lines,
-            f"links are ranked for {sample}the {counted(nodes, 'node')} with a test edge",
+            f"links are ranked for {sample}the {counted(nodes, 'node')} {owned}",
         ]
     lines.append(f"each held-out edge is paired with a {task.negatives.replace('_', '-')} non-edge")
     if task.negatives == "uniform":

@@ -46,7 +46,8 @@ class Block(NamedTuple):
 class Candidates:
     """
     graph: what the model was trained on.
-    known: the edges that are not new. For a test score, the validation edges are among them.
+    known: the edges that are not new. For a test score, the validation edges are among them. The
+        reverse of an arc is not new either, since the two are never hidden apart.
     eligible: a mask of the nodes that may be a target.
     """
 

@@ -7,17 +7,19 @@ from runners.algos.base import Embedding
 from runners.arrays import Array
 from runners.tasks.link_ranking import Factors, Scorer, inner
 
-CONTEXT = "(embeddings[u]·context[v] + context[u]·embeddings[v]) / 2"
-FORMULAS = {
-    "dot": "embeddings[u]·embeddings[v]",
-    "context": CONTEXT,
-    "biased": f"{CONTEXT} + bias[u] + bias[v]",
-}
+DECODERS = ("dot", "context", "biased")
+
+
+def formula(decoder: str, directed: bool) -> str:
+    """Of a decoder that uses the context."""
+    there = "embeddings[u]·context[v]"
+    product = there if directed else f"({there} + context[u]·embeddings[v]) / 2"
+    return product + " + bias[u] + bias[v]" * (decoder == "biased")
 
 
 def decoders_of(embedding: Embedding) -> list[str]:
     """Each decoder needs one more part of the embedding than the one before."""
-    return list(FORMULAS)[: 1 if embedding.context is None else 2 if embedding.bias is None else 3]
+    return list(DECODERS)[: 1 if embedding.context is None else 2 if embedding.bias is None else 3]
 
 
 def nearest_decoder(embedding: Embedding, wanted: str) -> str:
@@ -26,13 +28,15 @@ def nearest_decoder(embedding: Embedding, wanted: str) -> str:
     return wanted if wanted in offered else offered[-1]
 
 
-def link_scorer(embedding: Embedding, decoder: str) -> Scorer:
+def link_scorer(embedding: Embedding, decoder: str, directed: bool) -> Scorer:
     if embedding.link_scores is not None:
         return embedding.link_scores
     vectors, context, bias = embedding.vectors, embedding.context, embedding.bias
     if decoder == "dot" or context is None:
         return Factors(*[np.ascontiguousarray(vectors, np.float32)] * 2)
     left, right = [vectors, context], [context, vectors]
+    if directed:
+        left, right = [2 * vectors], [context]
     if decoder == "biased" and bias is not None:
         ones = np.ones_like(bias)
         left, right = [*left, 2 * bias, 2 * ones], [*right, ones, bias]

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import log_expit
 
-from runners.algos.base import MATRICES, Embedding, NodeData, NodeModel, as_embedding
+from runners.algos.base import Embedding, NodeData, NodeModel, as_embedding
 from runners.algos.logistic import LogisticHead
 from runners.algos.model import MODEL_FILE, Model, load_model
-from runners.arrays import Array, digest
+from runners.algos.stored import StoredEmbedding
+from runners.arrays import Array
 from runners.errors import InputError, one_line
 from runners.files import replacing
 from runners.graphs.dataset import Dataset, NodeDataset
@@ -19,14 +20,19 @@ from runners.graphs.graph import Graph
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
-from runners.tasks.link_scores import FORMULAS, link_scorer
+from runners.tasks.link_scores import formula, link_scorer
+from runners.tasks.training_graph import TrainingGraph
 from runners.wording import counted
 
 
 class Predictor(Model, ABC):
-    """Embeds and predicts for any data set that its `model` applies to."""
+    """Embeds and predicts for any data set that its `model` applies to.
+
+    `embedder` is another algorithm's model, which gives the vectors where `model` has none.
+    """
 
     model: object
+    embedder: object = None
 
     @abstractmethod
     def predict(self, data: Dataset, top_links: int) -> Predictions:
@@ -48,35 +54,6 @@ class Predictor(Model, ABC):
         return []
 
 
-@dataclass(eq=False)
-class StoredEmbedding(NodeModel):
-    """The model of an algorithm that returns none: its outputs for the one graph that it knows."""
-
-    matrices: dict[str, Any]
-    positional: bool
-    graph_hash: str
-
-    def embed_nodes(self, data: NodeData) -> Embedding:
-        if _graph_hash(data.graph, self.positional) != self.graph_hash:
-            raise InputError(
-                "This model knows only the graph that it was trained on, and this one differs. "
-                "Tune anew. To carry over to other graphs, a model must rest on features, as with "
-                "algo=gnn, or be a NodeModel of your own."
-            )
-        return Embedding(**self.matrices)
-
-
-def model_of(embedding: Embedding, graph: Graph, positional: bool) -> NodeModel:
-    if isinstance(embedding.model, NodeModel):
-        return embedding.model
-    matrices = {name: getattr(embedding, name) for name in MATRICES}
-    return StoredEmbedding(matrices, positional, _graph_hash(graph, positional))
-
-
-def _graph_hash(graph: Graph, positional: bool) -> str:
-    return digest(graph.adjacency, None if positional else graph.features)
-
-
 def unseen_nodes(graph: Graph, positional: bool) -> Array:
     """A mask of the nodes about which an algorithm is given nothing: no edge and no feature."""
     if graph.features is None or positional:
@@ -86,26 +63,49 @@ def unseen_nodes(graph: Graph, positional: bool) -> Array:
 
 @dataclass(eq=False, kw_only=True)
 class OneGraphPredictor(Predictor):
-    """`feature_schema` records how a table's columns became the features."""
+    """
+    feature_schema: how a table's columns became the features.
+    trained_on: None in a model of release 0.1.0.
+    """
 
     model: NodeModel
     feature_schema: list[dict[str, Any]] | None
     positional: bool = False
+    trained_on: TrainingGraph | None = None
 
-    def embed(self, data: Dataset, class_count: int = 0) -> tuple[NodeDataset, Embedding]:
+    def unlabelled(self, graph: Graph) -> NodeData:
+        return NodeData(graph)
+
+    @abstractmethod
+    def applied(self, data: NodeDataset, inputs: NodeData, top_links: int) -> Predictions: ...
+
+    def predict(self, data: Dataset, top_links: int) -> Predictions:
         if not isinstance(data, NodeDataset):
             raise InputError(
                 f"The model is for the nodes of one graph, but {data.name} is a collection."
             )
-        has_features = data.graph.features is not None and not self.positional
-        if has_features and bool(data.feature_schema) != bool(self.feature_schema):
+        match, notes = None, list[str]()
+        if self.trained_on is not None:
+            match, notes = self.trained_on.match(data := self.trained_on.aligned(data))
+        graph = data.graph
+        if graph.features is not None and bool(data.feature_schema) != bool(self.feature_schema):
             trained = "features" if self.feature_schema else "no features, or a named data set's"
-            raise InputError(
-                f"The model was trained on {trained}, and those of {data.name} are encoded "
-                "another way."
-            )
-        unlabelled = (np.zeros(0, int), np.zeros((0, class_count), bool)) if class_count else ()
-        return data, as_embedding(self.model, NodeData(data.graph, *unlabelled))
+            if not self.positional:
+                raise InputError(
+                    f"The model was trained on {trained}, and those of {data.name} are encoded "
+                    "another way."
+                )
+            graph = replace(graph, features=None)
+        times = data.first_seen.edge_times if data.first_seen else None
+        inputs = replace(self.unlabelled(graph), edge_times=times, match=match)
+        found = self.applied(data, inputs, top_links)
+        if self.embedder is not None:
+            try:
+                vectors = as_embedding(self.embedder, inputs).exported_vectors
+                found.vectors["embeddings"] = vectors
+            except InputError as error:
+                found.notes.append(f"There are no embeddings, which another model made. {error}")
+        return replace(found, notes=notes + found.notes)
 
 
 @dataclass(eq=False)
@@ -123,9 +123,15 @@ class NodeClassifier(Model):
     positional: bool = False
     unreached: Array | bool = False
 
-    def applying(self, model: NodeModel) -> "NodeClassifier":
-        """For a graph that may be another, unless `model` knows only that of the training."""
-        return self if isinstance(model, StoredEmbedding) else replace(self, unreached=False)
+    def applying(self, data: NodeData) -> "NodeClassifier":
+        """For a graph that may be newer. A new node is reached if its component is."""
+        if data.match is None or self.unreached is False:
+            return self
+        if data.match.refusal:  # the model has no use for ids, or it would have refused the graph
+            return replace(self, unreached=False)
+        before, components = data.by_node(np.asarray(self.unreached)), data.graph.components()[1]
+        reached = np.isin(components, components[data.match.linked & ~before])
+        return replace(self, unreached=~reached | (before & data.match.linked))
 
     def outputs(self, embedding: Embedding, graph: Graph, nodes: Array) -> tuple[Array, Array]:
         """The logits, and a mask of the `nodes` for which there is no evidence."""
@@ -148,9 +154,12 @@ class NodePredictor(OneGraphPredictor):
     class_names: list[str]
     side: bool | None
 
-    def predict(self, data: Dataset, top_links: int) -> Predictions:
-        data, embedding = self.embed(data, len(self.class_names))
-        own = replace(self, classifier=self.classifier.applying(self.model))
+    def unlabelled(self, graph: Graph) -> NodeData:
+        return NodeData(graph, np.zeros(0, int), np.zeros((0, len(self.class_names)), bool))
+
+    def applied(self, data: NodeDataset, inputs: NodeData, top_links: int) -> Predictions:
+        embedding = as_embedding(self.model, inputs)
+        own = replace(self, classifier=self.classifier.applying(inputs))
         return own.predictions(data, embedding, np.ones(data.graph.nodes, bool))
 
     def predictions(self, data: NodeDataset, embedding: Embedding, wanted: Array) -> Predictions:
@@ -168,7 +177,7 @@ class NodePredictor(OneGraphPredictor):
         ids, calibrated = node_columns(data, wanted), self.decision.calibrated(logits, blank)
         table = label_rows(ids, calibrated, self.decision, self.class_names)
         outputs = embedding.vectors if embedding.class_logits is None else embedding.class_logits
-        vectors = {"embeddings": embedding.vectors}
+        vectors = {"embeddings": embedding.exported_vectors}
         return Predictions(node_columns(data), vectors, {"predictions": table}, notes, outputs)
 
 
@@ -189,20 +198,19 @@ class LinkPredictor(OneGraphPredictor):
     decoder: str
     seed: int = 0
 
-    def predict(self, data: Dataset, top_links: int) -> Predictions:
-        return self.predictions(*self.embed(data), top_links)
+    def applied(self, data: NodeDataset, inputs: NodeData, top_links: int) -> Predictions:
+        return self.predictions(data, as_embedding(self.model, inputs), top_links)
 
     def predictions(self, data: NodeDataset, embedding: Embedding, count: int) -> Predictions:
         graph, ids, notes = data.graph, node_columns(data), list(embedding.notes)
         candidates = Candidates(graph, graph, ~unseen_nodes(graph, self.positional), self.seed)
-        best = best_new_links(candidates, link_scorer(embedding, self.decoder), count)
-        vectors, tables = (
-            {"embeddings": embedding.vectors},
-            {"predictions": _link_rows(data, *best)},
-        )
+        scorer = link_scorer(embedding, self.decoder, graph.directed)
+        best = best_new_links(candidates, scorer, count)
+        vectors = {"embeddings": embedding.exported_vectors}
+        tables = {"predictions": _link_rows(data, *best)}
         if self.decoder != "dot" and embedding.context is not None:
             vectors["context"] = embedding.context
-            notes.append(f"A link (u, v) scores {FORMULAS[self.decoder]}.")
+            notes.append(f"A link (u, v) scores {formula(self.decoder, graph.directed)}.")
         if self.decoder == "biased" and embedding.bias is not None:
             tables["bias"] = ids | {"bias": embedding.bias[:, 0].astype(np.float32)}
         if blank := graph.nodes - int(np.count_nonzero(tables["predictions"]["rank"] == 1)):

@@ -92,7 +92,7 @@ def test_the_link_gradient_matches_autograd():
     (-sum(part.mean() for part in likelihood)).backward()
 
     operators = gcn_operators.operators_for(
-        gcn_operators.normalised_adjacency(graph), graph.features, 0, CPU
+        [gcn_operators.normalised_adjacency(graph)], graph.features, 0, CPU
     )
 
     found = operators.link_gradient(vectors, edges, others)
@@ -103,7 +103,7 @@ def test_the_link_gradient_matches_autograd():
 def test_dropout_keeps_its_share_and_the_gradient_sees_the_same_mask(dropout):
     graph = graph_of(nx.path_graph(2000))
     operators = gcn_operators.operators_for(
-        gcn_operators.normalised_adjacency(graph), csr_array(np.ones((2000, 16), "f")), 0, CPU
+        [gcn_operators.normalised_adjacency(graph)], csr_array(np.ones((2000, 16), "f")), 0, CPU
     )
     weight, hidden = torch.eye(16).requires_grad_(), torch.ones(2000, 16).requires_grad_()
     upstream = torch.tensor(np.random.default_rng(0).random((2000, 16), np.float32))

@@ -27,10 +27,12 @@ def tune(*data, **keys):
     )
 
 
-def noise(seed, nodes=700):
+def noise(seed, nodes=700, directed=False):
     random = np.random.default_rng([seed, 5])
     classes = random.permutation(np.arange(nodes) % 2)
-    return nx.gnm_random_graph(nodes, 3 * nodes, seed), classes, random.normal(size=(nodes, 6))
+    graph = nx.gnm_random_graph(nodes, 3 * nodes, seed, directed)
+    graph.add_edges_from([(v, u) for u, v in graph.edges if directed and random.random() < 0.3])
+    return graph, classes, random.normal(size=(nodes, 6))
 
 
 def assert_chance(results, chance, rows):
@@ -45,14 +47,17 @@ def assert_chance(results, chance, rows):
         assert distances.max() < 3 and distances.min() > -(3 if part == "test" else 5), distances
 
 
-def test_node_classes():
-    results = [tune(*noise(seed), seed=seed) for seed in SEEDS]
-    assert_chance(results, lambda means, part: 0.5, rows=14)
+@pytest.mark.parametrize("directed", [False, True])
+def test_node_classes(directed):
+    results = [tune(*noise(seed, directed=directed), seed=seed) for seed in SEEDS]
+    assert_chance(results, lambda means, part: 0.5, rows=14 + directed)
 
 
-def test_links():
-    results = [tune(noise(seed)[0], None, noise(seed)[2], seed=seed) for seed in SEEDS]
-    assert_chance(results, lambda means, part: means[part]["random_guess"], rows=13)
+@pytest.mark.parametrize("directed", [False, True])
+def test_links(directed):
+    graphs = (noise(seed, directed=directed) for seed in SEEDS)
+    results = [tune(graph, None, x, seed=seed) for seed, (graph, _, x) in enumerate(graphs)]
+    assert_chance(results, lambda means, part: means[part]["random_guess"], rows=13 + 3 * directed)
 
 
 def test_graphs_with_copies():

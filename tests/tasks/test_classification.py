@@ -85,7 +85,8 @@ def test_label_spreading_equals_its_closed_form():
     seeds = np.zeros((34, 2))
     seeds[known] = labels
     step = np.eye(34) - nx.normalized_laplacian_matrix(nx.karate_club_graph()).toarray()
-    spread = LabelSpreading().fit(NodeData(graph, known, labels), {"rate": 0.5, "steps": 30}, 0, 1)
+    data = NodeData(graph, known, labels)
+    spread = LabelSpreading().fit(data, {"rate": 0.5, "steps": 30}, 0, 1).embed_nodes(data)
     votes = np.linalg.solve(np.eye(34) - step / 2, seeds)[nodes]
     expected = np.log(votes / votes.sum(axis=1, keepdims=True) + 0.02)
     assert spread.class_logits[nodes] == pytest.approx(expected, abs=1e-4)

@@ -11,7 +11,7 @@ from runners.algos.deepwalk import DeepWalk
 from runners.errors import InputError
 from runners.graphs.dataset import FirstSeen
 from runners.graphs.profile import SubgraphRequest
-from runners.tasks.link_scores import FORMULAS
+from runners.tasks.link_scores import DECODERS
 from tests.networks import Smoothing, baselines, dataset_of, evaluate, export, graph_of
 
 SOURCE = nx.powerlaw_cluster_graph(1200, 4, 0.4, seed=0)
@@ -111,7 +111,7 @@ def test_the_decoder_is_chosen_on_validation_and_scored_on_test():
 
 
 def test_a_ranking_chooses_its_decoder_by_its_own_metric():
-    fixed = {name: evaluate(prepare(decoder=name), DeepWalk(), WALKS) for name in FORMULAS}
+    fixed = {name: evaluate(prepare(decoder=name), DeepWalk(), WALKS) for name in DECODERS}
     best = max(fixed, key=lambda name: fixed[name].val)
     chosen = evaluate(prepare(), DeepWalk(), WALKS)
     assert len({scores.val for scores in fixed.values()}) == 3

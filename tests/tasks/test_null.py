@@ -16,7 +16,7 @@ from runners.algos.gcn import GCN
 from runners.graphs.dataset import FirstSeen
 from runners.tasks.classes import Scoring
 from tests.collections import SMALL, collection_of, renumbered
-from tests.networks import baselines, dataset_of, evaluate, graph_of
+from tests.networks import baselines, dataset_of, evaluate, graph_of, oriented
 
 SEEDS, NODES = range(8), 600
 NODE_MODELS = {
@@ -46,14 +46,15 @@ GRAPH_MODELS = {
 }
 
 
-def noise_graph(seed, two_sided=False):
+def noise_graph(seed, kind):
     """Sparse, so that many a node has one edge. Like a file, it lists only nodes that have one."""
     source = nx.gnm_random_graph(NODES, 700, seed)
-    if two_sided:
+    if two_sided := kind == "two-sided":
         source = nx.bipartite.gnmk_random_graph(450, 150, 900, seed)
     features = np.random.default_rng([seed, 1]).normal(size=(NODES, 8)).astype(np.float32)
     sides = np.arange(NODES) >= 450 if two_sided else None
     graph = graph_of(source, features=csr_array(features), sides=sides)
+    graph = oriented(graph, seed) if "directed" in kind else graph
     return graph.subgraph(np.flatnonzero(graph.degrees))
 
 
@@ -92,12 +93,13 @@ def chance_recall(hidden):
 def link_results(model, kind, **keys):
     (algorithm, params), results = NODE_MODELS[model], []
     for seed in SEEDS:
-        graph = noise_graph(seed, kind == "two-sided")
-        times = FirstSeen(
-            np.random.default_rng([seed, 2]).random(graph.edges), np.ones(graph.edges)
-        )
-        task = LinkPrediction(time_column="t" if kind == "by time" else None, **keys)
-        problem = task.prepare(dataset_of(graph, first_seen=times), seed)
+        graph = noise_graph(seed, kind)
+        weights = graph.edge_weights()
+        times = np.random.default_rng([seed, 2]).random(weights.shape)
+        if graph.directed:
+            times = np.where(weights > 0, times, times[:, ::-1])
+        task = LinkPrediction(time_column="t" if "by time" in kind else None, **keys)
+        problem = task.prepare(dataset_of(graph, first_seen=FirstSeen(times, weights)), seed)
         chance = 0.5 if problem.metric == "auc" else chance_recall(problem.hidden)
         found = scores_of(problem, algorithm, params, seed)
         results.append({name: (score, chance) for name, score in found.items()})
@@ -105,7 +107,7 @@ def link_results(model, kind, **keys):
 
 
 @pytest.mark.parametrize("metric", [None, "auc"])
-@pytest.mark.parametrize("kind", ["sparse", "two-sided", "by time"])
+@pytest.mark.parametrize("kind", ["sparse", "two-sided", "by time", "directed", "directed by time"])
 @pytest.mark.parametrize("model", NODE_MODELS)
 def test_links(model, kind, metric):
     assert_chance(link_results(model, kind, metric=metric))
@@ -135,13 +137,13 @@ LABELS = {
 }
 
 
-@pytest.mark.parametrize("two_sided", [False, True])
+@pytest.mark.parametrize("kind", ["sparse", "two-sided", "directed"])
 @pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize("model", NODE_MODELS)
-def test_node_classes(model, labels, two_sided, with_chance):
+def test_node_classes(model, labels, kind, with_chance):
     (algorithm, params), results = NODE_MODELS[model], []
     for seed in SEEDS:
-        graph = noise_graph(seed, two_sided)
+        graph = noise_graph(seed, kind)
         classes = LABELS[labels](np.random.default_rng([seed, 3]), graph.nodes)
         problem = Classification().prepare(dataset_of(graph, classes), seed)
         assert problem.metric == labels.replace("several", "micro_f1")

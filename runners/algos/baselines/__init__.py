@@ -2,6 +2,7 @@
 
 from runners.algos.base import Algorithm, Candidate
 from runners.algos.baselines import graphs, links, nodes
+from runners.algos.linear import DirectedLabels
 from runners.arrays import Params
 from runners.graphs.dataset import Dataset, GraphCollection
 
@@ -30,14 +31,21 @@ def baselines_for(data: Dataset, task: str, ranked: bool) -> dict[str, list[Cand
         add("neighbour_vote", nodes.NeighbourVote())
         rates = ({"rate": rate, "steps": 20} for rate in (0.5, 0.8, 0.95))
         add("label_spreading", nodes.LabelSpreading(), *rates)
+        if data.graph.directed:
+            add("directed_labels", DirectedLabels(), *({"norm": n, "power": 0.5} for n in (1, 4)))
         if data.graph.features is not None:
             add("features_alone", nodes.FeaturesAlone(), *({"norm": n} for n in (1.0, 4.0, 16.0)))
     else:
         add("popularity" if ranked else "degree_product", links.DegreeProduct())
         if data.graph.sides is None:  # across two sides there are no common neighbours
             add("adamic_adar", links.AdamicAdar())
-        add("paths_of_length_three", links.PathsOfLengthThree(), {"power": 0.5, "end_power": 0})
-        add("personalised_pagerank", links.PersonalisedPageRank(), {"restart": 0.15, "steps": 10})
+        paths, pagerank = {"power": 0.5, "end_power": 0}, {"restart": 0.15, "steps": 10}
+        add("paths_of_length_three", links.PathsOfLengthThree(), paths)
+        add("personalised_pagerank", links.PersonalisedPageRank(), pagerank)
+        if data.graph.directed:
+            add("directed_popularity", links.DirectedPopularity())
+            add("directed_paths", links.DirectedPaths(), paths)
+            add("directed_pagerank", links.DirectedPageRank(), pagerank)
         if ranked:  # unlike an AUC, a recall does not show by itself what chance would give
             add("random_guess", links.RandomGuess())
     return found

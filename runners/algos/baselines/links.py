@@ -1,12 +1,13 @@
 """Link scores from the edges alone, without their weights. Most are sums over short walks.
 
-Each score is symmetric, so it also compares pairs that start at different nodes.
+Each score also compares pairs that start at different nodes. Only the last three follow arcs.
 """
 
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import block_array
 
 from runners.algos.base import (
     Embedding,
@@ -25,27 +26,33 @@ class WalkSums(NodeModel):
     """A walk of k steps counts `per_step[k − 1]`, less for the degrees of the nodes on its way.
 
     It is divided by each such degree to this `power`, or with None by its logarithm, and by the
-    degrees of its two ends to the `end_power`.
+    degrees of its two ends to the `end_power`. Its `route` crosses any `edges`, or follows the
+    `arcs`, or goes along and against them in turn (`zigzag`).
     """
 
     per_step: list[float]
     power: float | None
     end_power: float = 0
+    route: str = "edges"
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         from runners.algos.kernels.walk_sums import walk_sums
 
-        adjacency, degrees = data.graph.adjacency, np.maximum(data.graph.degrees, 1).astype("f")
+        graph = data.graph
+        matrix = graph.adjacency if self.route == "edges" else graph.outgoing
+        if self.route == "zigzag":  # each node stands once as a source, and once as a target
+            matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
+        degrees = np.maximum(np.diff(matrix.indptr), 1).astype("f")
         factors = 1 / np.log(degrees.clip(2)) if self.power is None else degrees**-self.power
         steps = np.array(self.per_step, float)
         ends = degrees**-self.end_power
 
         def rows(nodes: Array) -> Array:
-            scores = walk_sums(adjacency.indptr, adjacency.indices, factors, steps, nodes)
+            scores = walk_sums(matrix.indptr, matrix.indices, factors, steps, nodes)
             if self.end_power:
                 scores *= ends
                 scores *= ends[nodes, None]
-            return scores
+            return np.ascontiguousarray(scores[:, -graph.nodes :])
 
         return Embedding(link_scores=LinkScores(rows, slow=len(steps) > 2))
 
@@ -69,29 +76,35 @@ class SharedNeighbours(NodeModel):
 
 @dataclass
 class ScaledDegrees(NodeModel):
+    """With `arcs`, the source's out-degree (at least 1) times the target's in-degree."""
+
     factor: float
+    arcs: bool = False
 
     def embed_nodes(self, data: NodeData) -> Embedding:
-        degrees = data.graph.degrees.astype(np.float32)
-        scaled = self.factor * degrees
+        matrix = data.graph.outgoing if self.arcs else data.graph.adjacency
+        degrees = np.bincount(matrix.indices, minlength=data.graph.nodes).astype(np.float32)
+        scaled = self.factor * np.maximum(np.diff(matrix.indptr), self.arcs).astype(np.float32)
         return Embedding(link_scores=LinkScores(lambda nodes: scaled[nodes, None] * degrees))
 
 
 class _LinkHeuristic(NodeAlgorithm):
     tasks = ("link_prediction",)
     signals: ClassVar[tuple[str, ...]] = ("paths",)
-    positional = True
+    positional = needs_symmetry = True
 
 
 class DegreeProduct(_LinkHeuristic):
     signals = ("role",)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
-        return ScaledDegrees(1)
+        return ScaledDegrees(1, self.needs_direction)
 
 
 class RandomGuess(_LinkHeuristic):
     """All links tie, and ties are scored as the mean over their orders."""
+
+    needs_symmetry = False
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         return ScaledDegrees(0)
@@ -136,7 +149,8 @@ class PathsOfLengthThree(_LinkHeuristic):
         return 0.05 + 5e-6 * edges
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
-        return WalkSums([0, 0, 1], params["power"], params["end_power"])
+        route = "zigzag" if self.needs_direction else "edges"
+        return WalkSums([0, 0, 1], params["power"], params["end_power"], route)
 
 
 class PersonalisedPageRank(_LinkHeuristic):
@@ -149,4 +163,19 @@ class PersonalisedPageRank(_LinkHeuristic):
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         restart, steps = params["restart"], range(1, params["steps"] + 1)
-        return WalkSums([restart * (1 - restart) ** step for step in steps], 1)
+        per_step = [restart * (1 - restart) ** step for step in steps]
+        return WalkSums(per_step, 1, route="arcs" if self.needs_direction else "edges")
+
+
+class DirectedPopularity(DegreeProduct):
+    needs_direction, needs_symmetry = True, False
+
+
+class DirectedPaths(PathsOfLengthThree):
+    """u → a ← b → v: where those lead who share a target with u."""
+
+    needs_direction, needs_symmetry = True, False
+
+
+class DirectedPageRank(PersonalisedPageRank):
+    needs_direction, needs_symmetry = True, False

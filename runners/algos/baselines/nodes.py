@@ -1,11 +1,9 @@
 """Classifiers of nodes from the labels around them, or from their features alone."""
 
-from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from runners.algos.base import (
     Embedding,
@@ -24,33 +22,23 @@ from runners.graphs.graph import normalised
 class _LabelCounts(NodeAlgorithm):
     tasks = ("classification",)
     signals: ClassVar[tuple[str, ...]] = ("labels",)
-    refit_for_test = positional = covers_all_nodes = True
-
-    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        assert data.train_labels is not None
-        known = np.zeros((data.graph.nodes, data.class_count), np.float32)
-        known[data.train_nodes] = data.train_labels
-        shares = data.train_labels.mean(axis=0)
-        return Embedding(class_logits=self.logits(data.graph.adjacency, known, shares, params))
-
-    @abstractmethod
-    def logits(self, adjacency: csr_array, known: Array, shares: Array, params: Params) -> Array:
-        """`known` is nodes × classes, with the training labels; `shares` are their means."""
+    refit_for_test = positional = covers_all_nodes = needs_symmetry = True
 
 
 class MajorityClass(_LabelCounts):
     signals = ()
+    needs_symmetry = False
 
     def for_graphs(self) -> MajorityGraphClass:
         return MajorityGraphClass()
 
-    def logits(self, adjacency: csr_array, known: Array, shares: Array, params: Params) -> Array:
-        return np.tile(shares, (len(known), 1))
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        return ClassShares(_shares(data))
 
 
 class NeighbourVote(_LabelCounts):
-    def logits(self, adjacency: csr_array, known: Array, shares: Array, params: Params) -> Array:
-        return _vote_logits(adjacency @ known, shares)
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        return Votes(data.label_matrix(), _shares(data), [1.0], spread=False)
 
 
 @dataclass
@@ -69,13 +57,45 @@ class LabelSpreading(_LabelCounts):
     def work(self, params: Params, nodes: int, edges: int) -> float:
         return 0.02 + 3e-8 * self.hops * params["steps"] * (nodes + edges)
 
-    def logits(self, adjacency: csr_array, known: Array, shares: Array, params: Params) -> Array:
-        step, votes = normalised(adjacency), np.zeros(known.shape)
-        for power in range(1, params["steps"] + 1):
+    def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
+        per_step = [params["rate"] ** power for power in range(1, params["steps"] + 1)]
+        return Votes(data.label_matrix(), _shares(data), per_step, self.hops)
+
+
+def _shares(data: NodeData) -> Array:
+    return np.asarray(data.train_labels).mean(axis=0)
+
+
+@dataclass(eq=False)
+class ClassShares(NodeModel):
+    shares: Array
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        return Embedding(class_logits=np.tile(self.shares, (data.graph.nodes, 1)))
+
+
+@dataclass(eq=False)
+class Votes(NodeModel):
+    """The `known` labels cross `hops` edges in each step, and then count `per_step` times.
+
+    With `spread`, an edge's weight is divided by the root of its two ends' degrees.
+    """
+
+    known: Array
+    shares: Array
+    per_step: list[float]
+    hops: int = 1
+    spread: bool = True
+
+    def embed_nodes(self, data: NodeData) -> Embedding:
+        step = normalised(data.graph.adjacency) if self.spread else data.graph.adjacency
+        labels = data.by_node(self.known).astype(np.float32)
+        votes = np.zeros(labels.shape)
+        for weight in self.per_step:
             for _ in range(self.hops):
-                known = step @ known
-            votes += params["rate"] ** power * known
-        return _vote_logits(votes, shares)
+                labels = step @ labels
+            votes += weight * labels
+        return Embedding(class_logits=_vote_logits(votes, self.shares))
 
 
 def _vote_logits(votes: Array, shares: Array) -> Array:

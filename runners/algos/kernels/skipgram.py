@@ -6,6 +6,9 @@ They share those six output rows, and take one gradient step together, a block a
     error[j, i] = rate · (label[i] − σ(inputs[j] · outputs[i]))
     inputs[j] += Σᵢ error[j, i] · outputs[i]        outputs[i] += Σⱼ error[j, i] · inputs[j]
 
+On walks along arcs the window holds only the nodes before the centre, so that an input vector tells
+where a node leads, and an output vector how it is reached.
+
 The six rows are written out one by one, which is what keeps them in registers.
 """
 
@@ -61,7 +64,8 @@ def train(
     def learn(batch: Batch) -> None:
         progress = (batch.done + np.arange(len(batch.starts))) / len(walks)
         rates = rate + (min(LAST_RATE, rate) - rate) * progress
-        train_batch(inputs, outputs, walks.generate(batch), rates, window, noise, ~batch.seed)
+        rows = walks.generate(batch)
+        train_batch(inputs, outputs, rows, rates, window, noise, ~batch.seed, walks.sinks)
 
     _for_each_batch(walks, threads, learn)
     return inputs[:, :dimension], outputs[:, :dimension]
@@ -91,13 +95,27 @@ def draw_targets(walks: Array, window: int, noise: Array, seed: int) -> tuple[Ar
 
 
 def train_batch(
-    inputs: Array, outputs: Array, walks: Array, rates: Array, window: int, noise: Array, seed: int
+    inputs: Array,
+    outputs: Array,
+    walks: Array,
+    rates: Array,
+    window: int,
+    noise: Array,
+    seed: int,
+    sinks: Array | None = None,
 ) -> None:
-    """One pass over `walks`, each at its own rate. Rows are padded to a multiple of `LANES`."""
+    """One pass over `walks`, each at its own rate. Rows are padded to a multiple of `LANES`.
+
+    `sinks` is given for walks along arcs. No window reaches back across one.
+    """
     targets, reaches = draw_targets(walks, window, noise, seed)
+    if sinks is not None:
+        steps = np.arange(walks.shape[1])
+        restarts = np.maximum.accumulate(np.roll(sinks[walks], 1, axis=1) * steps, axis=1)
+        reaches = np.minimum(reaches, (steps - restarts).ravel())
     offsets = walks.astype(np.int64) * inputs.shape[1]
     scratch = aligned_zeros((BLOCK + 1) * LANES), np.empty(BLOCK, np.int64)
-    _train_walks(inputs, outputs, offsets, targets, reaches, rates, window, *scratch)
+    _train_walks(inputs, outputs, offsets, targets, reaches, rates, window, sinks is None, *scratch)
 
 
 @njit(cache=True, nogil=True, _nrt=False)
@@ -109,6 +127,7 @@ def _train_walks(
     reaches: Array,
     rates: Array,
     window: int,
+    ahead: bool,
     errors: Array,
     block: Array,
 ) -> None:
@@ -120,7 +139,7 @@ def _train_walks(
             rows = _rows(targets, position, width)
             next_rows = _rows(targets, min(position + 1, last), width)
             next_input = targets[np.uint64(min(position + window + 1, last)), 0] * width
-            stop = min(step + reaches[position], length - 1)
+            stop = min(step + ahead * reaches[position], length - 1)
             for first in range(max(step - reaches[position], 0), stop, BLOCK):
                 size = min(BLOCK, stop - first)
                 for j in range(size):

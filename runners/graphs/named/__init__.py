@@ -25,15 +25,23 @@ MATLAB = {
 }
 
 
-def load(name: str, data_dir: str | Path = "datasets", weighted: bool = False) -> NodeDataset:
-    """Read a data set, downloading what is missing. Only Wikipedia has weights to ask for."""
+def load(
+    name: str,
+    data_dir: str | Path = "datasets",
+    weighted: bool = False,
+    directed: bool | None = False,
+) -> NodeDataset:
+    """Read a data set, downloading what is missing.
+
+    Only Wikipedia has weights to ask for, and only Chameleon and Amazon Photo have directions.
+    """
     folder = Path(data_dir).expanduser() / name
     if name == "demo":
         return generate_demo()
     if name in SHA256:
         return load_planetoid(name, folder)
     if name in REMOTES:
-        return load_with_splits(name, folder)
+        return load_with_splits(name, folder, directed)
     if name not in MATLAB:
         raise unknown("data set", name, ["demo", *SHA256, *REMOTES, *MATLAB])
     (path,) = fetch(folder, [MATLAB[name]])

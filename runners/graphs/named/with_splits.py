@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from runners.arrays import Array
+from runners.errors import true_or_false
 from runners.graphs.dataset import TEST, TRAIN, UNLISTED, VAL, Labels, NodeDataset, numbered
 from runners.graphs.download import Remote, fetch
 from runners.graphs.graph import Graph
@@ -21,6 +22,10 @@ REMOTES = {
         "minesweeper": "e664c8dacf1e8ac466c2c09ed4b237bd2c5541f47a6eae9c6092cb87f16412b3",
     }.items()
 }
+DIRECTED_CHAMELEON = Remote(
+    f"{HETEROPHILY}/chameleon_filtered_directed.npz",
+    "5a2d40701407188f1661d37a326484b49cc15251e0dedaa7bd380873dac80f21",
+)
 REMOTES["amazon_photo"] = [
     Remote(
         "https://github.com/shchur/gnn-benchmark/raw/master/data/npz/amazon_electronics_photo.npz",
@@ -34,9 +39,12 @@ REMOTES["amazon_photo"] = [
 ]
 
 
-def load_with_splits(name: str, folder: Path) -> NodeDataset:
+def load_with_splits(name: str, folder: Path, directed: bool | None) -> NodeDataset:
+    if directed is not None:
+        true_or_false("dataset.directed", directed)
     stored: dict[str, Array] = {}
-    for path in fetch(folder, REMOTES[name]):
+    arcs_apart = directed and name == "chameleon_filtered"
+    for path in fetch(folder, [DIRECTED_CHAMELEON] if arcs_apart else REMOTES[name]):
         with reading(path, "a NumPy archive"), np.load(path) as archive:
             # Amazon Photo's own file may also hold pickled tables of names, which are not read.
             stored |= {
@@ -54,10 +62,10 @@ def load_with_splits(name: str, folder: Path) -> NodeDataset:
         arcs, features = stored["edges"].T, csr_array(stored["node_features"], dtype=np.float32)
         classes, names = stored["node_labels"], list(numbered(stored["node_labels"].max() + 1))
         masks = [stored[f"{part}_masks"] for part in ("train", "val", "test")]
-    merged = merge_rows(len(classes), *arcs)
+    merged = merge_rows(len(classes), arcs[0], arcs[1], directed=directed)
     return NodeDataset(
         name,
-        Graph(merged.adjacency, features),
+        Graph(merged.adjacency, features, arcs=merged.arcs),
         numbered(len(classes)),
         Labels(csr_array(classes[:, None] == np.arange(len(names))), names),
         notes=merged.notes,

@@ -30,6 +30,7 @@ _YES_AND_NO = (
     {"pos", "neg"},
     {"positive", "negative"},
 )
+_GEPHI = re.compile("(?i)(un)?directed|mutual")
 WEIGHT_ADVICE = f"Weights run from 0 to {MAX_WEIGHT:g}; dataset.weight_column=none ignores them."
 
 
@@ -39,6 +40,8 @@ class EdgeRows:
 
     attributes: what the same file says about the nodes.
     split: the table, without its rows, and a column of it that marks edges as train or test.
+    undirected: a mask of the rows that the file itself declares to have no direction.
+    directed: the source keeps its arcs unless the user says otherwise, as a `DiGraph` does.
     """
 
     nodes: Nodes
@@ -49,13 +52,18 @@ class EdgeRows:
     notes: list[str] = field(default_factory=list)
     attributes: NodeTable | None = None
     split: tuple[Table, int] | None = None
+    undirected: Array | bool = False
+    directed: bool = False
 
 
 def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
     """`ratings` says that the file's format is a sign of two sides."""
     ends, bipartite = end_columns(table, value_columns(table)), table.options.bipartite
     titles = f"columns {table.title(ends[0])} and {table.title(ends[1])}"
-    table.note(f"edges from {titles}{'' if table.has_header else ' (no header)'}.")
+    read = f"edges from {titles}"
+    if table.options.directed:
+        read = f"arcs from column {table.title(ends[0])} to column {table.title(ends[1])}"
+    table.note(f"{read}{'' if table.has_header else ' (no header)'}.")
     names = [table.names[end] for end in ends] if table.has_header else ["", ""]
     two_kinds = len(set(map(kind_of, names)) - {None}) == 2
     sides = names if bipartite or (bipartite is None and two_kinds) else None
@@ -73,7 +81,13 @@ def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
     _refuse_non_edges(table, others)
     column = split_column(table, others)
     split = None if column is None else (table.keep(np.zeros(len(table), bool)), column)
-    return EdgeRows(nodes, sources, targets, *edge_values(table, ends), table.notes, split=split)
+    kinds = table.find("type")  # Gephi's column, of Directed and Undirected
+    kinds = kinds if kinds in others and _GEPHI.fullmatch(table.cell(0, kinds)) else None
+    return EdgeRows(
+        *(nodes, sources, targets, *edge_values(table, (*ends, kinds)), table.notes),
+        split=split,
+        undirected=kinds is not None and matches(table.text(kinds), "(?i)^(undirected|mutual)$"),
+    )
 
 
 def _refuse_non_edges(table: Table, columns: list[int]) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
+from runners.arrays import Array
 from runners.errors import InputError
 from runners.graphs.dataset import NodeDataset
 from runners.graphs.graph import Graph
@@ -14,7 +16,7 @@ from runners.graphs.readers.edge_file import read_edge_file
 from runners.graphs.readers.edges import EdgeRows
 from runners.graphs.readers.features import Encoding, read_features
 from runners.graphs.readers.labels import label_columns, read_labels
-from runners.graphs.readers.merge import merge_rows
+from runners.graphs.readers.merge import Merged, merge_rows
 from runners.graphs.readers.node_files import read_node_file
 from runners.graphs.readers.node_table import NodeTable, check_overlap
 from runners.graphs.readers.nodes import Nodes
@@ -85,13 +87,12 @@ def load(
     for about, taken in used.items():
         about.table.set_aside(about.table.other_columns(taken))
     pa.default_memory_pool().release_unused()  # Arrow keeps freed memory, which NumPy needs next
-    ends = index[rows.sources], index[rows.targets]
-    merged = merge_rows(len(nodes), *ends, rows.weights, rows.times)
+    merged = _merged(rows, index, options.directed, origin)
     if not merged.adjacency.nnz:
         raise InputError(f"{origin} has no edge between two different nodes.")
     return NodeDataset(
         options.name or limits.file_stem(origin),
-        Graph(merged.adjacency, matrix, nodes.sides),
+        Graph(merged.adjacency, matrix, nodes.sides, merged.arcs),
         nodes.ids.to_numpy(zero_copy_only=False),
         classes,
         merged.first_seen,
@@ -100,6 +101,24 @@ def load(
         [*rows.notes, *merged.notes, *(note for about in used for note in about.table.notes)],
         {items: place for mark in marks for items, place in unanswered(*mark).items()},
     )
+
+
+def _merged(rows: EdgeRows, index: Array, directed: bool | None, origin: Path) -> Merged:
+    """`index` renumbers the nodes. Among arcs, an undirected edge is one in each direction."""
+    both = rows.undirected
+    if directed and np.all(both) and len(rows.sources):
+        raise InputError(
+            f"{origin} declares every edge undirected, so it has no directions to keep, as "
+            "dataset.directed=true would."
+        )
+    if directed is None and (rows.directed or np.all(both) or rows.nodes.sides is not None):
+        directed = rows.directed
+    sources, targets = index[rows.sources], index[rows.targets]
+    weights, times = rows.weights, rows.times
+    if directed and np.any(both):
+        sources, targets = np.append(sources, targets[both]), np.append(targets, sources[both])
+        weights, times = (v if v is None else np.append(v, v[both]) for v in (weights, times))
+    return merge_rows(len(index), sources, targets, weights, times, directed)
 
 
 def _with_listed_nodes(nodes: Nodes, tables: list[NodeTable]) -> Nodes:

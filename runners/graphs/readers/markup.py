@@ -1,7 +1,8 @@
 """GraphML, GEXF, GML, node-link JSON and Pajek. Their attributes become tables like any other.
 
 Each parser gives a multigraph of networkx. In `graph.graph`, `named_by` lists the attributes that
-may hold the nodes' names, and `two_sided` says that the file declares sides.
+may hold the nodes' names, `two_sided` says that the file declares sides, and `undirected` has
+those edges of a directed multigraph that have no direction.
 """
 
 import re
@@ -55,7 +56,9 @@ def read_markup(path: Path, kind: str, options: Options) -> EdgeRows:
         raise table.error(row, "both ends are on one side, so the graph is not bipartite.")
     nodes = Nodes(about.ids.combine_chunks(), about.sides)
     weights, times = edge_values(table, (table.find("id"),))
-    return EdgeRows(nodes, ends[0], ends[1], weights, times, table.notes, about)
+    listed = graph.graph.get("undirected", ())
+    both = np.array([not graph.is_directed() or edge in listed for edge in graph.edges], bool)
+    return EdgeRows(nodes, ends[0], ends[1], weights, times, table.notes, about, undirected=both)
 
 
 def _node_table(path: Path, graph: Any, options: Options) -> NodeTable:
@@ -94,13 +97,20 @@ def _xml(nx: Any, path: Path, options: Options) -> Any:
         raise ValueError("it is XML without a graph. Save the edges as CSV")
     space, titles = _SPACES[kind], [graph.get("id", "") for graph in graphs]
     graph = graphs[choose(f"{path} holds several graphs", titles, options.graph, "graph")]
+    # networkx refuses mixed directions, so it reads every edge as an arc.
+    default_key = "edgedefault" if kind == "graphml" else "defaultedgetype"
+    default, undirected = graph.get(default_key, ""), set()
+    graph.set(default_key, "directed")
     for number, element in enumerate(root.iter()):
         prefix, _, tag = element.tag.rpartition("}")
         if prefix == own:  # writers differ in the namespace, and networkx knows only some
             element.tag = space + tag
         if tag in ("hyperedge", "locator"):
             raise ValueError(f"it has a {tag}, and only edges between two of its nodes are read")
-        if tag == "edge":  # networkx merges edges with one id or key, and refuses mixed directions
+        if tag == "edge":  # networkx merges edges with one id or key
+            direction = element.get("directed") or element.get("type") or default
+            if direction in ("undirected", "mutual", "false", "0"):
+                undirected.add(str(number))
             element.attrib |= {"id": str(number), "type": "", "directed": ""}
         if tag == "key":
             element.attrib = {"attr.name": element.get("id", ""), **element.attrib}
@@ -110,13 +120,17 @@ def _xml(nx: Any, path: Path, options: Options) -> Any:
         root[:] = [graph]
         graph.insert(0, every_edge := Element(f"{space}edges"))
         every_edge.extend(edges)
-        return nx.read_gexf(BytesIO(tostring(root)))
+        parsed = nx.MultiDiGraph(nx.read_gexf(BytesIO(tostring(root))))
+        ids = parsed.edges(keys=True, data="id")
+        parsed.graph["undirected"] = {edge[:3] for edge in ids if edge[3] in undirected}
+        return parsed
     for nested in graph.findall(f".//{space}graph"):  # networkx would pass over their contents
         nested.clear()
     graph[:] = nodes + edges
     reader = nx.GraphMLReader(force_multigraph=True)
     keys, defaults = reader.find_graphml_keys(root)
     parsed = reader.make_graph(graph, keys, {})
+    parsed.graph["undirected"] = {edge for edge in parsed.edges if str(edge[2]) in undirected}
     for unit in ("node", "edge"):
         fitting = (key for key in defaults if keys[key]["for"] in (unit, "all", None))
         parsed.graph[f"{unit}_default"] = {keys[key]["name"]: defaults[key] for key in fitting}
@@ -166,7 +180,7 @@ def _node_link(nx: Any, path: Path, options: Options) -> Any:
 def _pajek(nx: Any, path: Path, options: Options) -> Any:
     """networkx's own parser takes a list of neighbours for a weight, and merges equal labels."""
     text = decode(path, options, limits.MAX_MARKUP_BYTES)
-    graph, section, row, left = nx.MultiDiGraph(named_by=["label"]), "", 0, 0
+    graph, section, row, left = nx.MultiDiGraph(named_by=["label"], undirected=set()), "", 0, 0
     for place, cells, _ in (row for row in text.rows(" ") if row.line.strip()[:1] not in "%"):
         arcs: list[tuple[Any, ...]] = []
         if cells[0].startswith("*"):
@@ -192,7 +206,10 @@ def _pajek(nx: Any, path: Path, options: Options) -> Any:
         for source, target, *weight in arcs:
             if int(source) not in graph or int(target) not in graph:
                 raise ValueError(f"line {place}: *Vertices declares {len(graph):,} nodes")
-            graph.add_edge(int(source), int(target), **({"weight": weight[0]} if weight else {}))
+            ends = int(source), int(target)
+            key = graph.add_edge(*ends, **({"weight": weight[0]} if weight else {}))
+            if section.startswith("*edges"):
+                graph.graph["undirected"].add((*ends, key))
     graph.graph["two_sided"] = left > 0
     return graph
 

@@ -7,16 +7,18 @@ from scipy.sparse import csr_array
 
 from runners.arrays import Array
 from runners.graphs.dataset import FirstSeen
-from runners.graphs.graph import pair_keys, symmetric_adjacency
+from runners.graphs.graph import edge_matrices, pair_keys
 from runners.wording import counted
 
 # Weights are held as float32. These bounds leave room for the sums and roots taken of them.
 MIN_WEIGHT, MAX_WEIGHT = 1e-30, 1e30
+ADVICE = " dataset.directed=true keeps the directions."
 
 
 @dataclass(frozen=True, eq=False)
 class Merged:
     adjacency: csr_array
+    arcs: csr_array | None
     first_seen: FirstSeen | None
     notes: list[str]
 
@@ -27,11 +29,13 @@ def merge_rows(
     targets: Array,
     weights: Array | None = None,
     times: Array | None = None,
+    directed: bool | None = False,
 ) -> Merged:
-    """One undirected edge for each pair of nodes that some row joins.
+    """One edge for each pair of nodes that some row joins, and if `directed` one or two arcs.
 
     The weights of a pair's rows add up. But where every edge is listed in both directions with
     the same weight, the rows are a symmetric matrix, and the edge keeps that weight.
+    With `directed=None` the user has not chosen, and is told of the key.
     """
     rows, notes = _usable_rows(sources, targets, weights)
     keys = _keys(nodes, sources[rows], targets[rows])
@@ -44,18 +48,32 @@ def merge_rows(
         weights = None if weights is None else np.maximum(weights[rows], MIN_WEIGHT)
         times = None if times is None else times[rows]
     arcs, edges = _run_starts(keys), _run_starts(keys >> 1)
-    mirrored = len(arcs) == 2 * len(edges) > 0
+    mirrored = len(arcs) == 2 * len(edges) > 0 and not directed
     if weights is not None and mirrored:
         sums = np.add.reduceat(weights, arcs)
         mirrored = np.allclose(sums[::2], sums[1::2], atol=0)
         weights = weights / 2 if mirrored else weights
-    notes += _merge_notes(len(keys), len(arcs), len(edges), mirrored, weights is not None)
+    added = ", adding up the weights" * (weights is not None)
+    if repeats := len(keys) - len(arcs):
+        notes.append(f"Merged {counted(repeats, 'duplicate edge')}{added}.")
+    if not directed:
+        advice = ADVICE * (directed is None and not mirrored)
+        notes.append(_direction_note(len(arcs) - len(edges), mirrored, added) + advice)
     pairs = np.empty((len(edges), 2), np.int32)
     np.divmod(keys[edges] >> 1, max(nodes, 1), out=(pairs[:, 0], pairs[:, 1]), casting="unsafe")
+    runs, arc_keys = (arcs, keys[arcs]) if directed else (edges, None)
     del keys, arcs, rows
-    totals = None if weights is None else np.add.reduceat(weights, edges)
-    first_seen = None if times is None else _first_seen(edges, times, weights)
-    return Merged(symmetric_adjacency(nodes, pairs, totals), first_seen, notes)
+    totals = None if weights is None else np.add.reduceat(weights, runs)
+    first_seen = None if times is None else _first_seen(runs, times, weights)
+    if arc_keys is not None:
+        # The arc of each edge in each direction, or else the only one that it has.
+        firsts = _run_starts(arc_keys >> 1)
+        both = np.column_stack([firsts, np.append(firsts, len(arc_keys))[1:] - 1])
+        present = arc_keys[both] % 2 == [0, 1]
+        totals = present * (np.float32(1) if totals is None else totals[both])
+        if first_seen:
+            first_seen = FirstSeen(first_seen.times[both], first_seen.weights[both] * present)
+    return Merged(*edge_matrices(nodes, pairs, totals), first_seen, notes)
 
 
 def _usable_rows(sources: Array, targets: Array, weights: Array | None) -> tuple[Array, list[str]]:
@@ -94,14 +112,10 @@ def _first_seen(edges: Array, times: Array, weights: Array | None) -> FirstSeen:
     return FirstSeen(earliest, np.add.reduceat(weights * at_first, edges).astype(np.float32))
 
 
-def _merge_notes(rows: int, arcs: int, edges: int, mirrored: bool, weighted: bool) -> list[str]:
-    added = ", adding up the weights" if weighted else ""
-    reverse = counted(arcs - edges, "reverse edge")
-    notes = [f"Merged {counted(rows - arcs, 'duplicate edge')}{added}."] if rows > arcs else []
+def _direction_note(reverse: int, mirrored: bool, added: str) -> str:
+    merged = counted(reverse, "reverse edge")
     if mirrored:
-        notes.append(f"Merged {reverse}: every edge is listed in both directions.")
-    elif arcs > edges:
-        notes.append(f"Made the directed input undirected: merged {reverse}{added}.")
-    else:
-        notes.append("Read every edge as undirected, whichever way it points.")
-    return notes
+        return f"Merged {merged}: every edge is listed in both directions."
+    if reverse:
+        return f"Made the directed input undirected: merged {merged}{added}."
+    return "Read every edge as undirected, whichever way it points."

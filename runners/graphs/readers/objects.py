@@ -113,7 +113,13 @@ def _from_networkx(graph: Any, ids: PythonIds, options: Options) -> EdgeRows:
         )
     two_sided = crossing and options.bipartite is not False
     nodes = Nodes(ids.add(graph), sides if two_sided else None, ("0", "1"), complete=True)
-    return _listed(nodes, ends, values, options)
+    rows = _listed(nodes, ends, values, options)
+    if not graph.is_directed():
+        return replace(rows, undirected=True)
+    # A DiGraph in which every arc has an equal reverse only spells an undirected graph.
+    weights = np.ones(len(edges)) if rows.weights is None else rows.weights
+    arcs = sparse.csr_array((weights, tuple(ends)), (len(index), len(index)))
+    return replace(rows, directed=bool((arcs != arcs.T).nnz))
 
 
 def _listed(nodes: Nodes, ends: Array, values: Mapping[str, Any], options: Options) -> EdgeRows:

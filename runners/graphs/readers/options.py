@@ -9,6 +9,7 @@ from runners.wording import examples, quoted
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SPELLINGS = {"\\t": "\t", "tabs": "\t", "spaces": " ", "whitespace": " ", **SEPARATORS}
+_SWITCHES = ("header", "hashtags", "bipartite", "directed")
 _CHOICES = {
     "format": "edges adjlist sif matrix mtx graphml gexf gml pajek json",
     "labels_format": "table ordered communities",
@@ -24,6 +25,7 @@ class Options:
 
     name: str | None = None
     bipartite: bool | None = None
+    directed: bool | None = None
     source_column: str | None = None
     target_column: str | None = None
     weight_column: str | None = None
@@ -59,7 +61,7 @@ class Options:
                 raise unknown("key of dataset", key, names)
             if value is None:
                 continue
-            if key in ("header", "hashtags", "bipartite") and value not in (True, False):
+            if key in _SWITCHES and value not in (True, False):
                 raise InputError(f"dataset.{key} must be true or false.")
             if key in _CHOICES and value not in _CHOICES[key].split():
                 raise unknown(f"dataset.{key}", value, _CHOICES[key].split())

@@ -60,7 +60,10 @@ def read_edge_split(path: SplitSource, dataset: NodeDataset) -> Array:
     for row in np.flatnonzero(links & (edges[found] != wanted))[:1]:
         advice = "dataset.edges must hold the held-out edges too; negatives are drawn, not listed."
         raise table.error(row, f"the graph has no edge {examples(table.row(row))}. {advice}")
-    return _assign(table.keep(links), column, found[links], len(edges))
+    advice = " Both arcs of a pair need one part, since one would give the other away."
+    return _assign(
+        table.keep(links), column, found[links], len(edges), advice * dataset.graph.directed
+    )
 
 
 def read_graph_split(path: SplitSource, graph_ids: Array) -> Array:
@@ -157,7 +160,7 @@ def _find(
     return found
 
 
-def _assign(table: Table, column: int, items: Array, count: int) -> Array:
+def _assign(table: Table, column: int, items: Array, count: int, advice: str = "") -> Array:
     index = positions(pc.utf8_lower(table.text(column)), list(PARTS))
     table.refuse(index < 0, column, "is no part of a split; write train, val or test.")
     parts = np.array(list(PARTS.values()), np.int8)[index]
@@ -165,6 +168,6 @@ def _assign(table: Table, column: int, items: Array, count: int) -> Array:
     firsts, result = first_rows(items), np.full(count, UNLISTED, np.int8)
     for row in np.flatnonzero(parts[firsts] != parts)[:1]:
         other = f"{table.unit} {table.places[firsts[row]]}"
-        raise table.error(row, f"{examples(table.row(row))} is in another part in {other}.")
+        raise table.error(row, f"{examples(table.row(row))} is in another part in {other}.{advice}")
     result[items] = parts
     return result

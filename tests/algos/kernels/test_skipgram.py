@@ -11,10 +11,12 @@ def noise_of(weights):
     return alias_table(np.float32(weights), np.uint32([0, len(weights)]))
 
 
-def plain_skipgram(inputs, outputs, walks, rates, targets, reaches):
+def plain_skipgram(inputs, outputs, walks, rates, targets, reaches, sinks):
     labels = np.eye(6)[0]
     for (walk, step), rows, reach in zip(np.ndindex(walks.shape), targets, reaches, strict=True):
         before, after = walks[walk, :step], walks[walk, step + 1 :]
+        if sinks is not None:
+            before, after = before[max(np.flatnonzero(sinks[before]), default=-1) + 1 :], after[:0]
         window = np.append(before[-reach:], after[:reach])
         for first in range(0, len(window), BLOCK):
             block = window[first : first + BLOCK]
@@ -30,7 +32,8 @@ def plain_skipgram(inputs, outputs, walks, rates, targets, reaches):
     ("width", "window", "length", "scale"),
     [(16, 1, 2, 0.2), (64, 5, 12, 0.1), (48, 20, 40, 0.1), (64, 30, 9, 0.7)],
 )
-def test_the_kernel_takes_the_steps_of_plain_numpy(width, window, length, scale):
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_kernel_takes_the_steps_of_plain_numpy(width, window, length, scale, directed):
     random = np.random.default_rng(0)
     nodes = 300
     vectors = aligned_zeros(2, nodes, width)
@@ -38,10 +41,11 @@ def test_the_kernel_takes_the_steps_of_plain_numpy(width, window, length, scale)
     start, expected = vectors.copy(), vectors.astype(float)
     walks = random.integers(nodes, size=(3, length), dtype=np.uint32)
     rates, noise = np.array([0.1, 0.05, 0.01]), noise_of(random.random(nodes))
+    sinks = random.random(nodes) < 0.15 if directed else None
 
-    train_batch(*vectors, walks, rates, window, noise, seed=7)
+    train_batch(*vectors, walks, rates, window, noise, 7, sinks)
 
-    plain_skipgram(*expected, walks, rates, *draw_targets(walks, window, noise, 7))
+    plain_skipgram(*expected, walks, rates, *draw_targets(walks, window, noise, 7), sinks)
     assert np.abs(vectors - expected).max() < 0.003 * np.abs(expected - start).max()
 
 

@@ -1,0 +1,1 @@
+"""Directed graphs, and graphs that grow."""

@@ -1,0 +1,3 @@
+name: directed_popularity
+_target_: runners.algos.baselines.links.DirectedPopularity
+space: {}

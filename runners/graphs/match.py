@@ -1,0 +1,28 @@
+"""Which nodes of a newer graph a model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runners.arrays import Array
+from runners.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """
+    numbers: for each node, its number in the training graph, or −1 if it is new.
+    linked: a mask of the nodes that had an edge there.
+    refusal: why the numbers mean nothing, if the graph is no newer form of that one.
+    """
+
+    numbers: Array
+    linked: Array
+    refusal: str = ""
+
+    def rows(self, trained: Array) -> Array:
+        if self.refusal:
+            raise InputError(self.refusal)
+        found = np.take(trained, self.numbers, axis=0)
+        found[self.numbers < 0] = 0
+        return found
