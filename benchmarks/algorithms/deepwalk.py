@@ -2,7 +2,7 @@
 
 gensim gets its fastest input (a corpus file), and only its training is timed. DeepWalk's time
 also holds making the walks and counting their nodes. `sample=0` has gensim keep every node of
-every walk, as DeepWalk does. PecanPy makes its own walks, and runs as it is shipped.
+every walk, as DeepWalk does. PecanPy makes its own walks.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from runners.graphs.graph import Graph
 from runners.graphs.named import load
 from runners.workers.process import ONE_THREAD
 
-PECANPY_RATE = 0.025  # gensim's default, which PecanPy has no option to change
+PECANPY_RATE = 0.05  # gensim's best on validation; PecanPy's own 0.025 scores lower
 SPLITS = 10  # one split's score is uncertain by about 0.01
 PARAMS: Params = {
     "num_walks": 10,
@@ -60,17 +60,18 @@ def train_gensim(corpus: Path, nodes: int, rate: float, seed: int) -> tuple[Embe
     return Embedding(vectors), seconds
 
 
-def train_pecanpy(python: str, graph: Graph, folder: Path, seed: int) -> tuple[Embedding, float]:
-    edges, out = folder / "edges.txt", folder / "pecanpy.npz"
-    np.savetxt(edges, graph.edge_list()[0], fmt="%d")
-    peer, settings = Path(__file__).with_name("pecanpy_peer.py"), PARAMS | {"seed": seed}
+def train_pecanpy(python: str, graph: Graph, settings: Params) -> tuple[Embedding, float]:
+    peer = Path(__file__).with_name("pecanpy_peer.py")
     environment = os.environ | ONE_THREAD | {"NUMBA_NUM_THREADS": "1"}
-    printed = subprocess.check_output(
-        [python, "-I", peer, edges, out, json.dumps(settings)], env=environment
-    )
-    vectors = np.zeros((graph.nodes, PARAMS["dimension"]), np.float32)
-    with np.load(out) as stored:
-        vectors[stored["nodes"]] = stored["vectors"]
+    vectors = np.zeros((graph.nodes, settings["dimension"]), np.float32)
+    with tempfile.TemporaryDirectory() as folder:
+        edges, out = Path(folder, "edges.txt"), Path(folder, "pecanpy.npz")
+        np.savetxt(edges, graph.edge_list()[0], fmt="%d")
+        printed = subprocess.check_output(
+            [python, "-I", peer, edges, out, json.dumps(settings)], env=environment
+        )
+        with np.load(out) as stored:
+            vectors[stored["nodes"]] = stored["vectors"]
     return Embedding(vectors), float(printed)
 
 
@@ -113,10 +114,8 @@ def main() -> None:
             theirs.append(seconds)
     print(f"eautogr is {min(theirs) / ours:.1f}× as fast as gensim's fastest run")
     if options.pecanpy:
-        with tempfile.TemporaryDirectory() as folder:
-            embedding, seconds = train_pecanpy(
-                options.pecanpy, dataset.graph, Path(folder), options.seed
-            )
+        own = {"mode": "FirstOrderUnweighted", "seed": options.seed, "learning_rate": PECANPY_RATE}
+        embedding, seconds = train_pecanpy(options.pecanpy, dataset.graph, PARAMS | own)
         show("PecanPy", PECANPY_RATE, embedding, seconds)
         print(f"eautogr is {seconds / ours:.1f}× as fast as PecanPy")
 

@@ -1,26 +1,36 @@
-"""Time PecanPy's DeepWalk. `deepwalk.py --pecanpy` runs this in PecanPy's environment.
+"""Time PecanPy. `deepwalk.py` and `node2vec.py` run this in PecanPy's environment.
 
 Arguments: an edge list, the file to write the vectors to, and the settings as JSON.
-It prints the seconds of `embed`, which makes the walks and trains on them.
+It prints the seconds of its tables, walks and training, without those of compiling.
 """
 
 import json
 import sys
 import time
+from functools import cache, partial
 
 import numpy as np
-from pecanpy.pecanpy import FirstOrderUnweighted
+from pecanpy import pecanpy
 
 
 def main(edges: str, out: str, settings: str) -> None:
     params = json.loads(settings)
-    graph = FirstOrderUnweighted(workers=1, random_state=params["seed"])
+    bias = {name: params.get(name, 1) for name in ("p", "q")}
+    graph = getattr(pecanpy, params["mode"])(**bias, workers=1, random_state=params["seed"])
     graph.read_edg(edges, weighted=False, directed=False, delimiter=" ")
-    graph.simulate_walks(1, 2)  # compiles what it can keep
+    # It has no option for the rate, and would compile its walks anew in each call.
+    pecanpy.Word2Vec = partial(pecanpy.Word2Vec, alpha=params["learning_rate"])
+    graph.get_move_forward, graph.get_has_nbrs = map(
+        cache, (graph.get_move_forward, graph.get_has_nbrs)
+    )
+    start = time.perf_counter()
+    graph._preprocess_transition_probs()
+    tables = time.perf_counter() - start
+    graph.simulate_walks(1, 2)
     steps = params["walk_length"] - 1  # PecanPy counts steps, and eautogr nodes
     start = time.perf_counter()
     vectors = graph.embed(params["dimension"], params["num_walks"], steps, params["window"])
-    print(time.perf_counter() - start)
+    print(tables + time.perf_counter() - start)
     np.savez(out, nodes=np.array(graph.nodes, int), vectors=vectors)
 
 

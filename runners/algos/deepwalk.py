@@ -1,19 +1,23 @@
 """DeepWalk and node2vec: skip-gram over truncated random walks."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
-from runners.arrays import Params
+from runners.arrays import Array, Params
 from runners.graphs.graph import Graph, symmetric_adjacency, unit_mean
 
 
 class DeepWalk(NodeAlgorithm):
     """Perozzi, Al-Rfou and Skiena (KDD 2014).
 
-    `vectors` are skip-gram's input vectors and `context` its output vectors. For the classes of a
-    directed graph's nodes, `vectors` has the two side by side, each of half the `dimension`.
+    `vectors` are skip-gram's input vectors and `context` its output vectors.
+
+    In a directed graph, half of the `dimension` comes from walks along the arcs, with both of a
+    node's vectors if it is to be classified. Such walks are short where arcs form no cycles, and
+    never join two nodes that merely share a target. So the other half ignores the directions.
     """
 
     signals = ("place",)
@@ -54,25 +58,32 @@ class DeepWalk(NodeAlgorithm):
         return 1, 1
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        from runners.algos.kernels.skipgram import NOISE_POWER, train
-        from runners.algos.kernels.walks import Walks
+        def trained(graph: Graph, width: int) -> tuple[Array, Array, Array]:
+            from runners.algos.kernels.skipgram import NOISE_POWER, train
+            from runners.algos.kernels.walks import Walks
 
-        graph, dimension = data.graph, params["dimension"]
-        halves = graph.directed and data.class_count > 0
-        width = -(-dimension // 2) if halves else dimension
-        walks = Walks(graph, params["num_walks"], params["walk_length"], seed, *self.bias(params))
-        inputs, outputs = train(
-            walks, width, params["window"], params["learning_rate"], seed, threads
-        )
-        if walks.sinks is not None:
-            inputs[walks.sinks] = 0  # these were never trained
-        if halves:
-            return Embedding(np.hstack([inputs, outputs])[:, :dimension])
-        # Skip-gram learns how much likelier a pair is than its negatives, which favour the nodes
-        # that walks often visit. Adding the bias undoes that handicap of popular nodes.
-        strengths = unit_mean(graph.outgoing).sum(axis=0) + graph.directed
-        bias = NOISE_POWER * np.log(np.where(strengths > 0, strengths, 1))
-        return Embedding(inputs, context=outputs, bias=bias[:, None])
+            sizes = params["num_walks"], params["walk_length"]
+            walks = Walks(graph, *sizes, seed, *self.bias(params))
+            settings = params["window"], params["learning_rate"], seed, threads
+            inputs, outputs = train(walks, width, *settings)
+            if walks.sinks is not None:
+                inputs[walks.sinks] = 0  # these were never trained
+            # Skip-gram learns how much likelier a pair is than its negatives, which favour the
+            # nodes that walks often visit. Adding the bias undoes that handicap of popular nodes.
+            strengths = unit_mean(graph.outgoing).sum(axis=0) + graph.directed
+            bias = NOISE_POWER * np.log(np.where(strengths > 0, strengths, 1))
+            return inputs, outputs, bias[:, None]
+
+        dimension, half = params["dimension"], -(-params["dimension"] // 2)
+        if not data.graph.directed:
+            inputs, outputs, bias = trained(data.graph, dimension)
+            return Embedding(inputs, context=outputs, bias=bias)
+        inputs, outputs, bias = trained(replace(data.graph, arcs=None), half)
+        sources, targets, more = trained(data.graph, -(-half // 2) if data.class_count else half)
+        if data.class_count:
+            return Embedding(np.hstack([sources, targets, inputs])[:, :dimension])
+        vectors, context = np.hstack([sources, inputs]), np.hstack([targets, outputs])
+        return Embedding(vectors[:, :dimension], context[:, :dimension], bias=bias + more)
 
 
 class Node2Vec(DeepWalk):
