@@ -40,7 +40,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
         return [table.column(table.options.label_column, "dataset.label_column")]
     if table.unit == "node":  # in GraphML and the like, `label` is often a display name
         found = map(table.find, (*LABEL_NAMES, "club", "gt", "value"))
-        if usual := [i for i in found if i in others and _could_be_classes(table, i)]:
+        if usual := [i for i in found if i in others and could_be_classes(table, i)]:
             return usual[:1]
     elif (named := table.find(*LABEL_NAMES)) in others and not _holds_names(table, named):
         return [named]
@@ -53,7 +53,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
         return others
     # Many columns of 0 and 1 beside another are a bag of words, as in Cora's own files.
     ruled_out = indicators if len(indicators) >= 5 else []
-    possible = [i for i in others if i not in ruled_out and _could_be_classes(table, i)]
+    possible = [i for i in others if i not in ruled_out and could_be_classes(table, i)]
     if len(possible) != 1:
         raise table.question(
             "it is not clear which column holds the labels. Set dataset.label_column."
@@ -61,7 +61,7 @@ def label_columns(about: NodeTable, required: bool) -> list[int]:
     return possible
 
 
-def _could_be_classes(table: Table, column: int) -> bool:
+def could_be_classes(table: Table, column: int) -> bool:
     cells = table.text(column).filter(pc.not_equal(table.text(column), ""))
     values = pc.unique(cells)
     return 2 <= len(values) <= 0.9 * len(cells) and not matches(values, FRACTION).any()

@@ -120,14 +120,14 @@ def _listed(nodes: Nodes, ends: Array, values: Mapping[str, Any], options: Optio
     """`values` are the edges' weights and times."""
     if uneven := [name for name, column in values.items() if len(column) != ends.shape[1]]:
         raise InputError(f"The {uneven[0]} of graph does not have one value for each edge.")
-    table = _table(GRAPH, pd.DataFrame(values, range(ends.shape[1])), options, "edge")
+    table = frame_table(GRAPH, pd.DataFrame(values, range(ends.shape[1])), options, "edge")
     return EdgeRows(nodes, ends[0], ends[1], *edge_values(table, ()), table.notes)
 
 
 def _from_frame(frame: pd.DataFrame, ids: PythonIds, options: Options) -> EdgeRows:
     if frame.shape[1] < 2 or frame.empty:
         raise InputError("graph needs a row for each edge, with a column for each of its ends.")
-    table = _table(GRAPH, frame, options)
+    table = frame_table(GRAPH, frame, options)
     ends = end_columns(replace(table, notes=[]), value_columns(table))
     columns = [frame.iloc[:, end] for end in ends]
     if not all(map(pd.api.types.is_numeric_dtype, columns)):  # numbers come back by themselves
@@ -177,7 +177,7 @@ def read_labels(
             values = values[name]
         else:
             classes.add(values.columns)
-            return _about(_table(Path("labels"), values, options, keys=keys), nodes)
+            return _about(frame_table(Path("labels"), values, options, keys=keys), nodes)
     options = replace(options, label_column=None, label_separator=options.label_separator or "none")
     if not isinstance(values, pd.Series):
         if ((matrix := _matrix(values, "labels")).data != 1).any():
@@ -214,7 +214,7 @@ def read_features(features: Any, ids: PythonIds, nodes: Nodes, options: Options)
     if isinstance(values, pd.DataFrame):
         coded = [str(name) for name in values.select_dtypes("category")]
         options = replace(options, categorical_columns=[*options.categorical_columns, *coded])
-        return _about(_table(Path("features"), values, options, keys=keys), nodes)
+        return _about(frame_table(Path("features"), values, options, keys=keys), nodes)
     if not np.isfinite((matrix := _matrix(values, "features")).data).all():
         raise InputError("features holds NaN or infinity. Fill the gaps, or give a DataFrame.")
     return _about(table_of_matrices(Path("features"), keys, options, None, matrix), nodes)
@@ -231,7 +231,7 @@ def split_table(split: Any, ids: PythonIds, items: Nodes | None, noun: str = "no
         if not isinstance(values, pd.Series | pd.DataFrame):
             raise InputError(f"split needs one of train, val and test for each {noun}.")
         frame = values.to_frame("split") if isinstance(values, pd.Series) else values
-        return _table(Path("split"), frame, Options(), keys=index)
+        return frame_table(Path("split"), frame, Options(), keys=index)
     if isinstance(split, Mapping | pd.Series) and all(type(k) is tuple for k, _ in split.items()):
         rows = [(*pair[:2], part) for pair, part in split.items()]
         split = pd.DataFrame(rows, columns=["source", "target", "split"])
@@ -239,7 +239,7 @@ def split_table(split: Any, ids: PythonIds, items: Nodes | None, noun: str = "no
         raise InputError(
             "split must be a DataFrame of source, target and split, or a dict of edges."
         )
-    return _table(Path("split"), split, Options(), ids=ids)
+    return frame_table(Path("split"), split, Options(), ids=ids)
 
 
 def keyed(
@@ -344,7 +344,7 @@ def _matrix(values: Any, name: str) -> sparse.coo_array:
     return matrix
 
 
-def _table(
+def frame_table(
     path: Path,
     frame: pd.DataFrame,
     options: Options,
