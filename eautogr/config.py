@@ -21,13 +21,14 @@ from eautogr.overrides import GROUPS, INPUT_PATHS, PATHS, parse_arguments
 from runners.errors import InputError, unknown
 from runners.files import publish_text
 from runners.study.identity import METHODS, flatten, upgraded_task
+from runners.wording import listed
 
 Config = dict[str, Any]
 
 CONF_MODULE = "eautogr.conf"  # conf/ is installed under this name
 CONF = Path(str(files(CONF_MODULE)))
 FROM_PYTHON = "???"  # stands for a Python object; the command asks for a file in its place
-READERS = ("file", "graphs", "tu")  # the values of dataset= that read the user's own files
+READERS = ("file", "graphs", "tu", "smiles")  # the values of dataset= that read the user's files
 CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 # Keys that a component's YAML copies from elsewhere. A stored config holds them resolved.
 LINKS = {
@@ -191,7 +192,9 @@ def _set(config: Config, key: str, value: Any) -> None:
         section = key.split(".")[0] + "."
         nearby = [name for name in known if name.startswith(section)]
         if key in INPUT_PATHS and section == "dataset.":
-            raise InputError(f"{key} is for your own data: add dataset=file, graphs or tu.")
+            readers = [n for n in READERS if key.removeprefix(section) in _packaged("dataset", n)]
+            choices = listed([f"dataset={name}" for name in readers], "or")
+            raise InputError(f"{key} is for your own data, and goes with {choices}.")
         raise unknown("key", key, nearby or [*GROUPS, *_general_keys(config)])
     parent, name = _locate(config, key)
     parent[name] = value

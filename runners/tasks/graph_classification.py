@@ -1,16 +1,18 @@
-"""Graph classification, on one fold of ten or on the user's own split."""
+"""Graph classification, on one fold of ten, on a split by scaffold or on the user's own split."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from runners.algos.base import Candidate
+from runners.algos.base import Algorithm, Candidate
 from runners.algos.graph_base import GraphAlgorithm, GraphData, classify
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, true_or_false, whole_number
+from runners.graphs.collections.molecules import MoleculeCollection
 from runners.graphs.dataset import Dataset, GraphCollection
 from runners.graphs.graph_features import CollectionProfile
 from runners.graphs.graph_set import Categories, GraphSet
@@ -23,6 +25,7 @@ from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outpu
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.export import Columns, Predictions
 from runners.tasks.graph_predictor import GraphPredictor
+from runners.tasks.scaffolds import duplicates, scaffold_split
 from runners.tasks.splits import (
     FOLDS,
     MIN_ITEMS,
@@ -61,17 +64,37 @@ class GraphClassification(Task):
         return self.metric or ("macro_f1" if classes and dominated(classes.sizes) else "accuracy")
 
     def given_parts(self, data: Dataset) -> Array | None:
-        source = self.split_file
-        return None if source is None else read_graph_split(source, _collection(data).graph_ids)
+        if (source := self.split_file) is None:
+            return None
+        if not isinstance(data, MoleculeCollection):
+            return read_graph_split(source, _collection(data).graph_ids)
+        # The molecules' own table need not hold their ids, so its split goes by the row.
+        if (own := data.own_split) and isinstance(source, str) and Path(source) == own.path:
+            source = own
+        return read_graph_split(source, data.rows["graph"])[data.parsed]
+
+    def require_suitable(self, algorithm: Algorithm, name: str, data: Dataset) -> None:
+        super().require_suitable(algorithm, name, data)
+        for_molecules = getattr(algorithm.for_graphs(), "needs_molecules", False)
+        if for_molecules and not isinstance(data, MoleculeCollection):
+            raise InputError(
+                f"{name} is for molecules that were read with dataset=smiles. For other graphs, "
+                "algo=wl_forest is its like."
+            )
 
     def prepare(self, data: Dataset, seed: int, combined: bool = False) -> "CollectionProblem":
         classes = _checked_classes(data := _collection(data))
-        scoring, copies = Scoring.of(self.metric_for(data), classes.sizes), copy_groups(data.graphs)
+        scoring = Scoring.of(self.metric_for(data), classes.sizes)
+        molecules = data if isinstance(data, MoleculeCollection) else None
+        copies = duplicates(molecules) if molecules else copy_groups(data.graphs)
         groups = copies if self.group_copies else np.arange(len(copies))
         labelled, rng = np.flatnonzero(classes.codes >= 0), random_stream(seed, "graph folds")
         if (parts := self.given_parts(data)) is None:
             require_no_split_column(data, "graphs")
-            split = fold_split(labelled, classes.codes, groups, self.fold, rng)
+            if molecules and molecules.scaffold_use != "ignore":
+                split, groups = scaffold_split(molecules, classes.codes, groups, self.fold, rng)
+            else:
+                split = fold_split(labelled, classes.codes, groups, self.fold, rng)
         else:
             split = file_split(labelled, classes.codes, groups, parts, rng)
         split.require_all_parts("graphs")
@@ -98,16 +121,19 @@ def _collection(data: Dataset) -> GraphCollection:
     if not isinstance(data, GraphCollection):
         raise InputError(
             f"task=graph_classification needs a collection of graphs, but {data.name} is one "
-            "graph. Choose dataset=mutag, dataset=tu or dataset=graphs."
+            "graph. Choose dataset=mutag, dataset=tu, dataset=graphs or dataset=smiles."
         )
     return data
 
 
 def _checked_classes(data: GraphCollection) -> Categories:
     if data.classes is None:
+        advice = "Give dataset.labels, or a NAME_graph_labels.txt in a TU set"
+        if isinstance(data, MoleculeCollection):
+            advice = "Name their column with dataset.label_column"
         raise InputError(
-            f"The graphs of {data.name} have no labels to learn from. Give dataset.labels, or a "
-            "NAME_graph_labels.txt in a TU set; predict classifies unlabelled graphs."
+            f"The graphs of {data.name} have no labels to learn from. {advice}; predict "
+            "classifies unlabelled graphs."
         )
     labelled, names = int((data.classes.codes >= 0).sum()), data.classes.names
     if labelled < MIN_ITEMS:
@@ -150,7 +176,8 @@ class CollectionFold(ClassFold[GraphFit]):
         scoring: Scoring,
         groups: Array | None = None,
     ) -> None:
-        """Graphs with the same number in `groups` are copies, and stay in one part."""
+        """Graphs with the same number in `groups` are copies or share a scaffold, and stay in
+        one part."""
         assert collection.classes is not None
         self.dataset, self.graphs, self.classes = collection, collection.graphs, collection.classes
         self.split, self.scoring, self.metric = split, scoring, scoring.metric

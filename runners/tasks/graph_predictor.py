@@ -8,6 +8,7 @@ from runners.algos.graph_base import classify
 from runners.arrays import Array
 from runners.errors import InputError, one_line
 from runners.graphs.collections.matching import as_trained
+from runners.graphs.collections.molecules import ATOM_ATTRIBUTES, MoleculeCollection
 from runners.graphs.dataset import Dataset, GraphCollection
 from runners.graphs.graph_set import GraphSet
 from runners.tasks.critical.evidence import MASKED_NODES, LabelEvidence
@@ -38,6 +39,10 @@ class GraphPredictor(Predictor):
     def examined(self) -> Examined:
         return Examined(self.model, self.decision, self.label_evidence, self.masked_nodes)
 
+    @property
+    def reads_smiles(self) -> bool:
+        return tuple(self.attribute_names[: len(ATOM_ATTRIBUTES)]) == ATOM_ATTRIBUTES
+
     def measure_labels(self, train: GraphSet) -> None:
         """A model of the user's own that has scores for its nodes keeps to those."""
         scores = any(
@@ -48,6 +53,8 @@ class GraphPredictor(Predictor):
                 self.label_evidence = LabelEvidence.fit(self.examined.margins, train)
 
     def predict(self, data: Dataset, top_links: int) -> Predictions:
+        if self.reads_smiles and not isinstance(data, MoleculeCollection):
+            raise InputError("The model was trained on SMILES. Read new ones with dataset=smiles.")
         if not isinstance(data, GraphCollection):
             raise InputError(
                 f"The model classifies whole graphs, but {data.name} is one graph. "
@@ -83,6 +90,9 @@ class GraphPredictor(Predictor):
         # With a threshold for rare classes, a graph's label need not be its likeliest class.
         classes = self.decision.labels(calibrated).argmax(axis=1)
         try:
-            return with_critical_parts(found, data, inputs, classes, self.examined)
+            found = with_critical_parts(found, data, inputs, classes, self.examined)
         except Exception as error:  # the user's own model never promised to take masked graphs
-            return replace(found, notes=[f"No critical parts were found. {one_line(error)}"])
+            found = replace(found, notes=[f"No critical parts were found. {one_line(error)}"])
+        if isinstance(data, MoleculeCollection):
+            found.tables["predictions"] = data.by_row(table)
+        return found

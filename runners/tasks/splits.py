@@ -65,7 +65,7 @@ def require_no_split_column(data: Dataset, items: str) -> None:
         raise InputError(
             f"{path}: column {column!r} divides the {items} into training and test. Set "
             f"task.split_file={path} to keep that split, or dataset.ignore_columns=[{column}] for "
-            "a random one."
+            "a new one."
         )
 
 

@@ -23,6 +23,7 @@ from runners.graphs.readers.labels import classes_by_row
 from runners.graphs.readers.names import GAPS, GRAPH_NAMES, LABEL_NAMES
 from runners.graphs.readers.nodes import Nodes, first_rows
 from runners.graphs.readers.options import Options
+from runners.graphs.readers.smiles_columns import require_no_molecules
 from runners.graphs.readers.splits import split_column, unanswered
 from runners.graphs.readers.table import Table, among, factorize, matches, positions
 from runners.graphs.readers.values import read_numbers
@@ -49,7 +50,7 @@ class CollectionOptions(Options):
 
 
 @dataclass(eq=False)
-class _Input:
+class RoleTable:
     """A table, and the column that has each role in it."""
 
     table: Table
@@ -64,6 +65,24 @@ class _Input:
         elif str(given).lower() != "none":
             self.roles[role] = self.table.column(given, f"dataset.{role}_column")
         return role in self.roles
+
+    def add_attributes(self, names: Sequence[str]) -> None:
+        for name in names:
+            column = self.table.column(name, "dataset.attribute_columns")
+            title = self.table.title(column)
+            if role := next((role for role, own in self.roles.items() if own == column), None):
+                raise self.table.question(
+                    f"dataset.attribute_columns lists {quoted(name)}, but column {title} is "
+                    f"already read as the {role.replace('_', ' ')}. List the columns of numbers, "
+                    "by name."
+                )
+            by_position = str(name).isdecimal() and self.table.names[column]
+            self.roles[f"attribute {by_position or name}"] = column
+
+    @property
+    def attributes(self) -> dict[str, int]:
+        roles = (role for role in self.roles if role.startswith("attribute "))
+        return {role.removeprefix("attribute "): self.roles[role] for role in roles}
 
     def question(self, role: str, content: str) -> InputError:
         advice = f"Set dataset.{role}_column to its name or position."
@@ -144,8 +163,10 @@ def load_tables(
     )
 
 
-def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> _Input:
-    links = _Input(read_table(path, options))
+def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> RoleTable:
+    require_no_molecules(path, options)
+    links = RoleTable(read_table(path, options))
+    require_no_molecules(path, options, links.table.names)
     if not links.find("graph", options.graph_column):
         raise links.question("graph", "each edge's graph")
     links.find("edge_label", options.edge_label_column)
@@ -158,9 +179,9 @@ def _read_edges(path: Path, options: CollectionOptions, with_classes: bool) -> _
     return links
 
 
-def _read_nodes(path: Path, options: CollectionOptions, links: _Input) -> _Input:
+def _read_nodes(path: Path, options: CollectionOptions, links: RoleTable) -> RoleTable:
     """Without a header, the graph stands in the same column as in the edge table."""
-    members = _Input(read_table(path, options, pc.unique(links.ids("graph")), "nodes_sheet"))
+    members = RoleTable(read_table(path, options, pc.unique(links.ids("graph")), "nodes_sheet"))
     if not members.find("graph", None, name := links.table.names[links.roles["graph"]]):
         raise members.table.question(f"it needs a column {name!r} that names each node's graph.")
     if not members.find("id", options.id_column) or len(set(members.roles.values())) < 2:
@@ -170,21 +191,12 @@ def _read_nodes(path: Path, options: CollectionOptions, links: _Input) -> _Input
     members.find("node_label", options.node_label_column)
     if members.roles.get("node_label", -1) in listed and options.node_label_column is None:
         del members.roles["node_label"]
-    for name in options.attribute_columns:
-        column = members.table.column(name, "dataset.attribute_columns")
-        title = members.table.title(column)
-        if role := next((role for role, own in members.roles.items() if own == column), None):
-            raise members.table.question(
-                f"dataset.attribute_columns lists {quoted(name)}, but column {title} is already "
-                f"read as the {role.replace('_', ' ')}. List the columns of numbers, by name."
-            )
-        by_position = str(name).isdecimal() and members.table.names[column]
-        members.roles[f"attribute {by_position or name}"] = column
+    members.add_attributes(options.attribute_columns)
     return members
 
 
-def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Array) -> _Input:
-    about = _Input(read_table(path, options, graph_ids, "labels_sheet"))
+def _read_classes(path: Path, options: Options, links: RoleTable, graph_ids: pa.Array) -> RoleTable:
+    about = RoleTable(read_table(path, options, graph_ids, "labels_sheet"))
     about.find("label", options.label_column)
     name = links.table.names[links.roles["graph"]] if about.table.has_header else "graph"
     if not about.find("graph", None, name, *USUAL_NAMES["graph"], "id", "name"):
@@ -197,7 +209,7 @@ def _read_classes(path: Path, options: Options, links: _Input, graph_ids: pa.Arr
     return about
 
 
-def _list(links: _Input, members: _Input | None) -> tuple[Listing, pa.Array, Array]:
+def _list(links: RoleTable, members: RoleTable | None) -> tuple[Listing, pa.Array, Array]:
     """With the ids of the graphs and of the nodes. A node's id counts within its graph."""
     graphs = [links.ids("graph")] * 2 + ([members.ids("graph")] if members else [])
     ids = [links.ids("source"), links.ids("target")] + ([members.ids("id")] if members else [])
@@ -220,14 +232,10 @@ def _sorted(columns: list[pa.Array]) -> pa.Array:
     return Nodes(pc.unique(pa.chunked_array(columns))).sorted()[0].ids
 
 
-def _describe(listing: Listing, members: _Input, keys: Array) -> None:
+def _describe(listing: Listing, members: RoleTable, keys: Array) -> None:
     """Add the labels and attributes. The listing's nodes are the sorted distinct `keys`."""
     table, labels, firsts = members.table, members.categories("node_label"), first_rows(keys)
-    roles, columns = [role for role in members.roles if role.startswith("attribute ")], []
-    for column in map(members.roles.__getitem__, roles):
-        columns.append(read_numbers(table, column))
-        gaps = among(pc.utf8_lower(table.text(column)), list(GAPS))
-        table.refuse(~np.isfinite(columns[-1]) & ~gaps, column, "is no finite number.")
+    columns = [finite_numbers(table, column) for column in members.attributes.values()]
     for values in [*columns, *([labels.codes] if labels else [])]:
         for row in np.flatnonzero(~np.isclose(values, values[firsts], 0, 0, equal_nan=True))[:1]:
             other = f"{table.unit} {table.places[firsts[row]]}"
@@ -235,10 +243,17 @@ def _describe(listing: Listing, members: _Input, keys: Array) -> None:
     rows = np.unique(keys, return_index=True)[1]
     listing.node_labels = labels and labels.take(rows)
     listing.attributes = np.column_stack(columns)[rows] if columns else None
-    listing.attribute_names = tuple(role.removeprefix("attribute ") for role in roles)
+    listing.attribute_names = tuple(members.attributes)
 
 
-def _classes(about: _Input, graph_ids: pa.Array) -> Categories | None:
+def finite_numbers(table: Table, column: int) -> Array:
+    """With NaN for a gap. Any other text is refused."""
+    values, gaps = read_numbers(table, column), among(pc.utf8_lower(table.text(column)), list(GAPS))
+    table.refuse(~np.isfinite(values) & ~gaps, column, "is no finite number.")
+    return values
+
+
+def _classes(about: RoleTable, graph_ids: pa.Array) -> Categories | None:
     """In the edge table, every edge of a graph repeats its class."""
     owners = positions(ids := about.ids("graph"), graph_ids)
     unknown = pc.unique(ids.filter(owners < 0)).to_pylist()

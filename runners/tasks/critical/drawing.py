@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from runners.arrays import Array, random_stream
 from runners.files import replacing
+from runners.graphs.collections.molecules import MoleculeCollection, parse
 from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet
 from runners.graphs.hashing import copy_groups
@@ -23,6 +25,8 @@ LEGIBLE_NODES, MAX_NODES, MAX_EDGES = 60, 400, 5000
 PANEL_INCHES, POINTS_PER_UNIT = 3.2, 85
 MARK, PLAIN = "#b30000", "#b5b5b5"
 WEAK_TO_STRONG = ("#fdbb54", "#ef6548", "#990000")
+BEHIND_LETTERS = ("#ffeeb3", "#fdbb54", "#f4694c")  # lighter, since atoms are lettered in black
+MOLECULE_PIXELS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +57,16 @@ def draw_critical(path: Path, explained: Explained) -> bool:
     panels = figure.subplots(len(rows), columns, squeeze=False)
     for axes in panels.flat:
         axes.set_axis_off()
+    molecules = isinstance(explained.collection, MoleculeCollection)
     for row, graphs in zip(panels, rows, strict=True):
         for axes, graph in zip(row, graphs, strict=False):
-            _draw_graph(axes, explained, graph)
+            (_draw_molecule if molecules else _draw_graph)(axes, explained, graph)
+            axes.set_title(_title(explained, graph), size=9, parse_math=False)
     caption = "Critical nodes, by their score as a share of the graph's highest"
+    if molecules:
+        caption = "Critical atoms, with their index in the SMILES, by their share of the top score"
     figure.colorbar(
-        ScalarMappable(cmap=_colours()),
+        ScalarMappable(cmap=_colours(BEHIND_LETTERS if molecules else WEAK_TO_STRONG)),
         ax=panels,
         location="bottom",
         shrink=0.4,
@@ -125,7 +133,35 @@ def _draw_graph(axes: "Axes", explained: Explained, number: int) -> None:
             zorder=4 + 2 * critical[node],
         )
     axes.set(xlim=(-1.12, 1.12), ylim=(-1.12, 1.12), aspect="equal")
-    axes.set_title(_title(explained, number), size=9, parse_math=False)
+
+
+def _draw_molecule(axes: "Axes", explained: Explained, number: int) -> None:
+    """A structural formula. RDKit's atoms are the graph's nodes, in the same order."""
+    from matplotlib.image import imread
+    from rdkit.Chem.Draw import rdMolDraw2D
+
+    collection = explained.collection
+    assert isinstance(collection, MoleculeCollection)
+    molecule, first = parse(collection.smiles[number]), collection.graphs.starts[number]
+    colours, scale = {}, _colours(BEHIND_LETTERS)
+    for atom in molecule.GetAtoms():
+        if explained.critical[node := first + atom.GetIdx()]:
+            atom.SetProp("atomNote", f"#{collection.node_ids[node]}")  # a bare 0 looks like O
+            colours[atom.GetIdx()] = scale(float(explained.scores[node]))
+    canvas = rdMolDraw2D.MolDraw2DCairo(MOLECULE_PIXELS, MOLECULE_PIXELS)
+    style = canvas.drawOptions()
+    style.useBWAtomPalette()
+    style.minFontSize = 16
+    style.annotationFontScale, style.atomHighlightsAreCircles, style.highlightRadius = (
+        0.8,
+        True,
+        0.4,
+    )
+    rdMolDraw2D.PrepareAndDrawMolecule(
+        canvas, molecule, highlightAtoms=[*colours], highlightBonds=[], highlightAtomColors=colours
+    )
+    canvas.FinishDrawing()
+    axes.imshow(imread(BytesIO(canvas.GetDrawingText())))
 
 
 def _diameter(places: Array) -> float:
@@ -134,10 +170,10 @@ def _diameter(places: Array) -> float:
     return float(np.clip(POINTS_PER_UNIT * np.median(gaps.min(axis=1)), 5, 16))
 
 
-def _colours() -> "Colormap":
+def _colours(steps: tuple[str, ...] = WEAK_TO_STRONG) -> "Colormap":
     from matplotlib.colors import LinearSegmentedColormap
 
-    return LinearSegmentedColormap.from_list("critical", WEAK_TO_STRONG)
+    return LinearSegmentedColormap.from_list("critical", steps)
 
 
 def _layout(graph: GraphSet) -> Array:
@@ -166,7 +202,10 @@ def _title(explained: Explained, number: int) -> str:
     truth = "" if collection.classes is None else collection.classes.texts[number]
     wrong = f"; truly {_plain(truth, 14)}" if truth not in ("", label) else ""
     verdict = f"class {_plain(label, 14)}, {explained.probabilities[number]:.0%}{wrong}"
-    return f"Graph {_plain(collection.graph_ids[number], 24)}{part}\n{verdict}"
+    name = _plain(collection.graph_ids[number], 24)
+    if isinstance(collection, MoleculeCollection):
+        return f"{'Molecule ' * name.isdecimal()}{name}{part}\n{verdict}"
+    return f"Graph {name}{part}\n{verdict}"
 
 
 def _plain(text: str, width: int) -> str:
