@@ -15,6 +15,7 @@ from runners.graphs.readers.layout import find_separator
 from runners.graphs.readers.lists import headed, read_json, read_lists, unrolled
 from runners.graphs.readers.options import Options
 from runners.graphs.readers.parquet import read_parquet
+from runners.graphs.readers.smiles_columns import require_no_molecules
 from runners.graphs.readers.table import Table, matches
 from runners.graphs.readers.text import Text, cells_of, read_text
 
@@ -25,6 +26,7 @@ _WEIGHT_AMONG_ATTRIBUTES = rb"(?m)\{(?:'.*, )?'weight': (?:np\.\w+\()?([^,})\n]+
 def read_edge_file(path: Path, options: Options) -> EdgeRows:
     found = limits.file_kind(path)
     kind = options.format or found
+    require_no_molecules(path, options)
     if kind in matrices.KINDS:
         return matrices.read_matrix(path, kind, options)
     if kind in markup.PARSERS:
@@ -81,6 +83,7 @@ def _advice(text: Text, options: Options) -> str | None:
 
 
 def _from_table(table: Table, ratings: bool = False) -> EdgeRows:
+    require_no_molecules(table.path, table.options, table.names)
     if table.options.format == "edges" or table.options.source_column or len(table.names) < 2:
         return edges_of_table(table, ratings)
     advice = "For one graph with an edge in each row, set dataset.format=edges."
