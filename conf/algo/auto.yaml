@@ -7,6 +7,7 @@ members: [
   popularity, adamic_adar, resource_allocation, jaccard, paths_of_length_three,
   personalised_pagerank, low_rank, feature_similarity, smoothed_similarity,
   label_and_degree_counts, wl_linear, wl_forest, descriptors, graph_kernel, egocnn, gat,
+  fingerprints,
 ]
 include: []      # more members, such as your own
 exclude: []

@@ -80,10 +80,13 @@ class GraphAlgorithm(Algorithm, ABC):
     Attributes:
         uses_validation: It looks at `data.val` or calls `data.score`. If not, cross-validation
             lets it train on more graphs.
+        needs_molecules: Data that was not read from SMILES is refused, or with `algo=auto` does
+            without this algorithm.
     """
 
     tasks = ("graph_classification",)
     uses_validation: ClassVar[bool] = True
+    needs_molecules: ClassVar[bool] = False
 
     def for_graphs(self) -> Self:
         return self

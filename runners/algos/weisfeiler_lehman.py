@@ -87,15 +87,10 @@ class SubtreesForest(_Subtrees):
         return super().work(params, nodes, edges) + Forest.work(params, nodes, MAX_TREE_COLUMNS)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeForest":
-        import pandas as pd
-
-        owners, keys = _colours(data.train, params["rounds"])
-        counts = key_counts(len(data.train), owners, keys, known := np.sort(pd.unique(keys)))
-        common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
-        forest = Forest.fit(
-            counts[:, common].tocsc(), data.train_classes, data.class_count, params, seed
-        )
-        return SubtreeForest(params["rounds"], known[common], forest)
+        colours = len(data.train), *_colours(data.train, params["rounds"])
+        counts = key_counts(*colours, known := common_keys(*colours))
+        forest = Forest.fit(counts.tocsc(), data.train_classes, data.class_count, params, seed)
+        return SubtreeForest(params["rounds"], known, forest)
 
 
 @dataclass(eq=False)
@@ -110,22 +105,36 @@ class SubtreeForest(GraphModel):
 
 
 def _colours(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
-    """The graph and the colour of every node in every round."""
     # Mixed twice, or label 1 joined with the count 2 would equal label 2 joined with the count 1.
-    colours = [mix(mix(graphs.node_labels.codes if graphs.node_labels else graphs.degrees))]
+    first = mix(mix(graphs.node_labels.codes if graphs.node_labels else graphs.degrees))
+    return node_colours(graphs, rounds, first)
+
+
+def node_colours(graphs: GraphSet, rounds: int, first: Array) -> tuple[Array, Array]:
+    """The graph and the colour of every node in every round, from the `first` colours on."""
+    colours = [first]
     for _ in range(rounds):
         colours.append(recoloured(graphs, colours[-1]))
     return np.tile(graphs.owners, rounds + 1), np.concatenate(colours)
 
 
 def occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
-    """As `_colours`, but a colour's first, second, … time in a graph each get their own key."""
+    """As `node_colours`, but a colour's first, second, … time in a graph each get their own key."""
     owners, colours = _colours(graphs, rounds)
     in_graph = mix(colours ^ mix(owners))
     order = np.argsort(in_graph)
     places, first = np.arange(len(order)), np.diff(in_graph[order], prepend=np.uint64(0)) > 0
     earlier = places - np.maximum.accumulate(places * first)
     return owners[order], mix(colours[order] ^ mix(earlier))
+
+
+def common_keys(graphs: int, owners: Array, keys: Array) -> Array:
+    """The keys that most graphs have, sorted."""
+    import pandas as pd
+
+    counts = key_counts(graphs, owners, keys, known := np.sort(pd.unique(keys)))
+    commonest = np.argsort(-np.bincount(counts.indices), kind="stable")
+    return known[np.sort(commonest[:MAX_TREE_COLUMNS])]
 
 
 def key_counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
