@@ -12,19 +12,21 @@ import pandas as pd
 import pyarrow as pa
 
 from eautogr import components
-from eautogr.config import FROM_PYTHON, Config, options
+from eautogr.config import FROM_PYTHON, READERS, Config, options
 from runners.arrays import to_numpy
 from runners.errors import InputError, unknown
 from runners.files import publish, write_atomically
+from runners.graphs.collections.molecules import MoleculeCollection
 from runners.graphs.collections.objects import as_collection, read_graphs
+from runners.graphs.collections.smiles import read_frame
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.readers import objects
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.python_ids import PythonIds, are_integers
+from runners.graphs.readers.smiles_columns import is_smiles_file, lists_molecules
 from runners.graphs.readers.table import Table
 
 IDS_FILE = "python_ids.json"
-OWN_DATA = ("file", "graphs", "tu")
 MASKS = {"train_mask": "train", "val_mask": "val", "valid_mask": "val", "test_mask": "test"}
 
 Ids = dict[str, PythonIds]
@@ -49,6 +51,8 @@ class Inputs:
         self.split, self._many = split, bool(members)
         self.sources = {"labels": labels, "features": features}
         self._label_column: str | None = None
+        self._given = labels, features
+        self._molecules = False
         if not self._many:
             self._resolve_names(graph, labels, features)
 
@@ -71,40 +75,62 @@ class Inputs:
                 self._label_column, sources[role] = source, None
         self.sources = {role: s for role, s in sources.items() if s is not None and s is not False}
 
-    def keys(self, dataset: Any) -> dict[str, Any]:
-        """What the config says of these inputs. `dataset` is the user's choice of a reader."""
-        graph, values = self.graph, dict[str, Any]()
+    def keys(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """What the config says of these inputs. `given` may have the user's choice of a reader."""
+        graph, values, dataset = self.graph, dict[str, Any](), given.get("dataset")
         dataset = dataset.get("name") if isinstance(dataset, Mapping) else dataset
-        if isinstance(graph, str) and graph.lower() in set(options("dataset")) - set(OWN_DATA):
+        if _is_path(self.split) and Path(self.split).suffix:
+            values["task.split_file"], self.split = fspath(self.split), False
+        if dataset == "smiles" or (not dataset and ("smiles_column" in given or _is_smiles(graph))):
+            return values | self._molecule_keys()
+        if isinstance(graph, str) and graph.lower() in set(options("dataset")) - set(READERS):
             values["dataset"] = graph.lower()
         elif _is_path(graph):
             if not Path(graph).expanduser().exists() and fspath(graph).isidentifier():
                 raise unknown("graph, neither a file nor a data set:", graph, options("dataset"))
-            values = {"dataset": dataset or "file"}
+            values["dataset"] = dataset or "file"
             values["dataset.path" if dataset == "tu" else "dataset.edges"] = fspath(graph)
         elif graph is not None:
-            values = {"dataset": "graphs" if self._many else "file", "dataset.edges": FROM_PYTHON}
+            values |= {"dataset": "graphs" if self._many else "file", "dataset.edges": FROM_PYTHON}
         elif dataset is None and self.stored_config is None:
             raise InputError("graph is missing. To try eautogr out, give graph='demo'.")
         if self.sources and not self._many:
-            if values.get("dataset", "file") not in OWN_DATA:
+            if values.get("dataset", "file") not in READERS:
                 raise InputError(f"{graph} brings its own data; leave labels and features out.")
             for role, source in self.sources.items():
-                if dataset in OWN_DATA[1:] and not _is_path(source):
+                if dataset in READERS[1:] and not _is_path(source):
                     raise InputError(f"With dataset={dataset}, {role} must be a path.")
                 values[f"dataset.{role}"] = fspath(source) if _is_path(source) else FROM_PYTHON
         if self._label_column:
             values["dataset.label_column"] = self._label_column
-        if _is_path(self.split) and Path(self.split).suffix:
-            values["task.split_file"], self.split = fspath(self.split), False
+        return values
+
+    def _molecule_keys(self) -> dict[str, Any]:
+        """Words name columns of the table. Other labels become one."""
+        (labels, features), self.sources = self._given, {}
+        values: dict[str, Any] = {"dataset": "smiles", "dataset.path": self.graph}
+        if _is_path(self.graph):
+            values["dataset.path"] = fspath(self.graph)
+        elif self.graph is not None:
+            self._molecules, values["dataset.path"] = True, FROM_PYTHON
+        if features is not None:
+            if not _are_names(features):
+                raise InputError("For molecules, features names columns of their table.")
+            values["dataset.attribute_columns"] = features
+        if isinstance(labels, str):
+            values["dataset.label_column"] = labels
+        elif labels is not None and labels is not False:
+            if not self._molecules:
+                raise InputError("For a file of molecules, labels names one of its columns.")
+            self.sources["labels"] = labels
         return values
 
     def load(self, config: Config, **extra: Any) -> Dataset:
+        files = ("_target_", "edges", "labels", "nodes", "path")
+        keys = {k: v for k, v in (config["dataset"] | extra).items() if k not in files}
+        if self._molecules:
+            return read_frame(self.graph, self.sources.get("labels"), self.ids, **keys)
         if self._many:
-            keys = config["dataset"] | extra
-            keys = {
-                k: v for k, v in keys.items() if k not in ("_target_", "edges", "labels", "nodes")
-            }
             return read_graphs(
                 self.graph, self.sources["labels"], self.sources["features"], self.ids, **keys
             )
@@ -125,6 +151,8 @@ class Inputs:
             split = self._from_masks(data.notes)
         if split is None or split is False:
             return None
+        if isinstance(data, MoleculeCollection):
+            return self._molecule_split(data)
         if isinstance(split, str):
             if not (objects.is_networkx(self.graph) or objects.is_pyg(self.graph)):
                 raise InputError(
@@ -137,6 +165,18 @@ class Inputs:
         order = [*self.ids[kind].objects] if len(self.ids[kind].objects) == len(texts) else texts
         items = Nodes(pa.array(order, pa.string()), complete=True)
         return objects.split_table(split, self.ids[kind], items, kind)
+
+    def _molecule_split(self, data: MoleculeCollection) -> Table:
+        """The table's own column of train and test, or else a value for each of its rows."""
+        own, split, texts = data.own_split, self.split, data.rows["graph"]
+        if own and (split is self.graph or (isinstance(split, str) and split in own.names)):
+            return own
+        if isinstance(split, str):
+            raise InputError(f"split={split!r} is no file, and no column of train and test.")
+        if isinstance(split, list | tuple | np.ndarray) and len(split) == len(texts):
+            split = pd.Series(split, texts)
+        items = Nodes(pa.array(texts, pa.string()), complete=True)
+        return objects.split_table(split, self.ids["graph"], items, "graph")
 
     def _from_masks(self, notes: list[str]) -> pd.DataFrame | None:
         columns = {}
@@ -153,6 +193,15 @@ class Inputs:
 
 def _is_path(value: object) -> bool:
     return isinstance(value, str | PathLike)
+
+
+def _is_smiles(graph: Any) -> bool:
+    if isinstance(graph, pd.DataFrame):
+        return lists_molecules([*map(str, graph)])
+    if _is_path(graph):
+        return is_smiles_file(Path(graph))
+    listed = isinstance(graph, list | tuple) or getattr(graph, "ndim", None) == 1
+    return listed and any(isinstance(item, str) for item in graph)
 
 
 def _are_names(value: Any) -> bool:
