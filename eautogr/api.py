@@ -49,6 +49,7 @@ def tune(
     Args:
         graph: A networkx graph, a PyG `Data`, an adjacency matrix, a DataFrame of edges, a path or
             a data set's name. To classify whole graphs: a list or dict of them, or a PyG data set.
+            For molecules: a DataFrame with a column of SMILES, or a list or Series of them.
         labels: A Series, DataFrame or dict keyed by node, an array in the graph's order of nodes,
             a path, or an attribute's name. None and NaN mark an unlabelled node, and a list gives
             it several classes. A `Data` brings its `y`. Without labels, links are predicted.

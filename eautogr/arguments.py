@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from eautogr.config import CONF, LINKS, Config, job_config, options
+from eautogr.config import CONF, LINKS, READERS, Config, job_config, options
 from eautogr.inputs import Inputs
 from eautogr.overrides import GROUPS, PATHS
 from runners.algos.base import Algorithm
@@ -36,7 +36,7 @@ def compose(
 
     `reading` holds defaults for the keys of `dataset`.
     """
-    values, own, sections = inputs.keys(given.get("dataset")), {}, {}
+    values, own, sections = inputs.keys(given), {}, {}
     if not isinstance(space := {} if space is None else space, Mapping):
         raise InputError("space is a dict, such as {'steps': (1, 10), 'size': [32, 64]}.")
     ranges = _ranges(space)
@@ -207,7 +207,7 @@ def _argument(found: re.Match[str]) -> str:
     name = ARGUMENTS.get(name := key.rpartition(".")[2], name)
     if value is None:
         return name
-    if key == "dataset" and value not in ("graphs", "tu", "file"):
+    if key == "dataset" and value not in READERS:
         name = "graph"
     if value.startswith("["):
         value = re.sub(r"[^\W\d][^,\]]*", lambda word: repr(word[0]), value)

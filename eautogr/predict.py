@@ -10,6 +10,7 @@ from eautogr.config import FROM_PYTHON, Config
 from runners.algos.egocnn.algorithms import CRITICAL_METHODS
 from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.errors import InputError, reporting_errors, unknown
+from runners.graphs.collections.molecules import ATOM_ATTRIBUTES
 from runners.graphs.dataset import Dataset
 from runners.process_state import limited_threads, seeded
 from runners.tasks.export import Predictions, check_formats
@@ -71,6 +72,9 @@ def _reading_as_trained(model: Predictor, keys: Config) -> dict[str, Any]:
     extra: dict[str, Any] = {}
     if isinstance(model, GraphPredictor):
         names, listed = model.attribute_names, keys.get("attribute_columns") or []
+        if "smiles_column" in keys:  # any other column of classes would pass for the labels
+            extra["label_column"] = keys["label_column"] or "none"
+            extra["attribute_columns"] = listed or [n for n in names if n not in ATOM_ATTRIBUTES]
         if not listed and keys.get("nodes") and not all(map(str.isdecimal, names)):
             extra["attribute_columns"] = names  # a TU set's attributes are only numbered
         if keys.get("edges") == FROM_PYTHON:

@@ -36,6 +36,7 @@ __all__ = ["Result"]
 # The columns that hold ids, and whose ids they are.
 ID_COLUMNS = dict.fromkeys(("node", "source", "target"), "node") | {"graph": "graph"}
 ID_COLUMNS |= dict.fromkeys(("label", "true_label"), "label")
+TEXT_COLUMNS = (*ID_COLUMNS, "side", "node_label", "split", "smiles", "error")
 # New graphs are read with the values that these keys had in training.
 READING_KEYS = (
     *("bipartite", "source_column", "target_column", "weight_column", "id_column"),
@@ -182,6 +183,7 @@ class Result:
             graph = as_collection(graph) or (
                 [graph] if is_networkx(graph) or is_pyg(graph) else graph
             )
+            keys = {"dataset": "smiles"} | keys if model.reads_smiles else keys
         inputs = Inputs(graph, False, features)
         config, _ = compose(inputs, keys | {"out": out}, reading=self._reading)
         _, found, formats = apply_model(model, config, inputs)
@@ -219,7 +221,7 @@ class Result:
 
 def _read_csv(content: bytes) -> pd.DataFrame:
     header = content[: content.index(b"\n")].decode().replace('"', "").split(",")
-    texts = [name for name in header if name in (*ID_COLUMNS, "side", "node_label", "split")]
+    texts = [name for name in header if name in TEXT_COLUMNS]
     types = {name: pa.float32() for name in header if name.startswith(("dim", "prob"))}
     options = pyarrow.csv.ConvertOptions(column_types=types | dict.fromkeys(texts, pa.string()))
     parsing = pyarrow.csv.ParseOptions(newlines_in_values=True)

@@ -25,6 +25,7 @@ Keys
 Examples
   eautogr predict RUN dataset=tu dataset.path=new.zip
   eautogr predict RUN dataset=graphs dataset.edges=bonds.csv dataset.nodes=atoms.csv
+  eautogr predict RUN dataset=smiles dataset.path=new.csv
   eautogr predict RUN dataset=file dataset.edges=edges.csv dataset.features=features.csv
 """
 KEYS = ("dataset", "out", "critical", "device", "data_dir", "export", "config_dir")

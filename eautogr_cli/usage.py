@@ -41,6 +41,7 @@ What to tune
 Your own files
   dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
   dataset=tu dataset.path=ZIP   dataset=graphs dataset.edges=FILE dataset.labels=FILE
+  dataset=smiles dataset.path=FILE [dataset.smiles_column=NAME] [dataset.label_column=NAME]
   task.split_file=FILE   task.time_column=NAME   task.published_split=N
 
 Scores
