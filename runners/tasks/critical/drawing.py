@@ -151,7 +151,7 @@ def _draw_molecule(axes: "Axes", explained: Explained, number: int) -> None:
     canvas = rdMolDraw2D.MolDraw2DCairo(MOLECULE_PIXELS, MOLECULE_PIXELS)
     style = canvas.drawOptions()
     style.useBWAtomPalette()
-    style.minFontSize = 16
+    style.minFontSize, style.fixedBondLength = 16, 50  # small molecules are not blown up
     style.annotationFontScale, style.atomHighlightsAreCircles, style.highlightRadius = (
         0.8,
         True,
