@@ -27,6 +27,7 @@ STAND_INS = {
 FEW_MEMBERS = "algo.members=[label_spreading,prone]"
 BRIEF = {
     "algo=egocnn": "algo.space.epochs=2 tuner=random trials=1",
+    "algo=fingerprints": "algo.space.trees=10 task.val_folds=1",
     "algo=gcn": "algo.space.epochs=5",
     "algo=graphsage": "algo.space.epochs=2",
     "experiment=paper": "dataset=demo seed=0 tuner=random trials=1",
