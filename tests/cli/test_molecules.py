@@ -84,6 +84,18 @@ def test_a_named_column_is_learnt_from_and_needed_for_new_molecules(monkeypatch)
         result.predict(["CCO"])
 
 
+def test_the_removal_check_skips_molecules_on_which_the_final_model_disagrees(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("runners.tasks.critical.parts.draw_critical", lambda *given: True)
+    table = acid_table(120).drop_duplicates("smiles")
+    table["acid"] = np.random.default_rng(0).integers(2, size=len(table))
+    split = ["train"] * (len(table) - 20) + ["test"] * 20
+    keys = QUICK | {"algo": ["wl_linear"], "space": {"wl_linear": {"norm": 100}}, "trials": 0}
+    assert eautogr.tune(table, split=split, out=tmp_path, **keys).test < 0.8
+    assert pd.read_csv(tmp_path / "critical_removal.csv").probability.min() >= 0.5
+
+
 def test_measurements_are_refused(tmp_path, capsys):
     acid_table().assign(acid=np.arange(80) / 7).to_csv(tmp_path / "m.csv", index=False)
     assert "no regression" in refusal(capsys, "dataset=smiles", f"dataset.path={tmp_path}/m.csv")
