@@ -8,6 +8,7 @@ members: [
   personalised_pagerank, low_rank, feature_similarity, smoothed_similarity,
   directed_labels, directed_popularity, directed_paths, directed_pagerank,
   label_and_degree_counts, wl_linear, wl_forest, descriptors, graph_kernel, egocnn, gat,
+  fingerprints,
 ]
 include: []      # more members, such as your own
 exclude: []
