@@ -31,7 +31,7 @@ Tune an algorithm on a graph. The same command again goes on where the last one 
 What to tune
   dataset=   demo (default), file, pubmed, blogcatalog, ...; all: eautogr data list
   algo=      auto (default) tries all that suit the data, and combines them. Or one:
-             deepwalk, arope, gcn, gnn, prone, label_spreading, link_ranker, egocnn, ...
+             deepwalk, node2vec, arope, gcn, gnn, prone, label_spreading, egocnn, ...
              For auto: algo.members=[A,B]   algo.include=[A]   algo.exclude=[A]
   task=      auto (default), classification, link_prediction, graph_classification
   tuner=     eautogr_plus (default), eautogr, autone, bayesopt, random, tpe
@@ -40,6 +40,7 @@ What to tune
 
 Your own files
   dataset=file dataset.edges=FILE [dataset.labels=FILE] [dataset.features=FILE]
+  dataset.directed=true   dataset.bipartite=true
   dataset=tu dataset.path=ZIP   dataset=graphs dataset.edges=FILE dataset.labels=FILE
   dataset=smiles dataset.path=FILE [dataset.smiles_column=NAME] [dataset.label_column=NAME]
   task.split_file=FILE   task.time_column=NAME   task.published_split=N

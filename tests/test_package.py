@@ -71,7 +71,7 @@ def test_imports_run_one_way():
 
 
 def test_no_task_names_an_algorithm_and_no_tuner_either():
-    contracts = ("base", "graph_base", "function", "model", "logistic", "kernels")
+    contracts = ("base", "graph_base", "function", "model", "stored", "logistic", "kernels")
     used = {n.split(".")[2] for n in imports_of("runners.tasks") if n.startswith("runners.algos")}
     assert used and used <= set(contracts)
     assert not [name for name in imports_of("runners.tuners") if ".algos." in name]

@@ -65,6 +65,9 @@ class GraphPredictor(Predictor):
             data.graphs, self.node_names, self.edge_names, self.attribute_names
         )
         found = self.predictions(data, inputs)
+        if self.embedder is not None:
+            vectors = classify(self.embedder, inputs, len(self.class_names)).vectors
+            found.vectors["embeddings"] = vectors
         return replace(found, notes=notes + found.notes)
 
     def predictions(

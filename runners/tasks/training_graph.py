@@ -48,7 +48,7 @@ class TrainingGraph(Model):
             np.frombuffer(text, np.uint8),
             np.frombuffer(bounds, np.int64, graph.nodes + 1),
             graph.sides,
-            list(data.side_names),
+            [] if graph.sides is None else list(data.side_names),
             graph.directed,
             graph.degrees > 0,
             graph.edges,

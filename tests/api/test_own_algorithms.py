@@ -55,7 +55,7 @@ def test_a_network_is_scored_by_its_own_logits_saved_and_applied(tmp_path):
 def test_a_plain_module_repeats_without_a_seed_and_says_how_to_carry_over():
     first, second = (tune(pyg_data(), algo=partial(train, GCN), space={"lr": 0.05}) for _ in "ab")
     assert first.embeddings.equals(second.embeddings)
-    with pytest.raises(eautogr.InputError, match="a NodeModel of your own"):
+    with pytest.raises(eautogr.InputError, match="must return a NodeModel"):
         first.predict(pyg_data(x=FEATURES + 1))
 
 

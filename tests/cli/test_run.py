@@ -200,7 +200,7 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
     ("words", "message"),
     [
         ("dataset=pubmd", "Did you mean 'pubmed'?"),
-        ("algo=node2vec", "Choose from: adamic_adar, adjacency_rows"),
+        ("algo=metapath", "Choose from: adamic_adar, adjacency_rows"),
         ("trails=3", "Did you mean 'trials'?"),
         ("+typo=1", "Unknown key 'typo'"),
         ("task.decodr=dot", "task.decoder"),
@@ -218,7 +218,7 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
         ("-m seed=range(0)", "empty range"),
         ("-m trials=1,2", "would be one study"),
         ("-m hydra.sweep.dir=there", "See out="),
-        ("dataset.edges=ring.txt", "add dataset=file"),
+        ("dataset.edges=ring.txt", "goes with dataset=file or dataset=graphs"),
         ("time_budget=5m", "number of seconds"),
         ("task.metric=auc", "is for two classes"),
         ("task.test_share=0.95", "sum to less than 1"),

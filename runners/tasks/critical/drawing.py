@@ -152,11 +152,8 @@ def _draw_molecule(axes: "Axes", explained: Explained, number: int) -> None:
     style = canvas.drawOptions()
     style.useBWAtomPalette()
     style.minFontSize, style.fixedBondLength = 16, 50  # small molecules are not blown up
-    style.annotationFontScale, style.atomHighlightsAreCircles, style.highlightRadius = (
-        0.8,
-        True,
-        0.4,
-    )
+    style.annotationFontScale = 0.8
+    style.atomHighlightsAreCircles, style.highlightRadius = True, 0.4
     rdMolDraw2D.PrepareAndDrawMolecule(
         canvas, molecule, highlightAtoms=[*colours], highlightBonds=[], highlightAtomColors=colours
     )

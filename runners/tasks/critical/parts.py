@@ -7,7 +7,6 @@ import numpy as np
 
 from runners.algos.graph_base import classify
 from runners.arrays import Array, random_stream
-from runners.graphs.collections.molecules import MoleculeCollection
 from runners.graphs.dataset import GraphCollection
 from runners.graphs.graph_set import GraphSet, places_in_runs, runs
 from runners.tasks.critical.drawing import DRAWING_FILE, Explained, draw_critical
@@ -75,11 +74,10 @@ def with_critical_parts(
             f"test graphs first; {others}. predict with critical=all does every graph."
         )
     held_out = order[parts[order] == parts[order[0]]]
-    if isinstance(data, MoleculeCollection):
-        # On new scaffolds, a model that has seen every label often differs from the held-out
-        # prediction. That class has no probability to lose, and would gain by any removal.
-        own = model.decision.labels(model.decision.calibrated(found.outputs)).argmax(axis=1)
-        held_out = held_out[(own == classes)[held_out]]
+    # A model that has seen every label may differ from the held-out prediction. That class has no
+    # probability to lose, and would gain by any removal.
+    own = model.decision.labels(model.decision.calibrated(found.outputs)).argmax(axis=1)
+    held_out = held_out[(own == classes)[held_out]]
     checked, columns = removal_check(model.probabilities, inputs, classes, critical, held_out)
     listed = (whole | bool(model.labels))[data.graphs.owners]
     tables = {
