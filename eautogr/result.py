@@ -23,7 +23,7 @@ from runners.explain.findings import Ablation
 from runners.files import RECEIPT, replacing
 from runners.graphs.collections.objects import as_collection
 from runners.graphs.readers.objects import is_networkx, is_pyg
-from runners.graphs.readers.python_ids import are_integers
+from runners.graphs.readers.python_ids import PythonIds, are_integers
 from runners.spreadsheet import unescape
 from runners.study.result import StudyResult
 from runners.study.store import RESULT_FILES, STUDY_FILE
@@ -181,6 +181,7 @@ class Result:
             )
             keys = {"dataset": "smiles"} | keys if model.reads_smiles else keys
         inputs = Inputs(graph, False, features)
+        inputs.ids["node"] = PythonIds(earlier=self._ids.get("node"))
         reading = trained_keys(model, self.summary["settings"])
         config, _ = compose(inputs, keys | {"out": out}, reading=reading)
         _, found, formats = apply_model(model, config, inputs)

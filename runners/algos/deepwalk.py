@@ -43,7 +43,8 @@ class DeepWalk(NodeAlgorithm):
     def warm_up(self) -> None:
         pair = Graph(symmetric_adjacency(2, np.array([[0, 1]])))
         counts = dict.fromkeys(("num_walks", "walk_length", "window", "dimension"), 2)
-        self.fit(NodeData(pair), counts | {"learning_rate": 0.1, "p": 2, "q": 2}, seed=0, threads=1)
+        for q in (1, 2):  # node2vec's walks have a loop of their own
+            self.fit(NodeData(pair), counts | {"learning_rate": 0.1, "p": 1, "q": q}, 0, 1)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
         """Seconds, roughly: a cost for each step of a walk, and one for each pair in a window."""

@@ -89,7 +89,8 @@ def checked_fit(candidate: Candidate, data: NodeData, seed: int, threads: int) -
 @contextmanager
 def _protected(data: NodeData) -> Iterator[NodeData]:
     """Undo what a fit does to its inputs. The graph stays one object, since it keys caches."""
-    matrices = [m for m in (data.graph.adjacency, data.graph.features) if m is not None]
+    graph = data.graph
+    matrices = [m for m in (graph.adjacency, graph.arcs, graph.features) if m is not None]
     originals = [matrix.copy() for matrix in matrices]
     nodes, labels = copy(data.train_nodes), copy(data.train_labels)
     try:

@@ -130,6 +130,25 @@ def test_another_graph_is_refused_unless_the_model_needs_no_ids(deepwalk):
     assert paths.predict(renamed).index.nunique() == 450
 
 
+def test_nodes_that_are_objects_without_a_name_are_found_again_in_any_order():
+    people = [type("Person", (), {})() for _ in WHOLE]
+    early, labels = nx.relabel_nodes(EARLY, people.__getitem__), LABELS.items()
+    result = eautogr.tune(early, {people[n]: y for n, y in labels}, algo="prone", **QUICK)
+    newer = nx.Graph([(people[u], people[v]) for u, v in list(WHOLE.edges)[::-1]])
+    assert result.embed(newer).loc[result.embeddings.index].equals(result.embeddings)
+
+
+def test_an_own_algorithm_is_placed_if_it_is_positional():
+    class Logits(eautogr.NodeAlgorithm):
+        positional = True
+
+        def fit(self, data, params, seed, threads):
+            votes = data.graph.adjacency @ (data.graph.adjacency @ data.label_matrix())
+            return eautogr.Embedding(class_logits=np.log(votes + 1))
+
+    assert right(eautogr.tune(EARLY, LABELS, algo=Logits, **QUICK).predict(WHOLE)) > 0.9
+
+
 def test_a_directed_model_keeps_the_directions_of_a_newer_file(tmp_path):
     graph, labels = cyclic_classes(300, 16, seed=0)
     known = {node: labels[node] for node in range(270)}

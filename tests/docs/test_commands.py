@@ -50,6 +50,7 @@ def write_node_files():
     nodes.to_csv("nodes.csv", index=False)
     edges = pd.DataFrame(graph.edge_list()[0], columns=["source", "target"])
     edges.to_csv("edges.csv", index=False)
+    Path("newer.csv").write_text(Path("edges.csv").read_text() + "0,new\n")
 
 
 def write_molecules():
@@ -83,6 +84,8 @@ def write_own_classes():
 
 USERS_FILES = {
     "docs/your-data.md": write_node_files,
+    "docs/directed.md": write_node_files,
+    "docs/new-nodes.md": write_node_files,
     "docs/ego-cnn.md": write_molecules,
     "docs/reports.md": write_runs,
     "docs/reproduction.md": write_runs,

@@ -11,9 +11,13 @@ from runners.graphs.readers.table import PADDING
 
 
 class PythonIds:
-    """Gives each object a text of its own, usually its `str`, and keeps the order they came in."""
+    """Gives each object a text of its own, usually its `str`, and keeps the order they came in.
 
-    def __init__(self, values: Iterable[Hashable] = ()) -> None:
+    `earlier` has the texts of a model's training, which the same objects get again.
+    """
+
+    def __init__(self, values: Iterable[Hashable] = (), earlier: "PythonIds | None" = None) -> None:
+        self._earlier = earlier.texts if earlier else {}
         self.objects: dict[str, Any] = {}
         self.texts: dict[Any, str] = {}
         self.add(values)
@@ -28,9 +32,9 @@ class PythonIds:
 
     def _add(self, value: Hashable) -> str:
         if value not in self.texts:
-            text = str(value := _plain(value))
+            text = self._earlier.get(value := _plain(value)) or str(value)
             if " at 0x" in text:  # an address would order the nodes anew in each run
-                text = f"{type(value).__name__} {len(self.texts)}"
+                text = f"{type(value).__name__} {len(self._earlier) + len(self.texts)}"
             while text in self.objects or not text or text != text.strip(PADDING):  # as 1 and "1"
                 text = repr(text)
             self.texts[value], self.objects[text] = text, value
