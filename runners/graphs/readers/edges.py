@@ -30,7 +30,6 @@ _YES_AND_NO = (
     {"pos", "neg"},
     {"positive", "negative"},
 )
-_GEPHI = re.compile("(?i)(un)?directed|mutual")
 WEIGHT_ADVICE = f"Weights run from 0 to {MAX_WEIGHT:g}; dataset.weight_column=none ignores them."
 
 
@@ -81,13 +80,22 @@ def edges_of_table(table: Table, ratings: bool = False) -> EdgeRows:
     _refuse_non_edges(table, others)
     column = split_column(table, others)
     split = None if column is None else (table.keep(np.zeros(len(table), bool)), column)
-    kinds = table.find("type")  # Gephi's column, of Directed and Undirected
-    kinds = kinds if kinds in others and _GEPHI.fullmatch(table.cell(0, kinds)) else None
-    return EdgeRows(
-        *(nodes, sources, targets, *edge_values(table, (*ends, kinds)), table.notes),
-        split=split,
-        undirected=kinds is not None and matches(table.text(kinds), "(?i)^(undirected|mutual)$"),
-    )
+    kinds, undirected = _gephi_types(table, others)
+    values = edge_values(table, (*ends, kinds))
+    return EdgeRows(nodes, sources, targets, *values, table.notes, None, split, undirected)
+
+
+def _gephi_types(table: Table, columns: list[int]) -> tuple[int | None, Array | bool]:
+    """Gephi's column of Directed and Undirected, and a mask of the undirected rows."""
+    column = table.find("type")
+    if column not in columns or not matches(table.text(column, 200), "(?i)directed").any():
+        return None, False
+    words = pc.utf8_lower(table.text(column))
+    undirected = among(words, ["undirected", "mutual"])
+    if table.options.directed:
+        others = ~undirected & ~among(words, ["directed", ""])
+        table.refuse(others, column, "is neither Directed nor Undirected.")
+    return column, undirected
 
 
 def _refuse_non_edges(table: Table, columns: list[int]) -> None:

@@ -111,7 +111,9 @@ def _merged(rows: EdgeRows, index: Array, directed: bool | None, origin: Path) -
             f"{origin} declares every edge undirected, so it has no directions to keep, as "
             "dataset.directed=true would."
         )
-    if directed is None and (rows.directed or np.all(both) or rows.nodes.sides is not None):
+    sides = rows.nodes.sides
+    one_way = sides is not None and len(np.unique(sides[rows.sources])) < 2  # as from user to item
+    if directed is None and (rows.directed or np.all(both) or one_way):
         directed = rows.directed
     sources, targets = index[rows.sources], index[rows.targets]
     weights, times = rows.weights, rows.times

@@ -104,6 +104,11 @@ def test_an_undirected_edge_among_arcs_points_both_ways(tmp_path, name, text):
     assert "3 nodes, 3 arcs (1 mutual pair)" in said(data)
 
 
+def test_a_type_that_is_neither_is_refused(tmp_path):
+    text = "Source,Target,Type\nb,a,Directed\nc,b,Undirected.\n"
+    assert "line 3" in refusal(tmp_path, text, directed=True) and weights(read(tmp_path, text))
+
+
 def test_a_digraph_keeps_its_arcs_unless_told_not_to_or_all_are_mutual():
     assert arcs(from_python(SOURCE)) == ARCS
     assert not from_python(SOURCE, directed=False).graph.directed
