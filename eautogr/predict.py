@@ -11,7 +11,7 @@ from runners.algos.egocnn.algorithms import CRITICAL_METHODS
 from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.errors import InputError, reporting_errors, unknown
 from runners.graphs.collections.molecules import ATOM_ATTRIBUTES
-from runners.graphs.dataset import Dataset
+from runners.graphs.dataset import Dataset, NodeDataset
 from runners.process_state import limited_threads, seeded
 from runners.tasks.export import Predictions, check_formats
 from runners.tasks.graph_predictor import GraphPredictor
@@ -68,8 +68,19 @@ def apply_model(
     )
     check_formats(budget.formats, {})
     data = load(config, **_reading_as_trained(model, config["dataset"]))
+    _require_weights(model, data, config["dataset"])
     with seeded(0), reporting_errors(model.model, "predict"):
         return data, model.predict(data, budget.top_links), budget.formats
+
+
+def _require_weights(model: Predictor, data: Dataset, keys: Config) -> None:
+    trained = getattr(model, "trained_on", None)
+    lost = isinstance(data, NodeDataset) and trained and trained.weighted > data.graph.weighted
+    if lost and keys.get("weight_column", "none") is None:
+        raise InputError(
+            f"The model was trained with edge weights, and {data.name} has none. Give them, or set "
+            "dataset.weight_column=none to go on without."
+        )
 
 
 def trained_keys(model: Predictor, settings: Config) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from runners.algos.model import MODEL_FILE, model_classes
 from runners.explain.findings import Ablation
 from runners.files import RECEIPT, replacing
 from runners.graphs.collections.objects import as_collection
+from runners.graphs.collections.smiles import is_smiles
 from runners.graphs.readers.objects import is_networkx, is_pyg
 from runners.graphs.readers.python_ids import PythonIds, are_integers
 from runners.spreadsheet import unescape
@@ -179,17 +180,19 @@ class Result:
             graph = as_collection(graph) or (
                 [graph] if is_networkx(graph) or is_pyg(graph) else graph
             )
-            keys = {"dataset": "smiles"} | keys if model.reads_smiles else keys
+            if model.reads_smiles:
+                keys = {"dataset": "smiles"} | keys
+                graph = [graph] if isinstance(graph, str) and is_smiles(graph) else graph
         inputs = Inputs(graph, False, features)
         inputs.ids["node"] = PythonIds(earlier=self._ids.get("node"))
         reading = trained_keys(model, self.summary["settings"])
         config, _ = compose(inputs, keys | {"out": out}, reading=reading)
-        _, found, formats = apply_model(model, config, inputs)
+        data, found, formats = apply_model(model, config, inputs)
         if config["out"] is not None:
             require_no_results(folder := Path(config["out"]))
             folder.mkdir(parents=True, exist_ok=True)
             found.write(folder, formats)
-        for note in found.notes:
+        for note in (*data.notes, *found.notes):
             console().print(in_python_words(note))
         classes = {kind: own for kind, own in self._ids.items() if kind == "label"}
         return _with_own_ids(

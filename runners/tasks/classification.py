@@ -316,6 +316,7 @@ class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFi
             class_names=self.class_names,
             side=sides.pop() if len(sides) == 1 else None,
         )
+        predictor.likeliest = predictor.likeliest_classes(embedding, graph)
         found = predictor.predictions(self.dataset, embedding, np.diff(self.labels.indptr) == 0)
         if not len(found.tables["predictions"]["node"]):
             found.notes.append("No node lacks a label: predictions.csv has no rows.")

@@ -21,8 +21,10 @@ from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
 from runners.tasks.link_scores import formula, link_scorer
-from runners.tasks.training_graph import TrainingGraph
+from runners.tasks.training_graph import DUE, TrainingGraph
 from runners.wording import counted
+
+DUE_CLASSES = 0.25  # a new run is due where more of the known nodes change their class
 
 
 class Predictor(Model, ABC):
@@ -105,7 +107,7 @@ class OneGraphPredictor(Predictor):
                 found.vectors["embeddings"] = vectors
             except InputError as error:
                 found.notes.append(f"There are no embeddings, which another model made. {error}")
-        return replace(found, notes=notes + found.notes)
+        return replace(found, notes=[*dict.fromkeys(notes + found.notes)])
 
 
 @dataclass(eq=False)
@@ -147,12 +149,16 @@ class NodeClassifier(Model):
 
 @dataclass(eq=False, kw_only=True)
 class NodePredictor(OneGraphPredictor):
-    """`side` is the side of a two-sided graph that had all the labels, if one had."""
+    """
+    side: the side of a two-sided graph that had all the labels, if one had.
+    likeliest: the class of each node in the graph of the training, as the model saw it there.
+    """
 
     classifier: NodeClassifier
     decision: Decision
     class_names: list[str]
     side: bool | None
+    likeliest: Array | None = None
 
     def unlabelled(self, graph: Graph) -> NodeData:
         return NodeData(graph, np.zeros(0, int), np.zeros((0, len(self.class_names)), bool))
@@ -160,7 +166,17 @@ class NodePredictor(OneGraphPredictor):
     def applied(self, data: NodeDataset, inputs: NodeData, top_links: int) -> Predictions:
         embedding = as_embedding(self.model, inputs)
         own = replace(self, classifier=self.classifier.applying(inputs))
-        return own.predictions(data, embedding, np.ones(data.graph.nodes, bool))
+        found = own.predictions(data, embedding, np.ones(data.graph.nodes, bool))
+        # A small change can undo a model, as when it moves a core number that trees rest on.
+        if (match := inputs.match) and not match.refusal and self.likeliest is not None:
+            moved = own.likeliest_classes(embedding, data.graph) != match.rows(self.likeliest)
+            judged = match.linked & (self.side is None or data.graph.sides == self.side)
+            if (share := moved[judged].sum() / max(judged.sum(), 1)) > DUE_CLASSES:
+                found.notes.extend([f"{share:.0%} of the known nodes now get another class.", DUE])
+        return found
+
+    def likeliest_classes(self, embedding: Embedding, graph: Graph) -> Array:
+        return self.classifier.outputs(embedding, graph, np.arange(graph.nodes))[0].argmax(axis=1)
 
     def predictions(self, data: NodeDataset, embedding: Embedding, wanted: Array) -> Predictions:
         """For the nodes in the mask `wanted`. A user's class says nothing of an item."""

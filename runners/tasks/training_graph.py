@@ -14,12 +14,13 @@ from runners.graphs.match import Match
 from runners.graphs.readers.nodes import Nodes
 from runners.wording import counted, examples
 
-SAMPLED_EDGES = 10_000  # by which the share that is gone is known to within about 0.01
+SAMPLED_ARCS = 10_000  # by which the share that is gone is known to within about 0.01
 MIN_SHARED = 0.1  # of the ids
 MIN_KEPT = 0.2  # of the edges between them
-MIN_TESTED = 20  # edges, to show that equal ids name other nodes
+MIN_TESTED = 20  # arcs, to show that equal ids name other nodes, or that arcs are reversed
 # A new run is due where more than these shares are new or gone.
 DUE_NODES, DUE_EDGES = 0.25, 0.4
+DUE = "The graph has changed so much that a new run is due."
 
 
 @dataclass(eq=False)
@@ -27,7 +28,7 @@ class TrainingGraph(Model):
     """
     text, bounds: the ids, as Arrow stores text.
     linked: a mask of the nodes that had an edge.
-    sample: some of the `edges`, or all.
+    sample: some of the `arcs`, or all. An undirected edge counts as two.
     """
 
     text: Array
@@ -35,28 +36,31 @@ class TrainingGraph(Model):
     sides: Array | None
     side_names: list[str]
     directed: bool
+    weighted: bool
     linked: Array
-    edges: int
+    arcs: int
     sample: Array
 
     @classmethod
     def of(cls, data: NodeDataset) -> "TrainingGraph":
         graph, (_, bounds, text) = data.graph, pa.array(data.node_ids, pa.large_string()).buffers()
-        size = min(graph.edges, SAMPLED_EDGES)
-        sample = random_stream(0, "remembered edges").choice(graph.edge_list()[0], size, False)
+        arcs, rng = graph.outgoing, random_stream(0, "remembered arcs")
+        places = rng.choice(arcs.nnz, min(arcs.nnz, SAMPLED_ARCS), replace=False)
+        sources = np.searchsorted(arcs.indptr, places, "right") - 1
         return cls(
             np.frombuffer(text, np.uint8),
             np.frombuffer(bounds, np.int64, graph.nodes + 1),
             graph.sides,
             [] if graph.sides is None else list(data.side_names),
             graph.directed,
+            graph.weighted,
             graph.degrees > 0,
-            graph.edges,
-            sample,
+            arcs.nnz,
+            np.column_stack([sources, arcs.indices[places]]).astype(np.int32),
         )
 
     def aligned(self, data: NodeDataset) -> NodeDataset:
-        """With the directions and the order of the sides that training had."""
+        """Without directions or weights that training lacked, and with its order of the sides."""
         graph, names = data.graph, data.side_names
         if self.directed and not graph.directed:
             raise InputError(
@@ -65,6 +69,8 @@ class TrainingGraph(Model):
             )
         if graph.directed and not self.directed:
             graph = replace(graph, arcs=None)
+        if graph.weighted and not self.weighted:
+            graph = graph.with_edges(graph.edge_list()[0], graph.edge_weights() > 0)
         if graph.sides is not None and [*names[::-1]] == self.side_names != [*names]:
             graph, names = replace(graph, sides=~graph.sides), names[::-1]
         return replace(data, graph=graph, side_names=names)
@@ -72,42 +78,65 @@ class TrainingGraph(Model):
     def match(self, data: NodeDataset) -> tuple[Match, list[str]]:
         """And notes on what has changed."""
         graph, count = data.graph, len(self.linked)
-        ids = pa.LargeStringArray.from_buffers(count, *map(pa.py_buffer, (self.bounds, self.text)))
         asked = pa.array(data.node_ids, pa.large_string())
-        numbers = Nodes(ids, self.sides).find(asked, graph.sides is not None and graph.sides)
-        known = numbers >= 0
-        now = np.full(count, -1)
+        numbers = Nodes(self._ids, self.sides).find(asked, graph.sides is not None and graph.sides)
+        known, now = numbers >= 0, np.full(count, -1)
         now[numbers[known]] = np.flatnonzero(known)
         tested = (ends := now[self.sample])[(ends >= 0).all(axis=1)]
-        kept, shared = np.count_nonzero(entries(graph.adjacency, *tested.T)), int(known.sum())
-        # A file of the new nodes' edges alone also lacks the old ones, but is no other graph.
-        additions, refusal = graph.degrees[~known].sum() >= graph.edges / 2, ""
+        kept = entries(graph.outgoing, *tested.T) > 0
+        if self.directed:
+            back = entries(graph.outgoing, *tested.T[::-1]) > 0
+            turned, unturned = int(np.sum(back & ~kept)), int(np.sum(kept & ~back))
+            if turned > max(2 * unturned, len(tested) / 50, MIN_TESTED):
+                raise InputError(
+                    f"The arcs of {data.name} point the other way than in training. Say which end "
+                    "is which, with dataset.source_column and dataset.target_column."
+                )
+        if refusal := self._difference(data, known, kept):
+            refusal = (
+                f"The model knows nodes by their ids, and {data.name} is no newer form of the "
+                f"graph that it was trained on: {refusal}. Give that whole graph as it is now, or "
+                "tune anew."
+            )
+        match = Match(numbers, known & self.linked[numbers], refusal)
+        old_arcs = min(round(kept.sum() / len(self.sample) * self.arcs), graph.outgoing.nnz)
+        return match, [] if refusal else self._changes(data, match, old_arcs)
+
+    @property
+    def _ids(self) -> pa.Array:
+        buffers = map(pa.py_buffer, (self.bounds, self.text))
+        return pa.LargeStringArray.from_buffers(len(self.linked), *buffers)
+
+    def _difference(self, data: NodeDataset, known: Array, kept: Array) -> str:
+        """Why it is another graph, if it is. `kept` is for the sampled arcs among known nodes."""
+        graph, shared = data.graph, int(known.sum())
         if (graph.sides is None) != (self.sides is None):
             had = "one set of nodes" if self.sides is None else "two sides"
-            refusal = f"it had {had}, as with dataset.bipartite={str(graph.sides is None).lower()}"
-        elif shared < MIN_SHARED * min(count, graph.nodes):
-            refusal = (
+            return f"it had {had}, as with dataset.bipartite={str(graph.sides is None).lower()}"
+        if shared < MIN_SHARED * min(len(self.linked), graph.nodes):
+            return (
                 f"they share {counted(shared, 'id')}. Its ids are like "
-                f"{examples(ids[:3].to_pylist())}, and these like {examples(data.node_ids[:3])}"
+                f"{examples(self._ids[:3].to_pylist())}, and these like "
+                f"{examples(data.node_ids[:3])}"
             )
-        elif len(tested) >= MIN_TESTED and kept < MIN_KEPT * len(tested) and not additions:
-            refusal = (
-                f"they share ids, but only {kept / len(tested):.0%} of its edges between them are "
-                "left, so the ids may name other nodes"
-            )
-        refusal = refusal and (
-            f"The model knows nodes by their ids, and {data.name} is no newer form of the graph "
-            f"that it was trained on: {refusal}. Give that whole graph as it is now, or tune anew."
+        if len(kept) < MIN_TESTED or kept.mean() >= MIN_KEPT:
+            return ""
+        # A file of additions lacks the old edges too. But it has few others between the known
+        # nodes, and most of its edges touch one.
+        known_ends = sum(known[end].astype(int) for end in graph.outgoing.tocoo().coords)
+        between, before = np.sum(known_ends == 2), len(kept) / len(self.sample) * self.arcs
+        if between < 0.3 * before and np.mean(known_ends > 0) > 0.6:
+            return ""
+        return (
+            f"they share ids, but only {kept.mean():.0%} of its edges between them are left, so "
+            "the ids may name other nodes"
         )
-        match = Match(numbers, known & self.linked[numbers], refusal)
-        old_edges = min(round(kept / len(self.sample) * self.edges), graph.edges)
-        return match, [] if refusal else self._changes(data, match, old_edges)
 
-    def _changes(self, data: NodeDataset, match: Match, old_edges: int) -> list[str]:
+    def _changes(self, data: NodeDataset, match: Match, old_arcs: int) -> list[str]:
         graph, shared = data.graph, int(np.count_nonzero(match.numbers >= 0))
         late = int(np.count_nonzero(~match.linked & (graph.degrees > 0) & (match.numbers >= 0)))
         new, gone = graph.nodes - shared, len(self.linked) - shared
-        new_edges, lost_edges = 1 - old_edges / graph.edges, 1 - old_edges / self.edges
+        new_edges, lost_edges = 1 - old_arcs / graph.outgoing.nnz, 1 - old_arcs / self.arcs
         if not (new or gone or new_edges or lost_edges):
             return []
         notes = [
@@ -117,7 +146,7 @@ class TrainingGraph(Model):
         if late:
             notes.append(f"{counted(late, 'node has', 'nodes have')} edges for the first time.")
         if (new + late) / graph.nodes > DUE_NODES or max(new_edges, lost_edges) > DUE_EDGES:
-            notes.append("The graph has changed so much that a new run is due.")
+            notes.append(DUE)
         if lost_edges > DUE_EDGES:
             notes.append("If this is only what was added, give the whole graph instead.")
         return notes

@@ -69,6 +69,7 @@ def test_python_takes_a_frame_a_series_and_a_list_and_keeps_their_index(monkeypa
     new = pd.Series({"acid": "OC(=O)CCc1ccccc1", "ketone": "CC(=O)CCc1ccccc1"})
     assert result.predict(new).label.to_dict() == {"acid": True, "ketone": False}
     assert result.predict(list(new)).label.tolist() == [True, False]
+    assert result.predict(new["acid"]).label.tolist() == [True]
 
 
 def test_a_named_column_is_learnt_from_and_needed_for_new_molecules(monkeypatch):

@@ -126,6 +126,9 @@ def test_another_graph_is_refused_unless_the_model_needs_no_ids(deepwalk):
         deepwalk.predict(renamed)
     with pytest.raises(eautogr.InputError, match="the ids may name other nodes"):
         deepwalk.predict(shuffled)
+    for size in (700, 2000):
+        with pytest.raises(eautogr.InputError, match="the ids may name other nodes"):
+            deepwalk.predict(nx.gnm_random_graph(size, 6 * size, 0))
     paths = eautogr.tune(EARLY, algo="adamic_adar", **QUICK)
     assert paths.predict(renamed).index.nunique() == 450
 
@@ -160,6 +163,35 @@ def test_a_directed_model_keeps_the_directions_of_a_newer_file(tmp_path):
         result.predict(tmp_path / "newer.csv", directed=False)
     with pytest.raises(eautogr.InputError, match="declares every edge undirected"):
         result.predict(graph.to_undirected())
+    write(graph.reverse(), tmp_path / "swapped.csv", ("payee", "payer"))
+    with pytest.raises(eautogr.InputError, match="point the other way"):
+        result.predict(tmp_path / "swapped.csv")
+    swapped = result.predict(tmp_path / "swapped.csv", source_column="payer").label
+    assert swapped.equals(found)
+
+
+def test_weights_count_exactly_where_they_did_in_training():
+    heavy = WHOLE.copy()
+    nx.set_edge_attributes(heavy, {(u, v): 1 + u % 7 for u, v in heavy.edges}, "weight")
+    plain, weighted = (
+        eautogr.tune(graph, LABELS, algo="neighbour_vote", **QUICK) for graph in (WHOLE, heavy)
+    )
+    assert plain.predict(heavy).equals(plain.predict(WHOLE))
+    with pytest.raises(eautogr.InputError, match="trained with edge weights"):
+        weighted.predict(WHOLE)
+    assert not weighted.predict(WHOLE, weight_column="none").equals(weighted.predict(heavy))
+
+
+def test_a_small_change_that_undoes_the_model_is_said_and_so_are_gaps_in_the_features(capsys):
+    features = pd.DataFrame({"level": np.arange(450) // 150 + np.linspace(0, 0.5, 450)})
+    result = eautogr.tune(WHOLE, LABELS, features, algo="features_alone", **QUICK)
+    result.predict(WHOLE, features.drop(LATE))
+    said = " ".join(capsys.readouterr().out.split())
+    assert "no row for 45 nodes" in said and "due" not in said
+    result.predict(WHOLE, features + 1)
+    assert "another class. The graph has changed so much" in " ".join(
+        capsys.readouterr().out.split()
+    )
 
 
 def test_two_sides_are_matched_apart_whichever_column_comes_first():

@@ -38,6 +38,7 @@ from runners.wording import examples, listed, quoted
 SCAFFOLD_USES = ("split", "folds", "ignore")
 ID_NAMES = r"(mol(ecule)?|compound|cmpd|drug|ligand|(molecule)?chembl|zinc)?(id|name)?|cid|title"
 LABEL_WORDS = {"label", "class", "y", "active", "activity", "outcome"}
+YES_OR_NO = r"(?i)^(|[01](\.0)?|true|false|yes|no|(in)?active|(non-?)?toxic)$"
 SAMPLED_ROWS, LISTED_FAILURES = 30, 20
 
 
@@ -119,7 +120,7 @@ def _read(path: Path, options: SmilesOptions) -> Table:
         return _read_smi(text, options)
     # The table's reader tells rows from titles and names by the ids that it is told of.
     words = {word for line in text.top[:SAMPLED_ROWS] for word in re.split(r'[\s,;|"]', line)}
-    known = pa.array(sorted(filter(_is_smiles, words)), pa.string())
+    known = pa.array(sorted(filter(is_smiles, words)), pa.string())
     return read_delimited(text, options, known if options.header is None else None)
 
 
@@ -134,7 +135,8 @@ def _read_smi(text: Text, options: SmilesOptions) -> Table:
     return read_delimited(text, replace(options, header=header))
 
 
-def _is_smiles(text: str) -> bool:
+def is_smiles(text: str) -> bool:
+    require_rdkit()
     return isinstance(molecule_of(text), Molecule)
 
 
@@ -172,7 +174,7 @@ def _only(about: RoleTable, role: str, content: str, columns: Sequence[int]) -> 
 def _holds_smiles(table: Table, column: int) -> bool:
     """Classes such as N and P would parse too, so single letters do not count."""
     cells = table.text(column, SAMPLED_ROWS).to_pylist()
-    return 2 * sum(len(cell) > 1 and _is_smiles(cell) for cell in cells) > len(cells)
+    return 2 * sum(len(cell) > 1 and is_smiles(cell) for cell in cells) > len(cells)
 
 
 def _could_be_names(table: Table, column: int) -> bool:
@@ -194,8 +196,8 @@ def _label_candidates(about: RoleTable) -> list[int]:
     possible = [i for i in sorted(free) if _could_be_labels(table, i)]
     classes = [i for i in possible if could_be_classes(table, i)]
     named = [i for i in classes if LABEL_WORDS & {*re.findall("[a-z]+", table.names[i].lower())}]
-    # Beside measurements, a lone column of classes is the label if it has two of them.
-    binary = len(classes) == 1 and len({*pc.unique(table.text(classes[0])).to_pylist()} - {""}) == 2
+    # Beside measurements, a lone column of classes is the label if it says yes or no.
+    binary = len(classes) == 1 and matches(table.text(classes[0]), YES_OR_NO).all()
     return named or (classes if binary else possible)
 
 

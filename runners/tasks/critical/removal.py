@@ -54,7 +54,7 @@ def removal_sentence(columns: dict[str, Array]) -> str:
     error = leads.std(ddof=1) / np.sqrt(len(leads)) if len(leads) > 1 else np.inf
     verdict = (
         "So they matter more"
-        if leads.mean() > 2 * error
+        if leads.mean() > max(2 * error, 0.01)  # a smaller lead would not show in the figures
         else "That does not show them to matter more"
     )
     return (

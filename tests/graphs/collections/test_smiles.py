@@ -97,6 +97,12 @@ def test_other_columns_are_used_only_if_named_and_a_copy_of_the_label_is_not(rea
     assert (data.graphs.attributes[:, 4] == data.graphs.owners + 0.5).all()
 
 
+def test_beside_measurements_a_column_of_other_words_is_not_taken_for_the_label(read):
+    table = TABLE.drop(columns="acid").assign(pIC50=np.arange(24) / 7, relation=["=", ">"] * 12)
+    with pytest.raises(InputError, match="holds the labels: 'pIC50' or 'relation'"):
+        read(table)
+
+
 @pytest.mark.parametrize("reader", [load, load_tables])
 def test_the_readers_of_edges_name_the_reader_of_smiles(reader, tmp_path):
     TABLE.to_csv(tmp_path / "m.csv", index=False)
