@@ -8,6 +8,8 @@ one fit of the first run's winner on the whole graph.
 """
 
 import argparse
+from contextlib import redirect_stdout
+from io import StringIO
 from statistics import fmean, stdev
 from tempfile import TemporaryDirectory
 
@@ -66,11 +68,9 @@ def measure(data: NodeDataset, algo: str, share: float, seed: int) -> list[float
         first = eautogr.tune(before, labels, known, out=folder, **keys)
         times = () if algo == "auto" else seconds(first, data)
     refit = eautogr.tune(edges, labels, features, **keys).predictions
-    return [
-        micro_f1(first.predict(edges, features), truth, late),
-        micro_f1(refit, truth, late),
-        *times,
-    ]
+    with redirect_stdout(StringIO()):  # its notes would stand among the rows
+        placed = first.predict(edges, features)
+    return [micro_f1(placed, truth, late), micro_f1(refit, truth, late), *times]
 
 
 def row(name: str, algo: str, share: float, seeds: list[int]) -> list[str]:
