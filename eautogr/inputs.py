@@ -20,7 +20,7 @@ from runners.graphs.collections.molecules import MoleculeCollection
 from runners.graphs.collections.objects import as_collection, read_graphs
 from runners.graphs.collections.smiles import read_frame
 from runners.graphs.dataset import Dataset, NodeDataset
-from runners.graphs.readers import objects
+from runners.graphs.readers import node_objects, objects
 from runners.graphs.readers.nodes import Nodes
 from runners.graphs.readers.python_ids import PythonIds, are_integers
 from runners.graphs.readers.smiles_columns import is_smiles_file, lists_molecules
@@ -60,7 +60,7 @@ class Inputs:
         """A word may name an attribute of the nodes, a column of the features, or a file."""
         if objects.is_pyg(graph):
             features = graph.x if features is None else features
-            labels = objects.pyg_classes(graph.y) if labels is None else labels
+            labels = node_objects.pyg_classes(graph.y) if labels is None else labels
         if isinstance(labels, str) and isinstance(features, pd.DataFrame) and labels in features:
             self._label_column, labels = labels, None
         sources = {"labels": labels, "features": features}
@@ -70,7 +70,7 @@ class Inputs:
             is_file = isinstance(source, str) and Path(source).expanduser().is_file()
             if not is_file and (objects.is_networkx(graph) or objects.is_pyg(graph)):
                 names = [source] if isinstance(source, str) else source
-                sources[role] = objects.node_attributes(graph, names, role)
+                sources[role] = node_objects.node_attributes(graph, names, role)
             elif not is_file and role == "labels" and not Path(source).suffix:
                 self._label_column, sources[role] = source, None
         self.sources = {role: s for role, s in sources.items() if s is not None and s is not False}
@@ -137,8 +137,8 @@ class Inputs:
         nodes, classes = self.ids["node"], self.ids["label"]
         readers = {
             "edges": partial(objects.read_edges, self.graph, nodes),
-            "labels": partial(objects.read_labels, self.sources.get("labels"), nodes, classes),
-            "features": partial(objects.read_features, self.sources.get("features"), nodes),
+            "labels": partial(node_objects.read_labels, self.sources.get("labels"), nodes, classes),
+            "features": partial(node_objects.read_features, self.sources.get("features"), nodes),
         }
         given = {"edges": self.graph} | self.sources
         in_memory = [role for role, s in given.items() if s is not None and not _is_path(s)]
@@ -158,13 +158,13 @@ class Inputs:
                 raise InputError(
                     f"split={split!r} is no file. Give a path, a Series or a DataFrame."
                 )
-            split = objects.node_attributes(self.graph, [split], "split")
+            split = node_objects.node_attributes(self.graph, [split], "split")
         if task == "link_prediction":
-            return objects.split_table(split, self.ids["node"], None)
+            return node_objects.split_table(split, self.ids["node"], None)
         texts = data.node_ids if isinstance(data, NodeDataset) else data.graph_ids
         order = [*self.ids[kind].objects] if len(self.ids[kind].objects) == len(texts) else texts
         items = Nodes(pa.array(order, pa.string()), complete=True)
-        return objects.split_table(split, self.ids[kind], items, kind)
+        return node_objects.split_table(split, self.ids[kind], items, kind)
 
     def _molecule_split(self, data: MoleculeCollection) -> Table:
         """The table's own column of train and test, or else a value for each of its rows."""
@@ -176,7 +176,7 @@ class Inputs:
         if isinstance(split, list | tuple | np.ndarray) and len(split) == len(texts):
             split = pd.Series(split, texts)
         items = Nodes(pa.array(texts, pa.string()), complete=True)
-        return objects.split_table(split, self.ids["graph"], items, "graph")
+        return node_objects.split_table(split, self.ids["graph"], items, "graph")
 
     def _from_masks(self, notes: list[str]) -> pd.DataFrame | None:
         columns = {}

@@ -13,8 +13,9 @@ from runners.graphs.collections.assemble import Listing, assemble, set_aside_cla
 from runners.graphs.collections.tables import CollectionOptions
 from runners.graphs.dataset import GraphCollection, numbered
 from runners.graphs.graph_set import Categories, offsets
+from runners.graphs.readers.node_objects import keyed, pyg_classes
 from runners.graphs.readers.nodes import Nodes
-from runners.graphs.readers.objects import edge_index, is_a, is_networkx, is_pyg, keyed, pyg_classes
+from runners.graphs.readers.objects import edge_index, is_a, is_networkx, is_pyg
 from runners.graphs.readers.python_ids import PythonIds
 from runners.wording import examples
 

@@ -25,9 +25,10 @@ from runners.graphs.collections.tables import CollectionOptions, RoleTable, fini
 from runners.graphs.graph_set import Categories, offsets
 from runners.graphs.readers import limits
 from runners.graphs.readers.delimited import read_delimited, read_table
+from runners.graphs.readers.frames import frame_table
 from runners.graphs.readers.labels import classes_by_row, could_be_classes
 from runners.graphs.readers.names import FRACTION
-from runners.graphs.readers.objects import GRAPH, frame_table
+from runners.graphs.readers.objects import GRAPH
 from runners.graphs.readers.python_ids import PythonIds
 from runners.graphs.readers.smiles_columns import is_smiles_file, smiles_columns
 from runners.graphs.readers.splits import split_columns, unanswered
