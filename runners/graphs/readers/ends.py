@@ -11,6 +11,7 @@ from pyarrow.types import is_nested
 
 from runners.errors import InputError
 from runners.graphs.readers.names import is_date, is_gap, is_number, named_ends
+from runners.graphs.readers.smiles_columns import smiles_columns
 from runners.graphs.readers.table import Table, positions
 
 SAMPLE_ROWS, FEW_ROWS, MAX_CANDIDATES = 5000, 10, 10
@@ -134,17 +135,14 @@ class _ColumnStatistics:
 
     def advice(self, pairs: list[Pair]) -> str:
         table = self.table
-        if any("smiles" in name.lower() for name in table.names):
-            return (
-                "It seems to list molecules as SMILES, which are not read. Write a row for each "
-                "bond (with RDKit, for instance), and read that table with dataset=graphs."
-            )
         keys = (f"dataset.source_column={a + 1} dataset.target_column={b + 1}" for a, b in pairs)
         advice = f"Name them by position or name, as in {' or '.join(keys)}."
         if len(self.codes) > 2 and all(self._overlap(*pair) > 0.25 for pair in self.fits):
             advice = f"If a row is a node and its neighbours, set dataset.format=adjlist. {advice}"
         if len(table.names) > 5 and all(map(is_number, table.names + table.row(0))):
             advice += " It also looks like a matrix; if it is one, set dataset.format=matrix."
+        if smiles_columns(table.names):
+            advice += " If a row is a molecule, read it with dataset=smiles dataset.path=FILE."
         return advice
 
 

@@ -214,6 +214,11 @@ def test_an_export_that_mixes_nodes_and_edges_can_be_read(tmp_path):
             + lines(((i, f"m{i}", i % 2, "C" * i) for i in range(1, 20)), ","),
             "SMILES",
         ),
+        (
+            "num,raw_smiles,active,clean_smiles\n"
+            + lines(((i, "OC" * i, i % 2, "C" * i) for i in range(1, 20)), ","),
+            "dataset=smiles",
+        ),
         ('{"0": [3, 7], "1": [2]}', "dataset.features"),
         (
             "%%MatrixMarket matrix coordinate pattern general\n% 24 12 12\n" + lines(RING),
