@@ -13,7 +13,12 @@ from runners.algos.base import require_between, require_whole
 from runners.algos.baselines.graphs import attribute_features
 from runners.algos.graph_base import GraphAlgorithm, GraphData, GraphModel
 from runners.algos.trees import Forest
-from runners.algos.weisfeiler_lehman import MAX_TREE_COLUMNS, common_keys, key_counts, node_colours
+from runners.algos.weisfeiler_lehman import (
+    MAX_TREE_COLUMNS,
+    common_counts,
+    key_counts,
+    node_colours,
+)
 from runners.arrays import Array, Params
 from runners.graphs.collections.molecules import ATOM_ATTRIBUTES
 from runners.graphs.graph_set import GraphSet
@@ -39,8 +44,8 @@ class Fingerprints(GraphAlgorithm):
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "FingerprintForest":
         radius, train = params["radius"], data.train
-        known = common_keys(len(train), *environments(train, radius))
-        inputs = _inputs(train, radius, known).tocsc()
+        known, counts = common_counts(len(train), *environments(train, radius))
+        inputs = _inputs(train, counts).tocsc()
         forest = Forest.fit(inputs, data.train_classes, data.class_count, params, seed)
         return FingerprintForest(radius, known, forest)
 
@@ -52,7 +57,8 @@ class FingerprintForest(GraphModel):
     forest: Forest
 
     def classify(self, graphs: GraphSet) -> Array:
-        return self.forest.logits(_inputs(graphs, self.radius, self.known))
+        counts = key_counts(len(graphs), *environments(graphs, self.radius), self.known)
+        return self.forest.logits(_inputs(graphs, counts))
 
 
 def environments(graphs: GraphSet, radius: int) -> tuple[Array, Array]:
@@ -66,8 +72,8 @@ def environments(graphs: GraphSet, radius: int) -> tuple[Array, Array]:
     return node_colours(graphs, radius, invariants)
 
 
-def _inputs(graphs: GraphSet, radius: int, known: Array) -> csr_array:
+def _inputs(graphs: GraphSet, counts: csr_array) -> csr_array:
     """The attributes bring the totals of charges and hydrogens, and the user's further columns."""
-    blocks = [key_counts(len(graphs), *environments(graphs, radius), known)]
+    blocks = [counts]
     blocks += [csr_array(attribute_features(graphs))] if graphs.attribute_names else []
     return hstack(blocks, "csr", np.float32)

@@ -87,8 +87,7 @@ class SubtreesForest(_Subtrees):
         return super().work(params, nodes, edges) + Forest.work(params, nodes, MAX_TREE_COLUMNS)
 
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "SubtreeForest":
-        colours = len(data.train), *_colours(data.train, params["rounds"])
-        counts = key_counts(*colours, known := common_keys(*colours))
+        known, counts = common_counts(len(data.train), *_colours(data.train, params["rounds"]))
         forest = Forest.fit(counts.tocsc(), data.train_classes, data.class_count, params, seed)
         return SubtreeForest(params["rounds"], known, forest)
 
@@ -128,13 +127,13 @@ def occurrences(graphs: GraphSet, rounds: int) -> tuple[Array, Array]:
     return owners[order], mix(colours[order] ^ mix(earlier))
 
 
-def common_keys(graphs: int, owners: Array, keys: Array) -> Array:
-    """The keys that most graphs have, sorted."""
+def common_counts(graphs: int, owners: Array, keys: Array) -> tuple[Array, csr_array]:
+    """The keys that most graphs have, sorted, and their `key_counts`."""
     import pandas as pd
 
     counts = key_counts(graphs, owners, keys, known := np.sort(pd.unique(keys)))
-    commonest = np.argsort(-np.bincount(counts.indices), kind="stable")
-    return known[np.sort(commonest[:MAX_TREE_COLUMNS])]
+    common = np.sort(np.argsort(-np.bincount(counts.indices), kind="stable")[:MAX_TREE_COLUMNS])
+    return known[common], counts[:, common]
 
 
 def key_counts(graphs: int, owners: Array, keys: Array, known: Array) -> csr_array:
