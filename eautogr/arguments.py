@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from eautogr.config import CONF, LINKS, READERS, Config, job_config, options
+from eautogr.config import CONF, LINKS, READERS, Config, applicable, job_config, options
 from eautogr.inputs import Inputs
 from eautogr.overrides import GROUPS, PATHS
 from runners.algos.base import Algorithm
@@ -69,7 +69,7 @@ def compose(
     for key in set(values) & set(PATHS):
         if not isinstance(values[key], str | None):
             raise InputError(f"{key} is not taken here, other than as a path.")
-    defaults = {key: value for key, value in (reading or {}).items() if key in flatten(known)}
+    defaults = applicable(reading or {}, known)
     return job_config(defaults | values, inputs.stored_config, sections), own
 
 

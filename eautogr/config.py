@@ -71,6 +71,12 @@ def job_config(
     return dict(resolved)
 
 
+def applicable(values: Mapping[str, Any], config: Config) -> dict[str, Any]:
+    """Those of the dotted keys that the config has."""
+    keys = flatten(config)
+    return {key: value for key, value in values.items() if key in keys}
+
+
 def options(group: str, config_dir: str | None = None) -> list[str]:
     """The names that `group=` takes."""
     packaged = {path.stem for path in (CONF / group).glob("*.yaml")}

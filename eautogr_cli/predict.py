@@ -38,7 +38,7 @@ def main(arguments: list[str]) -> int:
     if not arguments or HELP.intersection(arguments):
         print(USAGE, end="")
         return 0
-    from eautogr.config import compose_job, job_config
+    from eautogr.config import applicable, compose_job, job_config
     from eautogr.overrides import parse_arguments
     from eautogr.predict import (
         PREDICTION_FILES,
@@ -49,7 +49,6 @@ def main(arguments: list[str]) -> int:
     )
     from eautogr.terminal import console, printable, short_path
     from runners.algos.model import MODEL_FILE
-    from runners.study.identity import flatten
     from runners.study.store import SUMMARY_FILE, read_summary
 
     run, words, critical = _parse(arguments)
@@ -57,8 +56,7 @@ def main(arguments: list[str]) -> int:
     _import_own_algorithm(run, config["config_dir"])
     model = open_model(path.read_bytes() if path.is_file() else None, config["device"], critical)
     if (run / SUMMARY_FILE).is_file():
-        trained = trained_keys(model, read_summary(run)["settings"])
-        defaults = {key: value for key, value in trained.items() if key in flatten(config)}
+        defaults = applicable(trained_keys(model, read_summary(run)["settings"]), config)
         config = job_config(defaults | parse_arguments(words).combinations()[0])
     if config["out"] is not None:
         require_no_results(Path(config["out"]))

@@ -59,7 +59,7 @@ class PlacedEmbedding(NodeModel):
             name: data.by_node(rows) for name, rows in self.matrices.items()
         }
         # A node that had no edge is placed like a new one, but the user's copy of it stays.
-        late = ~data.match.linked & (data.match.numbers >= 0) & (data.graph.degrees > 0)
+        late = data.match.late(data.graph)
         before = matrices["vectors"][late]
         self.placement.fill(
             data.graph, [*matrices.values()], data.match.linked, data.class_count > 0

@@ -26,6 +26,7 @@ from runners.auto.link_table import LinkTable, Scorer
 from runners.auto.members import Member
 from runners.errors import InputError
 from runners.graphs.graph import entries
+from runners.tasks.held_out_links import draw_queries
 
 HIDDEN_SHARE = 1 / 7
 MAX_QUERIES = 4000
@@ -103,7 +104,7 @@ def _examples(
     inner = replace(inner, edge_times=None if times is None else times[kept])
     table = LinkTable([Scorer.fit(each, inner, seed, threads) for each in scorers], inner, count)
     wanted = graph.with_edges(pairs[hidden], weights[hidden]).outgoing
-    queries = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:MAX_QUERIES])
+    queries = draw_queries(wanted, MAX_QUERIES, rng)
     batches = []
     for nodes in table.candidates.batches(queries):
         rows, targets, block = table.of(nodes)

@@ -6,6 +6,7 @@ import numpy as np
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.graphs.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,3 +27,7 @@ class Match:
         found = np.take(trained, self.numbers, axis=0)
         found[self.numbers < 0] = 0
         return found
+
+    def late(self, graph: Graph) -> Array:
+        """A mask of the known nodes that have their first edge in the newer `graph`."""
+        return (self.numbers >= 0) & ~self.linked & (graph.degrees > 0)

@@ -138,13 +138,18 @@ def hide_edges(
 
     def ranked(edges: Array, weights: Array, candidates: Candidates) -> RankedEdges:
         wanted = graph.with_edges(edges, weights > 0).outgoing
-        queries = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:MAX_QUERIES])
+        queries = draw_queries(wanted, MAX_QUERIES, rng)
         return RankedEdges(metric, edges, wanted, queries, candidates)
 
     # Test edges stay among the validation's candidates, so that no choice depends on them.
     known = graph.with_edges(np.vstack([pairs[split.train], val]))
     later = Candidates(training, known, eligible, seed)
     return HiddenEdges(training, ranked(*parts[0], candidates), ranked(*parts[1], later))
+
+
+def draw_queries(wanted: csr_array, count: int, rng: np.random.Generator) -> Array:
+    """Up to `count` of the nodes that have a link to find, sorted."""
+    return np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:count])
 
 
 def _one_arc(pairs: Array, weights: Array, rng: np.random.Generator) -> Array:

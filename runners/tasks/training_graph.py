@@ -134,7 +134,7 @@ class TrainingGraph(Model):
 
     def _changes(self, data: NodeDataset, match: Match, old_arcs: int) -> list[str]:
         graph, shared = data.graph, int(np.count_nonzero(match.numbers >= 0))
-        late = int(np.count_nonzero(~match.linked & (graph.degrees > 0) & (match.numbers >= 0)))
+        late = int(np.count_nonzero(match.late(graph)))
         new, gone = graph.nodes - shared, len(self.linked) - shared
         new_edges, lost_edges = 1 - old_arcs / graph.outgoing.nnz, 1 - old_arcs / self.arcs
         if not (new or gone or new_edges or lost_edges):
