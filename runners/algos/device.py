@@ -1,6 +1,10 @@
 """Where torch computes."""
 
+import os
 import re
+import shutil
+import sys
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runners.errors import InputError, unknown
@@ -8,20 +12,35 @@ from runners.errors import InputError, unknown
 if TYPE_CHECKING:
     import torch
 
+DEVICE = re.compile(r"auto|cpu|cuda(?::(0|[1-9][0-9]*))?")
+DRIVERS = Path("/dev/nvidiactl"), Path("/dev/kfd")  # NVIDIA's and AMD's, on Linux
+
 
 def check_device(name: str) -> None:
-    """Refuse a device that is not there. Only a request for CUDA loads torch."""
-    if name in ("auto", "cpu"):
-        return
-    cuda = re.fullmatch(r"cuda(?::(0|[1-9][0-9]*))?", str(name))
-    if cuda is None:
+    """Only the spelling: a job may be checked on one machine, and run on another."""
+    if not DEVICE.fullmatch(str(name)):
         raise unknown("device", name, ("auto", "cpu", "cuda", "cuda:N"))
-    import torch
 
-    present = torch.cuda.device_count()
-    if int(cuda[1] or 0) >= present:
+
+def gpu_count() -> int:
+    """torch takes seconds to import, so it is asked only where there is a sign of a driver."""
+    if "torch" in sys.modules or shutil.which("nvidia-smi") or any(map(Path.exists, DRIVERS)):
+        import torch
+
+        return torch.cuda.device_count()
+    return 0
+
+
+def on_gpu(algorithm: object, gpus: int | None = None) -> bool:
+    """By its `device`, if it has one. Refuses a GPU that is not among the `gpus`, or not here."""
+    asked = DEVICE.fullmatch(name := str(getattr(algorithm, "device", algorithm)))
+    if asked is None or name == "cpu":
+        return False
+    present = gpu_count() if gpus is None else gpus
+    if name != "auto" and int(asked[1] or 0) >= present:
         found = f"only {present} CUDA device(s), counted from 0" if present else "no CUDA device"
         raise InputError(f"device={name} was asked for, but torch finds {found}. Use device=cpu.")
+    return present > 0
 
 
 def pick_device(name: str) -> "torch.device":
@@ -29,6 +48,9 @@ def pick_device(name: str) -> "torch.device":
     import torch
 
     check_device(name)
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    return torch.device(name)
+    if not on_gpu(name):
+        return torch.device("cpu")
+    # By default, a GPU adds up in whatever order its threads finish. `seeded` undoes this.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+    torch.use_deterministic_algorithms(True, warn_only=True)
+    return torch.device("cuda" if name == "auto" else name)

@@ -3,8 +3,10 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from runners.algos.base import NodeAlgorithm
+from runners.algos.device import on_gpu
 from runners.algos.graph_base import GraphAlgorithm
 from runners.arrays import Params
 from runners.errors import InputError
@@ -45,6 +47,16 @@ class NodeFunction(_Function, NodeAlgorithm):
 
 class GraphFunction(_Function, GraphAlgorithm):
     pass
+
+
+def thread_safe(algorithm: Any) -> bool:
+    """Whether its fits may run side by side in one process.
+
+    The user's code may draw on the global random generators, and a GPU has room for one fit.
+    """
+    if own_code(algorithm) or on_gpu(algorithm):
+        return False
+    return all(thread_safe(member.algorithm) for member in getattr(algorithm, "members", ()))
 
 
 def own_code(method: object) -> object:

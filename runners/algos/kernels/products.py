@@ -1,0 +1,46 @@
+"""A sparse matrix times a dense one, on every core. Each row is summed in one fixed order."""
+
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from runners.algos.kernels.lanes import LANES, prefetch
+from runners.arrays import Array
+from runners.parallel import side_by_side
+
+PIECE = 2**22  # multiplications, about a millisecond
+MAX_PIECES = 256
+AHEAD = 12  # entries. On a large graph, nearly all the time would go to waiting for their rows.
+
+
+def times(matrix: csr_array, dense: Array, out: Array | None = None) -> Array:
+    """`matrix @ dense` in float32. A contiguous `out`, which is not `dense`, takes the result."""
+    dense = np.ascontiguousarray(dense, np.float32)
+    if matrix.shape[1] != len(dense):
+        raise ValueError(f"a matrix of {matrix.shape} cannot multiply {len(dense)} rows")
+    result = np.empty((matrix.shape[0], dense.shape[1]), np.float32) if out is None else out
+    parts = matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
+    pieces = min(matrix.nnz * dense.shape[1] // PIECE + 1, MAX_PIECES)
+    even = (np.arange(pieces) * matrix.nnz // pieces).astype(matrix.indptr.dtype)
+    rows = [*np.searchsorted(matrix.indptr, even).tolist(), matrix.shape[0]]
+    side_by_side(lambda ends: _multiply(*parts, dense, result, *ends), pairwise(rows))
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _multiply(
+    bounds: Array, columns: Array, values: Array, dense: Array, out: Array, start: int, stop: int
+) -> None:
+    width, last = dense.shape[1], len(columns) - 1
+    for row in range(start, stop):
+        sums = out[row]
+        sums[:] = 0
+        for entry in range(bounds[row], bounds[row + 1]):
+            soon = np.int64(columns[min(entry + AHEAD, last)]) * width
+            for lane in range(0, width, LANES):
+                prefetch(dense, soon + lane)
+            value, source = values[entry], dense[np.uint64(columns[entry])]
+            for column in range(width):
+                sums[column] += value * source[column]
