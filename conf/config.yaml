@@ -15,7 +15,8 @@ out: null            # default: a folder under ./results named for the study
 data_dir: ${oc.env:EAUTOGR_DATA,datasets}
 
 threads: null        # cores for one run; default: all that it may use
-repeatable: true     # false lets one full trial use all the threads; scores then vary a little
+cluster: null        # auto, or HOST:PORT: the Ray cluster that runs the trials
+repeatable: true     # false gives BLAS, torch and your own code all the threads; scores then vary
 device: auto         # auto, cpu, cuda or cuda:N
 isolate: true        # false runs trials in the command's own process, for debugging
 trial_timeout: null  # seconds for one trial
@@ -23,7 +24,7 @@ trial_memory: null   # gigabytes for one trial's process
 time_budget: null    # seconds, after which the study ends with its best result so far
 
 export:
-  formats: [csv]     # of the embeddings: csv, word2vec, npz
+  formats: [csv]     # of the embeddings: csv, parquet, word2vec, npz
   top_links: 10      # new links predicted for each node
 
 hydra:

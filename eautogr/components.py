@@ -1,10 +1,12 @@
 """Turn the parts of a config into the engine's objects, refusing what cannot work."""
 
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from copy import deepcopy
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from eautogr.config import (
@@ -31,7 +33,7 @@ from runners.study.loop import Budget
 from runners.tasks.base import Task
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
-from runners.workers.pool import Limits
+from runners.workers.requests import Limits
 
 OwnMembers = Mapping[str, tuple[Algorithm, Config]]  # Python objects, each with its keys
 
@@ -164,12 +166,25 @@ def build_budget(config: Config) -> Budget:
     limits = Limits(config["trial_timeout"], config["trial_memory"])
     if limits != Limits() and not config["isolate"]:
         raise InputError("trial_timeout and trial_memory need isolate=true.")
+    _check_cluster(config)
     formats = config["export"]["formats"]
     formats = [str(name) for name in formats] if isinstance(formats, list) else [str(formats)]
-    threads, written = config["threads"] or usable_cores(), tuple(dict.fromkeys(["csv", *formats]))
+    table = "parquet" if "parquet" in formats else "csv"  # `Result.embeddings` reads one of them
+    threads, written = config["threads"] or usable_cores(), tuple(dict.fromkeys([table, *formats]))
     top_links, seconds = config["export"]["top_links"], config["time_budget"]
     non_negative("ablation_budget", ablations := config["ablation_budget"])
     return Budget(config["trials"], threads, top_links, written, seconds, limits, ablations)
+
+
+def _check_cluster(config: Config) -> None:
+    if (address := config["cluster"]) is None:
+        return
+    if not isinstance(address, str) or not re.fullmatch(r"auto|[^\s/]+:\d+", address):
+        raise InputError(f"cluster is auto, or HOST:PORT of a Ray cluster's head, not {address!r}.")
+    if not config["isolate"]:
+        raise InputError("cluster needs isolate=true.")
+    if find_spec("ray") is None:
+        raise InputError("cluster needs the ray extra. In eautogr's folder: pip install '.[ray]'")
 
 
 def usable_cores() -> int:

@@ -129,7 +129,7 @@ def _stored(path: Path) -> Config:
     config: Any = OmegaConf.to_container(OmegaConf.load(path))
     defaults = _composed((), None)
     # A config from an earlier release lacks the keys that came later.
-    config = config | {"ablation_budget": defaults["ablation_budget"]} | config
+    config = config | {key: defaults[key] for key in ("ablation_budget", "cluster")} | config
     if missing := [key for key in defaults if key not in config]:
         raise InputError(
             f"{path} is not a run's config.yaml or best.yaml: it lacks {', '.join(missing)}."
@@ -167,7 +167,7 @@ def typed_keys(config: Config) -> dict[str, Any] | None:
     if FROM_PYTHON in own.values() or any(n not in options(g, folder) for g, n in chosen.items()):
         return None
     defaults = flatten(job_config(chosen | {"config_dir": folder}) | {"config_dir": None})
-    untyped = (*LINKS, "ablation_budget", "threads", "isolate", "out", "export.")
+    untyped = (*LINKS, "ablation_budget", "threads", "cluster", "isolate", "out", "export.")
     changed = {k: v for k, v in own.items() if v != defaults.get(k) and not k.startswith(untyped)}
     if any(key.endswith("_") for key in changed):  # a _target_, or the state of a Python object
         return None
@@ -177,8 +177,8 @@ def typed_keys(config: Config) -> dict[str, Any] | None:
 
 
 def write_config(path: Path, config: Config) -> None:
-    """Without `out`, so that a copied folder does not write to its original."""
-    publish_text(path, OmegaConf.to_yaml(_literal(config | {"out": None})))
+    """Without `out` and `cluster`, so that a copied folder reaches for nothing of its original."""
+    publish_text(path, OmegaConf.to_yaml(_literal(config | {"out": None, "cluster": None})))
 
 
 def _general_keys(config: Config) -> list[str]:

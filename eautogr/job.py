@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,15 +12,21 @@ from eautogr.overrides import INPUT_PATHS
 from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
 from eautogr.terminal import short_path
+from runners.algos.base import Algorithm
+from runners.algos.device import on_gpu
+from runners.algos.function import own_code
 from runners.auto.members import Auto
 from runners.files import ForeignFileError
+from runners.parallel import using_cores
 from runners.process_state import limited_threads, seeded
 from runners.study.identity import METHODS, study_hash
+from runners.study.own_code import code_files
 from runners.study.result import COMBINATION, StudyResult, Summary
 from runners.study.store import PAGE, holds_study, narrower_trials, why_outdated
 from runners.study.study import Observer, Study
 from runners.tasks.export import check_formats
 from runners.workers.pool import WorkerPool
+from runners.workers.requests import Pool
 
 if TYPE_CHECKING:
     from eautogr.inputs import Inputs
@@ -54,9 +60,9 @@ class Job(Observer):
             components.build_task(config)
         check_formats(self.budget.formats, {})
 
-    def run_alone(self, started: float, view: RunView) -> StudyResult:
+    def run_alone(self, started: float, view: RunView, pool: Pool | None = None) -> StudyResult:
         """With workers of its own, which have ended when it returns."""
-        pool = WorkerPool()
+        pool = pool or WorkerPool()
         try:
             with view:
                 return self.run(pool, started, [view])
@@ -72,23 +78,43 @@ class Job(Observer):
     @seeded(0)
     def run(
         self,
-        pool: WorkerPool,
+        pool: Pool,
         started: float,
         observers: Sequence[Observer] = (),
         in_sweep: bool = False,
     ) -> StudyResult:
-        study = self._study()
-        path = self._folder(study, in_sweep)
-        notes = [] if holds_study(path, study.settings) else self._outdated_studies(path, study)
-        workers = pool if self.config["isolate"] else None
-        # The jobs of a sweep stay apart: their results must not depend on their order.
-        narrower = None if in_sweep or self.config["out"] else self._narrower_study(path, study)
-        result = study.run(self.budget, path, workers, [self, *observers], started, notes, narrower)
+        with ExitStack() as stack:
+            stack.enter_context(using_cores(lambda: self.budget.threads))
+            if self.config["cluster"] is not None:
+                stack.callback((pool := self._cluster()).stop)
+            study = self._study(pool.gpus)
+            path = self._folder(study, in_sweep)
+            notes = [] if holds_study(path, study.settings) else self._outdated_studies(path, study)
+            workers = pool if self.config["isolate"] else None
+            # The jobs of a sweep stay apart: their results must not depend on their order.
+            narrower = None if in_sweep or self.config["out"] else self._narrower_study(path, study)
+            watching = [self, *observers]
+            result = study.run(self.budget, path, workers, watching, started, notes, narrower)
         if not (path / PAGE).exists():  # an earlier run was killed at its very last step
             write_run_page(path)
         return result
 
-    def _study(self) -> Study:
+    def _cluster(self) -> Pool:
+        from runners.workers.ray_pool import RayPool
+
+        code: dict[str, Path] = {}
+        for algorithm in self._algorithms:
+            code |= code_files(own) if (own := own_code(algorithm)) else {}
+        return RayPool(self.config["cluster"], self.config["threads"], code)
+
+    @property
+    def _algorithms(self) -> list[Algorithm]:
+        members = () if own_code(self.algorithm) else getattr(self.algorithm, "members", ())
+        return [self.algorithm, *(member.algorithm for member in members)]
+
+    def _study(self, gpus: int | None) -> Study:
+        for algorithm in self._algorithms:
+            on_gpu(algorithm, gpus)  # a missing GPU is refused before the data is read
         data = (self.inputs.load if self.inputs else components.load_dataset)(self.config)
         self.config = config = components.settle_task(self.config, data)
         split = self.inputs and self.inputs.split_table(data, config["task"]["name"])
@@ -112,7 +138,7 @@ class Job(Observer):
                 "space": {},
             }
         methods = self.algorithm, self.space, self.tuner
-        return Study(data, task, *methods, settings, config["seed"], config["repeatable"])
+        return Study(data, task, *methods, settings, config["seed"], config["repeatable"], gpus)
 
     def started(self, study: Study, folder: Path, recorded: int, notes: Sequence[str]) -> None:
         self._keys = self._given and typed_keys(self._given)

@@ -22,7 +22,7 @@ INPUT_PATHS = (
 )
 PATHS = (*INPUT_PATHS, "out", "data_dir", "config_dir")
 OUTSIDE_A_STUDY = (
-    *("trials", "ablation_budget", "threads", "isolate"),
+    *("trials", "ablation_budget", "threads", "cluster", "isolate"),
     *("trial_timeout", "trial_memory", "time_budget"),
 )
 MAX_JOBS = 10_000

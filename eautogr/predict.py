@@ -12,6 +12,7 @@ from runners.algos.model import MODEL_FILE, Model, load_model
 from runners.errors import InputError, reporting_errors, unknown
 from runners.graphs.collections.molecules import ATOM_ATTRIBUTES
 from runners.graphs.dataset import Dataset, NodeDataset
+from runners.parallel import using_cores
 from runners.process_state import limited_threads, seeded
 from runners.tasks.export import Predictions, check_formats
 from runners.tasks.graph_predictor import GraphPredictor
@@ -69,7 +70,7 @@ def apply_model(
     check_formats(budget.formats, {})
     data = load(config, **_reading_as_trained(model, config["dataset"]))
     _require_weights(model, data, config["dataset"])
-    with seeded(0), reporting_errors(model.model, "predict"):
+    with seeded(0), using_cores(lambda: budget.threads), reporting_errors(model.model, "predict"):
         return data, model.predict(data, budget.top_links), budget.formats
 
 

@@ -133,6 +133,8 @@ class Result:
     def _tables(self) -> dict[str, pd.DataFrame]:
         files = {name: self._files.get(f"{name}.csv") for name in TABLES}
         tables = {name: _read_csv(content) for name, content in files.items() if content}
+        if "embeddings" not in tables and (content := self._files.get("embeddings.parquet")):
+            tables["embeddings"] = pd.read_parquet(BytesIO(content))
         return _with_own_ids(tables, self._ids)
 
     def predict(

@@ -23,7 +23,8 @@ from runners.study.store import STUDY_FILE, SUMMARY_FILE
 from runners.wording import counted
 
 KEYS = (
-    *("ablation_budget", "threads", "isolate", "trial_timeout", "trial_memory", "time_budget"),
+    *("ablation_budget", "threads", "cluster", "isolate"),
+    *("trial_timeout", "trial_memory", "time_budget"),
     *("data_dir", "device"),
 )
 

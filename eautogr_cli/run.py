@@ -2,12 +2,10 @@
 
 import time
 
-from eautogr.job import Job
 from eautogr.overrides import parse_arguments
 from eautogr.presets import compose_jobs, is_sweep
-from eautogr.progress import RunView
-from eautogr.terminal import console
 from runners.errors import InputError
+from runners.workers.pool import WorkerPool
 
 
 def main(arguments: list[str]) -> int:
@@ -20,6 +18,16 @@ def main(arguments: list[str]) -> int:
         return run_sweep(configs, parsed.launcher)
     if parsed.launcher:
         raise InputError(f"'{parsed.launcher[0]}' is for sweeps: add -m.")
-    view, home = RunView(console()), parsed.base and parsed.base.absolute().parent
-    view.show(Job(configs[0], home).run_alone(started, view))
+    config, pool = configs[0], WorkerPool()
+    try:
+        if config["isolate"] and config["threads"] != 1 and config["cluster"] is None:
+            pool.preload("runners.study.study")  # the engine takes a second to load, here as there
+        from eautogr.job import Job
+        from eautogr.progress import RunView
+        from eautogr.terminal import console
+
+        view, home = RunView(console()), parsed.base and parsed.base.absolute().parent
+        view.show(Job(config, home).run_alone(started, view, pool))
+    finally:
+        pool.stop()
     return 0

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from runners.errors import InputError
+from runners.parallel import side_by_side
 
 RECEIPT, STAGING = ".eautogr-files.json", ".eautogr-staging"
 
@@ -74,7 +75,8 @@ def publish(
     staged.mkdir(parents=True)
     try:
         write(staged)
-        new = {path.name: file_hash(path) for path in sorted(staged.iterdir())}
+        names = sorted(path.name for path in staged.iterdir())
+        new = dict(zip(names, side_by_side(lambda n: file_hash(staged / n), names), strict=True))
         receipt = read_receipt(folder)
         now = {name: _hash(folder / name) for name in {*new, *outdated}}
         own = {n for n, found in now.items() if found in (None, new.get(n), *receipt.get(n, ()))}

@@ -34,7 +34,8 @@ def _thread_pools(imported_modules: int) -> ThreadpoolController:
 def seeded(seed: int) -> Iterator[None]:
     """Seed Python, NumPy and torch, so that code which uses their global generators repeats.
 
-    torch also gets its default type and its gradients, whatever the caller had set.
+    torch also gets its default type and its gradients, whatever the caller had set, and the
+    caller gets back its choice of deterministic algorithms.
     """
     with ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
@@ -45,6 +46,7 @@ def seeded(seed: int) -> Iterator[None]:
             in_use = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
             stack.enter_context(torch.random.fork_rng(range(in_use)))
             stack.enter_context(torch.enable_grad())
+            stack.callback(torch.set_deterministic_debug_mode, torch.get_deterministic_debug_mode())
             stack.callback(torch.set_default_dtype, torch.get_default_dtype())
             torch.set_default_dtype(torch.float32)
             # A seed for CUDA could not be taken back before CUDA is in use. A worker need not.

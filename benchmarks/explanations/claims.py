@@ -21,7 +21,7 @@ from runners.arrays import Array
 from runners.explain.findings import Claim
 from runners.process_state import limited_threads
 from runners.study.result import StudyResult
-from runners.workers.pool import InlinePool
+from runners.workers.host import InlinePool
 
 GRAPHS = {
     "deepwalk": ("cora", "wikipedia", "ppi", "blogcatalog", "amazon_photo"),

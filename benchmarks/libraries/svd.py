@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.command import DATA_DIR
 from benchmarks.tabulate import fastest, print_table
-from runners.algos.spectral import POWER_STEPS, truncated_svd
+from runners.algos.svd import POWER_STEPS, truncated_svd
 from runners.graphs import named
 from runners.graphs.graph import normalised
 

@@ -23,6 +23,7 @@ class DeepWalk(NodeAlgorithm):
     signals = ("place",)
     uses_labels = False
     positional = unsupervised = True
+    method_version = 2
     # From python -m benchmarks.tuners.starts
     starts: ClassVar = {
         "classification": {"num_walks": 18, "walk_length": 80, "window": 7},
@@ -60,7 +61,7 @@ class DeepWalk(NodeAlgorithm):
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         def trained(graph: Graph, width: int) -> tuple[Array, Array, Array]:
-            from runners.algos.kernels.skipgram import NOISE_POWER, train
+            from runners.algos.kernels.schedule import NOISE_POWER, train
             from runners.algos.kernels.walks import Walks
 
             sizes = params["num_walks"], params["walk_length"]

@@ -32,8 +32,13 @@ def gpu_count() -> int:
 
 
 def on_gpu(algorithm: object, gpus: int | None = None) -> bool:
-    """By its `device`, if it has one. Refuses a GPU that is not among the `gpus`, or not here."""
-    asked = DEVICE.fullmatch(name := str(getattr(algorithm, "device", algorithm)))
+    """By its `device`, if it has one."""
+    return is_gpu(getattr(algorithm, "device", None), gpus)
+
+
+def is_gpu(name: object, gpus: int | None = None) -> bool:
+    """Refuses a GPU that is not there. `gpus` is their number, if they are on other machines."""
+    asked = DEVICE.fullmatch(str(name))
     if asked is None or name == "cpu":
         return False
     present = gpu_count() if gpus is None else gpus
@@ -48,7 +53,7 @@ def pick_device(name: str) -> "torch.device":
     import torch
 
     check_device(name)
-    if not on_gpu(name):
+    if not is_gpu(name):
         return torch.device("cpu")
     # By default, a GPU adds up in whatever order its threads finish. `seeded` undoes this.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -13,7 +13,7 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.spectral import truncated_svd
+from runners.algos.svd import truncated_svd
 from runners.arrays import Array, Params, unit_rows
 from runners.graphs.graph import neighbour_mean
 
@@ -23,7 +23,7 @@ class FeatureSimilarity(NodeAlgorithm):
 
     signals = ("features",)
     tasks = ("link_prediction",)
-    method_version = 2
+    method_version = 3
     needs_features = needs_symmetry = True
     uses_labels = False
 

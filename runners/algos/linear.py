@@ -52,7 +52,9 @@ class PropagatedFeatures(NodeAlgorithm):
         means = inputs.T @ np.full(len(rows), 1 / len(rows), np.float32)
         signs = random_stream(seed, "probes").choice(np.array([-1, 1], "f"), (len(rows), PROBES))
         squares = np.square(inputs.T @ (signs - signs.mean(axis=0))).mean(axis=1)
-        return HopWeights(scales, *fit_linear(inputs, data.train_labels, means, squares, **STOP))
+        return HopWeights(
+            scales, *fit_linear(inputs, data.train_labels, means, squares, None, **STOP)
+        )
 
 
 @dataclass(eq=False)

@@ -12,10 +12,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.linalg import LinearOperator
 
 from runners.algos.model import Model
-from runners.arrays import Array
+from runners.arrays import Array, random_stream
 
 CERTAIN = 30.0  # the logit of a class that every training row has, or minus it if none has
 DENSE_SHARE = 0.25
+MAX_ROWS = 200_000  # from which a classifier of vectors learns
 
 Inputs: TypeAlias = Array | csr_array | LinearOperator
 
@@ -35,19 +36,32 @@ class LogisticHead(Model):
         """On `vectors[rows]` and their boolean `labels`."""
         centre = vectors.mean(axis=0, dtype=np.float64)
         # Scaling each column by itself would cancel the weights that AROPE gives them.
-        scale = float(np.sqrt(np.mean((vectors - centre) ** 2))) or 1.0
-        known = (vectors[rows] - centre) / scale
+        some = vectors[:: -(-len(vectors) // MAX_ROWS)]
+        scale = float(np.sqrt(np.mean((some - centre) ** 2))) or 1.0
+        chosen, counts = _sample(labels)
+        known = (vectors[rows[chosen]] - centre) / scale
         # A rotation leaves the objective as it is, and makes the curvature nearly diagonal.
         # With the copy, NumPy rounds this product as it did for the published trials.
         curvature, rotation = np.linalg.eigh(known.T @ known.copy())
         inputs = (known @ rotation).astype(np.float32)
-        return cls(
-            centre, scale, rotation, *fit_linear(inputs, labels, inputs.mean(axis=0), curvature)
-        )
+        moments = inputs.mean(axis=0), curvature * len(rows) / len(inputs)
+        return cls(centre, scale, rotation, *fit_linear(inputs, labels[chosen], *moments, counts))
 
     def logits(self, vectors: Array) -> Array:
         inputs = ((vectors - self.centre) / self.scale @ self.rotation).astype(np.float32)
         return inputs @ self.weights + self.intercepts
+
+
+def _sample(labels: Array) -> tuple[Array | slice, Array | None]:
+    """Up to about `MAX_ROWS` of the rows, and for how many each stands. Rare classes keep all."""
+    if len(labels) <= MAX_ROWS:
+        return slice(None), None
+    chances = np.zeros(len(labels), np.float32)
+    for members in labels.T:
+        chance = min(MAX_ROWS / labels.shape[1] / max(np.count_nonzero(members), 1), 1)
+        np.maximum(chances, chance, out=chances, where=members)
+    chosen = np.flatnonzero(random_stream(0, "logistic rows").random(len(labels)) < chances)
+    return chosen, 1 / chances[chosen]
 
 
 def fit_features(
@@ -76,32 +90,43 @@ def column_moments(rows: csr_array) -> tuple[Array, Array]:
 
 
 def fit_linear(
-    inputs: Inputs, labels: Array, means: Array, curvature: Array, **options: float
+    inputs: Inputs,
+    labels: Array,
+    means: Array,
+    curvature: Array,
+    counts: Array | None = None,
+    **options: float,
 ) -> tuple[Array, Array]:
     """Weights and intercepts. Rough `column_moments` will do: they only speed the search up.
 
-    `options` are those of SciPy's L-BFGS-B.
+    Each row counts `counts` times. `options` are those of SciPy's L-BFGS-B.
     """
     shares = labels.mean(axis=0)
     weights = np.zeros((inputs.shape[1], len(shares)), np.float32)
     intercepts = np.where(shares == 1, CERTAIN, -CERTAIN).astype(np.float32)
     varied = (shares > 0) & (shares < 1)
     if varied.any():
-        solution = _minimise(inputs, labels[:, varied], means, np.maximum(curvature, 0), options)
+        moments = means, np.maximum(curvature, 0)
+        solution = _minimise(inputs, labels[:, varied], *moments, counts, options)
         weights[:, varied], intercepts[varied] = solution[:-1], solution[-1]
     return weights, intercepts
 
 
 def _minimise(
-    inputs: Inputs, labels: Array, means: Array, curvature: Array, options: dict[str, float]
+    inputs: Inputs,
+    labels: Array,
+    means: Array,
+    curvature: Array,
+    counts: Array | None,
+    options: dict[str, float],
 ) -> Array:
     """Weights with the intercepts as their last row."""
-    shares = labels.mean(axis=0)
+    shares, total = np.average(labels, 0, counts), len(labels) if counts is None else counts.sum()
     # Nodes run along the last axis, where numpy's loops and thin products are fastest.
     columns = inputs.T.copy() if isinstance(inputs, np.ndarray) else inputs.T
     signs = np.where(labels.T, np.float32(-1), np.float32(1)).copy()
     # L-BFGS works as if on centred inputs, with variables scaled by the curvature at the start.
-    scales = 1 / np.sqrt(np.outer(shares * (1 - shares), np.append(curvature, len(labels))) + 1)
+    scales = 1 / np.sqrt(np.outer(shares * (1 - shares), np.append(curvature, total)) + 1)
     start = np.zeros(scales.shape)
     start[:, -1] = np.log(shares / (1 - shares))
 
@@ -117,6 +142,9 @@ def _minimise(
         softplus = np.log(1 + np.exp(-np.minimum(np.abs(errors), CERTAIN)))
         softplus += np.maximum(errors, 0)
         residuals = signs * (1 - np.exp(-softplus))
+        if counts is not None:
+            softplus *= counts
+            residuals *= counts
         totals = residuals.sum(axis=1)
         slopes = residuals @ inputs - np.outer(totals, means) + weights
         loss = softplus.sum(dtype=np.float64) + (weights**2).sum() / 2

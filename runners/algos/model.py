@@ -54,24 +54,29 @@ class Model:
 
     def save(self) -> bytes:
         """Return the contents of a `model.npz`."""
-        arrays: dict[str, Any] = {}
-
-        def encode(value: object) -> object:
-            if isinstance(value, Model):
-                return {"$model": _name(type(value)), "state": value.state()}
-            if isinstance(value, np.generic):
-                return value.item()
-            if not isinstance(array := to_numpy(value), np.ndarray):
-                raise InputError(
-                    f"A {type(value).__name__} cannot be stored without pickle. A model's class "
-                    "needs NodeModel or GraphModel as a base, and a state of arrays and numbers."
-                )
-            arrays[key := str(len(arrays))] = array
-            return {"$array" if array is value else "$tensor": key}
-
-        arrays[SETTINGS_KEY] = np.array(json.dumps(self, default=encode))
-        np.savez(stream := BytesIO(), allow_pickle=False, **arrays)
+        np.savez(stream := BytesIO(), allow_pickle=False, **stored_arrays(self))
         return stream.getvalue()
+
+
+def stored_arrays(model: Model) -> dict[str, Any]:
+    """What its `model.npz` holds, by name."""
+    arrays: dict[str, Any] = {}
+
+    def encode(value: object) -> object:
+        if isinstance(value, Model):
+            return {"$model": _name(type(value)), "state": value.state()}
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(array := to_numpy(value), np.ndarray) or array.dtype.hasobject:
+            raise InputError(
+                f"A {type(value).__name__} cannot be stored without pickle. A model's class "
+                "needs NodeModel or GraphModel as a base, and a state of arrays and numbers."
+            )
+        arrays[key := str(len(arrays))] = array
+        return {"$array" if array is value else "$tensor": key}
+
+    settings = json.dumps(model, default=encode)
+    return arrays | {SETTINGS_KEY: np.array(settings)}
 
 
 def load_model(

@@ -1,24 +1,27 @@
 """Embeddings from one randomised SVD of a sparse matrix: ProNE, and a low-rank adjacency."""
 
+from functools import partial
+
 import numpy as np
-from scipy.linalg import lu, qr, svd
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 from scipy.special import iv
 
 from runners.algos.base import Embedding, NodeAlgorithm, NodeData, require_between, require_whole
-from runners.arrays import Array, Params, random_stream, unit_rows
-from runners.graphs.graph import damped, normalised
+from runners.algos.kernels.lanes import aligned_zeros
+from runners.algos.kernels.products import times
+from runners.algos.svd import by_rows, gram, left_singular, strips, truncated_svd
+from runners.arrays import Array, Params, unit_rows
+from runners.graphs.graph import damped, normalised, scaled
 
 NOISE_POWER = 0.75
-CHEBYSHEV_TERMS = 10
-SPARE_COLUMNS, POWER_STEPS = 10, 5
+CHEBYSHEV_TERMS, NEGLIGIBLE = 10, 1e-5  # a term's weight
 
 
 class _Factorisation(NodeAlgorithm):
     signals = ("place",)
     uses_labels = False
     positional = unsupervised = True
-    method_version = 2
+    method_version = 3
 
     def check(self, params: Params) -> None:
         require_whole(params, "dimension")
@@ -44,33 +47,64 @@ class ProNE(_Factorisation):
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
         adjacency = damped(data.graph.adjacency)
-        odds = normalised(adjacency, 1, 0)
-        noise = odds.sum(axis=0) ** NOISE_POWER
-        odds.data = np.log(odds.data * noise.sum() / noise[odds.indices])
-        left, values, _ = truncated_svd(odds, params["dimension"], seed)
-        vectors = _filtered(adjacency, unit_rows(left * np.sqrt(values)), params)
+        vectors, values = left_singular(*_log_odds(adjacency), params["dimension"], seed)
+        _transform(vectors, np.diag(np.sqrt(values)))
+        for columns in strips(vectors):
+            _filter(adjacency, vectors[:, columns], params)
         # The filter leaves the columns correlated, and a last SVD parts them again.
-        squares, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64))
+        squares, axes = np.linalg.eigh(gram(vectors.__getitem__, len(vectors)))
         scales = np.maximum(squares, 1e-6 * squares.max() + 1e-30) ** -0.25
-        vectors = unit_rows(vectors @ (axes * scales)[:, ::-1].astype(np.float32))
-        return Embedding(vectors * (data.graph.degrees > 0)[:, None])
+        _transform(vectors, (axes * scales)[:, ::-1])
+        vectors[data.graph.degrees == 0] = 0
+        return Embedding(vectors)
 
 
-def _filtered(adjacency: csr_array, vectors: Array, params: Params) -> Array:
-    """(A + I)(I − g(L)) · vectors, with g by its Chebyshev series."""
-    looped = adjacency + eye_array(adjacency.shape[0], dtype=np.float32)
-    shifted = (1 - params["mu"]) * eye_array(len(vectors), dtype="f") - normalised(looped, 1, 0)
+def _log_odds(adjacency: csr_array) -> tuple[csr_array, csr_array]:
+    """Of each step of a walk against the noise, and the transpose, which has the same indices."""
+    sums = adjacency.sum(axis=1)
+    steps = 1 / np.where(sums > 0, sums, 1)
+    noise = (adjacency @ steps) ** NOISE_POWER
+    rarity = noise.sum() / np.where(noise > 0, noise, 1)
+    there, back = scaled(adjacency, steps, rarity), scaled(adjacency, rarity, steps)
+    for odds in (there, back):
+        np.log(odds.data, out=odds.data)
+    return there, back
 
-    def step(matrix: Array) -> Array:
-        return shifted @ (shifted @ matrix) / 2 - matrix
 
+def _transform(vectors: Array, matrix: Array) -> None:
+    """Multiply by `matrix`, and bring each row to length 1."""
+
+    def transform(rows: slice) -> None:
+        vectors[rows] = unit_rows(vectors[rows] @ matrix.astype(np.float32))
+
+    by_rows(transform, len(vectors))
+
+
+def _filter(adjacency: csr_array, vectors: Array, params: Params) -> None:
+    """Replace them by (A + I)(I − g(L)) · vectors, with g by its Chebyshev series."""
+    share = (1 / (adjacency.sum(axis=1) + 1))[:, None]
+    own = np.float32(1 - params["mu"]) - share
     weights = 2 * (-1) ** np.arange(CHEBYSHEV_TERMS) * iv(range(CHEBYSHEV_TERMS), params["theta"])
-    before, current = vectors, step(vectors)
-    total = float(weights[0]) / 2 * before + float(weights[1]) * current
-    for weight in weights[2:].tolist():
-        before, current = current, 2 * step(current) - before
-        total += weight * current
-    return looped @ (vectors - total)
+    before, current, once, twice = (aligned_zeros(*vectors.shape) for _ in range(4))
+    current[:] = vectors
+    vectors *= np.float32(1 - weights[0] / 2)
+
+    def shift(source: Array, summed: Array, rows: slice) -> None:
+        """From A · source to (L − mu) · source."""
+        summed[rows] = own[rows] * source[rows] - share[rows] * summed[rows]
+
+    def advance(term: int, before: Array, current: Array, rows: slice) -> None:
+        shift(once, twice, rows)
+        before[rows] = (twice[rows] - 2 * current[rows] - before[rows]) / (2 if term == 1 else 1)
+        vectors[rows] -= np.float32(weights[term]) * before[rows]
+
+    for term in range(1, np.count_nonzero(np.abs(weights) > NEGLIGIBLE)):
+        by_rows(partial(shift, current, times(adjacency, current, once)), len(vectors))
+        times(adjacency, once, twice)
+        by_rows(partial(advance, term, before, current), len(vectors))
+        before, current = current, before
+    current[:] = vectors
+    vectors += times(adjacency, current, once)
 
 
 class LowRank(_Factorisation):
@@ -89,23 +123,7 @@ class LowRank(_Factorisation):
         adjacency, power = damped(data.graph.outgoing), params["power"]
         matrix = normalised(adjacency, power, power)
         left, values, right = truncated_svd(matrix, params["dimension"], seed)
-        sums = (adjacency.sum(axis=axis) ** np.float32(power) for axis in (1, 0))
-        sources, targets = (np.outer(each, np.sqrt(values)) for each in sums)
-        return Embedding(left * sources, context=right * targets)
-
-
-def truncated_svd(matrix: csr_array, rank: int, seed: int) -> tuple[Array, Array, Array]:
-    """U, the singular values and V, with columns of zeros beyond the matrix's size.
-
-    By subspace iteration (Halko et al., SIAM Review 2011). scikit-learn's takes longer to import
-    than this takes to run.
-    """
-    shape = matrix.shape[1], rank + SPARE_COLUMNS
-    basis = matrix @ random_stream(seed, "svd").standard_normal(shape, np.float32)
-    for _ in range(POWER_STEPS):
-        basis = matrix @ (matrix.T @ lu(basis, permute_l=True)[0])
-    basis = qr(basis, mode="economic")[0]
-    left, values, right = svd((matrix.T @ basis).T, full_matrices=False)
-    values, margin = values[:rank], (0, max(rank - len(values), 0))
-    left, right = (np.pad(each[:, :rank], ((0, 0), margin)) for each in (basis @ left, right.T))
-    return left, np.pad(values, margin), right
+        for factor, axis in ((left, 1), (right, 0)):
+            factor *= adjacency.sum(axis=axis)[:, None] ** np.float32(power)
+            factor *= np.sqrt(values)
+        return Embedding(left, context=right)

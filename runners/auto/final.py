@@ -17,10 +17,11 @@ from runners.auto.ensemble import GraphEnsemble, NodeEnsemble, probabilities
 from runners.auto.members import Member
 from runners.auto.ranker import LinkRanker, RankerModel
 from runners.graphs.structure import node_roles
-from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores
+from runners.parallel import side_by_side, together
+from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores, T
 from runners.tasks.class_problem import ClassEvaluation, ClassProblem, Outputs
 from runners.tasks.classification import NodeClassificationProblem
-from runners.tasks.decision import fit_decision
+from runners.tasks.decision import Decision, fit_decision
 from runners.tasks.export import Columns, Predictions
 from runners.tasks.graph_classification import CollectionProblem
 from runners.tasks.link_prediction import LinkProblem
@@ -118,39 +119,51 @@ class ClassFinal(Final):
     def combine(self) -> Scores:
         problem, multi_label = self.problem, self.problem.scoring.multi_label
         self.truth = truth = problem.truth(problem.val_items)
-        self.decisions, views = [], []
-        for val, test in (finalist.evidence.outputs for finalist in self.finalists):
+
+        def calibrated(finalist: Finalist) -> tuple[Decision, Array, Array]:
+            val, test = finalist.evidence.outputs
             known = val.logits[~val.blank], truth[~val.blank], truth.mean(axis=0)
-            self.decisions.append(
-                fit_decision(*known, multi_label, micro_f1 if multi_label else None)
-            )
-            views.append([probabilities(self.decisions[-1], *each) for each in (val, test)])
-        self.views, test_views = map(np.array, zip(*views, strict=True))
+            decision = fit_decision(*known, multi_label, micro_f1 if multi_label else None)
+            return decision, probabilities(decision, *val), probabilities(decision, *test)
+
+        decisions, *views = zip(*side_by_side(calibrated, self.finalists), strict=True)
+        self.decisions, (self.views, test_views) = list(decisions), map(np.array, views)
         context = self.context(problem.val_items)
-        self.val = self._cross_fitted(self.views, context)
-        self.combiner = Combiner.fit(self.views, truth, multi_label, context, self.seed)
+        self.val, self.combiner = together(
+            partial(self._cross_fitted, self.views, context),
+            partial(Combiner.fit, self.views, truth, multi_label, context, self.seed),
+        )
         self.test = Outputs.of(self.combiner.logits(test_views, self.context(problem.split.test)))
         return replace(problem.val_score(self.val), test=problem.test_score(self.val, self.test))
+
+    def refits(self, refit: Callable[[Finalist], T]) -> list[T]:
+        safe = self.problem.may_overlap(*(each.member.algorithm for each in self.finalists))
+        return side_by_side(refit, self.finalists, safe)
 
     def _cross_fitted(self, views: Array, context: Array | None) -> Outputs:
         """Each item's logits come from a combiner that has not seen its label."""
         problem, logits = self.problem, np.empty(self.truth.shape)
         folds = problem.val_folds if problem.folds else np.arange(len(logits)) % DEFAULT_FOLDS
-        for held in (folds == fold for fold in np.unique(folds)):
+
+        def fill(held: Array) -> None:
             known, asked = (None, None) if context is None else (context[~held], context[held])
             given = views[:, ~held], self.truth[~held], problem.scoring.multi_label
             logits[held] = Combiner.fit(*given, known, self.seed).logits(views[:, held], asked)
+
+        side_by_side(fill, (folds == fold for fold in np.unique(folds)))
         return Outputs.of(logits)
 
     def signals(self) -> tuple[Scores, dict[str, Scores]]:
         """Without the trees, which would bring the nodes' roles back in."""
 
-        def scores(views: Array) -> Scores:
-            return self.problem.val_score(self._cross_fitted(views, None))
+        def scores(members: list[bool]) -> Scores:
+            return self.problem.val_score(self._cross_fitted(self.views[members], None))
 
         drawn_on = [finalist.member.algorithm.signals for finalist in self.finalists]
         kept = {s: [s not in own for own in drawn_on] for own in drawn_on for s in own}
-        return scores(self.views), {s: scores(self.views[k]) for s, k in kept.items() if any(k)}
+        kept = {signal: members for signal, members in kept.items() if any(members)}
+        everything, *without = side_by_side(scores, [[True] * len(drawn_on), *kept.values()])
+        return everything, dict(zip(kept, without, strict=True))
 
 
 @dataclass
@@ -179,8 +192,7 @@ class NodeFinal(ClassFinal):
 
     def fit_combination(self) -> Fitted:
         problem, model = self.problem, NodeEnsemble([], [], self.decisions, self.combiner)
-        for finalist in self.finalists:
-            embedding, classifier = self._refit(finalist)
+        for embedding, classifier in self.refits(self._refit):
             model.models.append(model_of(embedding, problem.graph, classifier.positional))
             model.classifiers.append(classifier)
         plain = NodeClassifier(None, problem.scoring.multi_label, unseen=False)
@@ -207,7 +219,7 @@ class GraphFinal(ClassFinal):
         return *packaged, self.problem.out_of_fold_of(val)
 
     def fit_combination(self) -> Fitted:
-        model = GraphEnsemble([*map(self._refit, self.finalists)], self.decisions, self.combiner)
+        model = GraphEnsemble(self.refits(self._refit), self.decisions, self.combiner)
         packaged = self.problem.packaged(model, self.val, self.test)
         return *packaged, self.problem.out_of_fold_of(self.val)
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from runners.arrays import Array, digest
@@ -83,6 +84,18 @@ class NodeDataset:
     notes: list[str] = field(default_factory=list)
     split_columns: dict[str, tuple[Path, str]] = field(default_factory=dict)
     published_splits: Array | tuple[()] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The ids travel as one block of text, which workers share. Only an export reads them."""
+        state = {name: value for name, value in vars(self).items() if name != "node_ids"}
+        return state | {"_ids": pa.array(self.node_ids, pa.large_string())}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Array:
+            if name != "node_ids":
+                return super().__getattribute__(name)
+            return vars(self).setdefault(name, self._ids.to_numpy(zero_copy_only=False))
 
     @property
     def size(self) -> dict[str, int]:

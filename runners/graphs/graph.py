@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from runners.arrays import Array
 from runners.errors import InputError
+from runners.parallel import slices
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,16 +170,27 @@ def damped(matrix: csr_array) -> csr_array:
 
 
 def _reweighted(matrix: csr_array, weights: Array) -> csr_array:
-    return csr_array((weights.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+    return csr_array(
+        (weights.astype(np.float32, copy=False), matrix.indices, matrix.indptr), matrix.shape
+    )
 
 
 def normalised(matrix: csr_array, rows: float = 0.5, columns: float = 0.5) -> csr_array:
     """Each entry divided by its row's sum and its column's, to these powers. (1, 0) takes means."""
     left, right = (
-        diags_array(np.where(sums > 0, sums, 1) ** np.float32(-power))
+        np.where(sums > 0, sums, 1) ** np.float32(-power)
         for sums, power in ((matrix.sum(axis=1), rows), (matrix.sum(axis=0), columns))
     )
-    return csr_array(left @ matrix @ right)
+    return scaled(matrix, left, right)
+
+
+def scaled(matrix: csr_array, rows: Array, columns: Array) -> csr_array:
+    """Each entry times a factor for its row and one for its column. The indices are shared."""
+    weights = np.repeat(rows, np.diff(matrix.indptr))
+    weights *= matrix.data
+    for piece in slices(matrix.nnz, 2**20):
+        weights[piece] *= columns[matrix.indices[piece]]
+    return _reweighted(matrix, weights)
 
 
 def neighbourhoods(graph: Graph) -> list[csr_array]:

@@ -1,5 +1,6 @@
 """Measures of a node's structural role, which do not depend on where in the graph it lies."""
 
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numba
@@ -9,10 +10,12 @@ from scipy.sparse import csr_array
 from runners.arrays import Array
 from runners.graphs.graph import Graph, neighbourhoods, normalised
 from runners.graphs.sampling import core_numbers
+from runners.parallel import together
 
 PAGERANK_STEPS, DAMPING = 20, 0.85
 
 _roles: WeakKeyDictionary[Graph, Array] = WeakKeyDictionary()
+_computing = Lock()
 
 
 def node_roles(graph: Graph) -> Array:
@@ -21,16 +24,23 @@ def node_roles(graph: Graph) -> Array:
     Then come the least, the greatest and the spread of the neighbours' degrees, and in a
     directed graph the `arc_roles`.
     """
-    if graph not in _roles:
-        degrees, mean = graph.degrees.astype(np.float64), normalised(graph.adjacency, 1, 0)
-        weights = graph.adjacency.sum(axis=1) / np.maximum(degrees, 1)
-        own = [degrees, clustering(graph), pagerank(graph.adjacency), core_numbers(graph), weights]
-        around = mean @ np.column_stack(own)
-        spread = np.sqrt(np.maximum(mean @ degrees**2 - around[:, 0] ** 2, 0))
-        ends = [over_neighbours(graph, end, degrees) for end in (np.minimum, np.maximum)]
-        columns = [*own, around, *ends, spread, arc_roles(graph)]
-        _roles[graph] = np.column_stack(columns).astype(np.float32)
+    with _computing:  # once, though several folds ask at the same time
+        if graph not in _roles:
+            _roles[graph] = _measured(graph)
     return _roles[graph]
+
+
+def _measured(graph: Graph) -> Array:
+    degrees, mean = graph.degrees.astype(np.float64), normalised(graph.adjacency, 1, 0)
+    weights = graph.adjacency.sum(axis=1) / np.maximum(degrees, 1)
+    slow = together(
+        lambda: clustering(graph), lambda: pagerank(graph.adjacency), lambda: core_numbers(graph)
+    )
+    own = [degrees, *slow, weights]
+    around = mean @ np.column_stack(own)
+    spread = np.sqrt(np.maximum(mean @ degrees**2 - around[:, 0] ** 2, 0))
+    ends = [over_neighbours(graph, end, degrees) for end in (np.minimum, np.maximum)]
+    return np.column_stack([*own, around, *ends, spread, arc_roles(graph)]).astype(np.float32)
 
 
 def arc_roles(graph: Graph) -> Array:

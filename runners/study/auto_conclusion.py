@@ -20,17 +20,16 @@ from runners.study.auto_loop import AutoLoop
 from runners.study.conclusion import (
     Baselines,
     Conclusion,
+    baselines_request,
     export_error,
     export_settings,
     require_winner,
-    score_baselines,
     write_model,
 )
 from runners.study.loop import Progress
 from runners.study.result import COMBINATION, AutoSummary, Best, Standing, standing
 from runners.tasks.base import Problem, Scores
-from runners.workers.pool import Limits
-from runners.workers.requests import Request
+from runners.workers.requests import Limits, Request
 
 LAST_SHARE, LAST_SECONDS = 0.02, 0.3  # of a `time_budget`, kept for the summary and the page
 
@@ -107,12 +106,13 @@ def _export(
     ranker = next((member for member in study.members if member.combines), None)
 
     def write(staged: Path) -> tuple[list[str], int]:
-        given = finalists, ranker, study.seed, threads, settings, staged.absolute()
-        requests: list[Request[Any]] = [
-            Request(FULL, partial(_finish, *given), threads, (OSError,))
-        ]
-        if baselines is not None:
-            requests.append(Request(FULL, partial(score_baselines, study.task.name, study.seed)))
+        call = partial(_finish, finalists, ranker, study.seed, threads, settings)
+        # The costliest member has the most in its worker's caches.
+        names = [finalist.member.name for finalist in finalists]
+        fitting = [loop.fitting(call, name) for name in reversed(loop.costs) if name in names]
+        request: Request[Any] = max(fitting, key=lambda each: each.gpu)
+        requests = [replace(request, fatal=(OSError,), folder=staged.absolute())]
+        requests += [] if baselines is None else [baselines_request(loop)]
         outcomes = list(loop.pool.run(requests, Limits(), deadline))
         if not outcomes or outcomes[0].value is None:
             raise _NoExport(outcomes[0].reason if outcomes else "")
@@ -144,9 +144,9 @@ def _write_winner(
     seed: int,
     threads: int,
     settings: Mapping[str, Any],
-    folder: Path,
     auto: Algorithm,
     problem: Problem,
+    folder: Path,
 ) -> Exported:
     for finalist in finalists:
         finalist.member.algorithm.warm_up()
@@ -167,7 +167,7 @@ def _write_winner(
         )
         if embedder := next((each for each in finalists if each.evidence.embeds), None):
             found.embedder = embedder.member.name
-            found.notes.append(f"embeddings.csv is from {found.embedder}, the best with vectors.")
+            found.notes.append(f"The embeddings are from {found.embedder}, the best with vectors.")
             if not predictions.vectors["embeddings"].size:
                 fitted, vectors = final.embedder(embedder)
                 model.embedder = fitted if isinstance(fitted, Model) else None

@@ -66,10 +66,6 @@ class AutoLoop(TrialLoop):
         return self.costs[member.name] >= SUBGRAPH_SECONDS and member.space.count > 1
 
     @property
-    def workers(self) -> int:
-        return self.budget.threads if self.study.repeatable else 1
-
-    @property
     def wanted(self) -> int:
         return len(self.members) + self.budget.trials
 
@@ -128,7 +124,8 @@ class AutoLoop(TrialLoop):
         return sorted(found, key=lambda finalist: -finalist.evidence.scores.val)
 
     def request(self, graph: str, params: Params, threads: int, algo: str = "") -> Request:
-        return Request(graph, partial(_trial, algo, params, self.study.seed, threads), threads)
+        call = partial(_trial, algo, params, self.study.seed, threads)
+        return self.fitting(call, algo, graph, threads)
 
     def record(self, proposal: Proposal, outcome: Outcome, seconds: float, algo: str = "") -> Trial:
         evidence = outcome.value

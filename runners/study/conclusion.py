@@ -1,11 +1,11 @@
 """The end of a study: export its winner, and score the baselines beside it."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from runners.algos.base import Algorithm, Candidate
 from runners.algos.baselines import baselines_for
@@ -13,17 +13,16 @@ from runners.algos.function import own_code
 from runners.arrays import Params
 from runners.errors import InputError
 from runners.graphs.profile import FULL
+from runners.parallel import side_by_side, together
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.result import AutoSummary, Best
 from runners.tasks.base import Problem, Scores
 from runners.tasks.export import Columns, Predictions, write_table
 from runners.tasks.metrics import BINARY_METRICS
-from runners.tasks.predictors import Predictor
+from runners.tasks.predictors import OneGraphPredictor, Predictor
 from runners.trial import Trial, best_trial
-from runners.workers.pool import Limits
-from runners.workers.requests import Request
+from runners.workers.requests import Limits, Outcome, Request
 
-T = TypeVar("T")
 Baselines = dict[str, tuple[Scores, float]]  # with the seconds that each took
 
 
@@ -39,11 +38,7 @@ def conclude(loop: TrialLoop) -> Conclusion:
     study, folder, best = loop.study, loop.folder, require_winner(loop)
     assert best.val is not None and best.test is not None and best.test_se is not None
     loop.observe(Progress("export"))
-    with folder.timing("export"):
-        _export(loop, best)
-    loop.observe(Progress("baselines"))
-    with folder.timing("baselines"):
-        baselines = score_baselines(study.task.name, study.seed, study.algorithm, study.problem)
+    baselines = _export(loop, best)
     winner = Best(
         algo=study.config["algo"]["name"],
         trial=best.trial,
@@ -56,12 +51,20 @@ def conclude(loop: TrialLoop) -> Conclusion:
     return Conclusion(winner, baselines)
 
 
-def score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem) -> Baselines:
-    found, ranked = {}, problem.metric not in BINARY_METRICS
-    for name, candidates in baselines_for(problem.dataset, task, ranked).items():
+def baselines_request(loop: TrialLoop) -> Request[Baselines]:
+    return Request(FULL, partial(_score_baselines, loop.study.task.name, loop.study.seed))
+
+
+def _score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem) -> Baselines:
+    """Runs in a worker."""
+
+    def scored(candidates: Sequence[Candidate]) -> tuple[Scores, float]:
         start = time.monotonic()
-        found[name] = problem.best_of(candidates, seed, 1).scores, time.monotonic() - start
-    return found
+        return problem.best_of(candidates, seed, 1).scores, time.monotonic() - start
+
+    named = baselines_for(problem.dataset, task, problem.metric not in BINARY_METRICS)
+    found = side_by_side(scored, named.values(), problem.may_overlap())
+    return dict(zip(named, found, strict=True))
 
 
 def require_winner(loop: TrialLoop) -> Trial:
@@ -83,23 +86,32 @@ def export_error(loop: TrialLoop, reason: str) -> InputError:
     return error
 
 
-def _export(loop: TrialLoop, best: Trial) -> None:
-    folder, study = loop.folder, loop.study
+def _export(loop: TrialLoop, best: Trial) -> Baselines:
+    """The baselines are scored meanwhile."""
+    folder, study, threads = loop.folder, loop.study, loop.full_threads
     settings = export_settings(loop.budget, folder.exported["request"])
     wanted = {"trial": best.trial} | settings
-    whole = all((folder.path / name).exists() for name in folder.exported["files"])
-    if whole and folder.exported["request"] == wanted:
-        return
+    outcomes: Iterator[Outcome[Any]] | None = None
 
     def write(staged: Path) -> tuple[list[str], int]:
-        threads = loop.full_threads
-        call = partial(_write_winner, best.params, study.seed, threads, settings, staged.absolute())
-        (outcome,) = loop.pool.run([Request(FULL, call, threads, fatal=(OSError,))], Limits())
-        if outcome.value is None:
+        nonlocal outcomes
+        request = loop.fitting(partial(_write_winner, best.params, study.seed, threads, settings))
+        request = replace(request, fatal=(OSError,), folder=staged.absolute())
+        outcomes = loop.pool.run([request, baselines_request(loop)], Limits())
+        if (outcome := next(outcomes)).value is None:
             raise export_error(loop, outcome.reason)
         return outcome.value
 
-    folder.publish_export(wanted, write)
+    whole = all((folder.path / name).exists() for name in folder.exported["files"])
+    with folder.timing("export"):
+        if not whole or folder.exported["request"] != wanted:
+            folder.publish_export(wanted, write)
+    loop.observe(Progress("baselines"))
+    with folder.timing("baselines"):
+        (outcome,) = outcomes or loop.pool.run([baselines_request(loop)], Limits())
+    if outcome.value is None:
+        raise export_error(loop, f"its baselines failed: {outcome.reason}")
+    return outcome.value
 
 
 def _write_winner(
@@ -107,15 +119,16 @@ def _write_winner(
     seed: int,
     threads: int,
     settings: Mapping[str, Any],
-    folder: Path,
     algorithm: Algorithm,
     problem: Problem,
+    folder: Path,
 ) -> tuple[list[str], int]:
     """Runs in a worker. Returns notes, and the number of items behind the test score."""
     candidate = Candidate(algorithm, params)
     out_of_fold = problem.winner(candidate, seed, threads).out_of_fold()
     test = problem.winner(candidate, seed, threads).scores.test
     fitted = problem.final_model(candidate, seed, threads, settings["top_links"])
+    problem.forget_winner()
     own = own_code(algorithm) is not None
     notes = write_model(folder, settings["formats"], problem, *fitted, out_of_fold, own)
     return notes, test.items if test else 0
@@ -132,8 +145,12 @@ def write_model(
 ) -> list[str]:
     """`own` says that the user's own code is in the model."""
     write_table(folder / "out_of_fold.csv", out_of_fold)
-    notes = predictions.write(folder, formats)
-    return notes + model.save_in(folder, problem.dataset, predictions, own)
+    written, saved = together(
+        partial(predictions.write, folder, formats),
+        partial(model.save_in, folder, problem.dataset, predictions, own),
+        safe=not own and isinstance(model, OneGraphPredictor),  # drawing graphs runs the model
+    )
+    return [*written, *saved]
 
 
 def export_settings(budget: Budget, earlier: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import psutil
 
 from runners.algos.base import Algorithm, Candidate
+from runners.algos.device import on_gpu
 from runners.arrays import Params
 from runners.graphs.profile import FULL, Profile
 from runners.study.store import RunFolder
@@ -17,11 +19,12 @@ from runners.trial import Trial
 from runners.tuners.base import Observation, Proposal, Search
 from runners.tuners.space import Space
 from runners.workers import OK
-from runners.workers.pool import Limits, WorkerPool
-from runners.workers.requests import Outcome, Request
+from runners.workers.requests import Limits, Outcome, Pool, Request, T
 
 if TYPE_CHECKING:
     from runners.study.study import Study
+
+WORKER_BYTES = 500_000_000  # of a process that has imported torch
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Budget:
 
     trials: on the full graph.
     seconds: for this run's trials. It binds once there is a result to end with.
-    formats: of the exported embeddings, among csv, word2vec and npz.
+    formats: of the exported embeddings, among csv, parquet, word2vec and npz.
     top_links: new links predicted for each node.
     ablations: the work that they may take, as a share of the search's.
     search: False leaves an ended study's trials and winner as they are, and only ablates.
@@ -67,7 +70,7 @@ class TrialLoop:
         study: "Study",
         budget: Budget,
         folder: RunFolder,
-        pool: WorkerPool,
+        pool: Pool,
         observe: Callable[[Progress], None],
         started: float,
     ) -> None:
@@ -91,7 +94,7 @@ class TrialLoop:
                 "so it was tuned whole."
             )
         self.graphs = {name: problem.profile for name, problem in problems.items()}
-        pool.assign(study.algorithm, problems, self.workers)
+        pool.assign(study.algorithm, problems, budget.threads, self.workers)
 
     @property
     def wants_subgraphs(self) -> bool:
@@ -99,8 +102,9 @@ class TrialLoop:
 
     @property
     def workers(self) -> int:
-        """Only subgraph trials run side by side."""
-        return self.budget.threads if len(self.graphs) > 1 and not self.full_trials else 1
+        """As many as there are cores, if the memory holds a full trial for each."""
+        each = WORKER_BYTES + self.study.problem.fit_bytes
+        return int(np.clip(psutil.virtual_memory().available // each, 1, self.budget.threads))
 
     @property
     def full_trials(self) -> list[Trial]:
@@ -177,7 +181,16 @@ class TrialLoop:
                 self.report("full_trials", done + 1, self.wanted, [], trial)
 
     def request(self, graph: str, params: Params, threads: int, algo: str = "") -> Request:
-        return Request(graph, partial(_trial, params, self.study.seed, threads), threads)
+        return self.fitting(partial(_trial, params, self.study.seed, threads), algo, graph, threads)
+
+    def fitting(
+        self, call: Callable[..., T], algo: str = "", graph: str = FULL, threads: int | None = None
+    ) -> Request[T]:
+        """A request that fits the study's algorithm, or its member `algo`."""
+        study = self.study
+        algorithm = next((m.algorithm for m in study.members if m.name == algo), study.algorithm)
+        gpu = on_gpu(algorithm, study.gpus)
+        return Request(graph, call, threads or self.full_threads, kind=algo, gpu=gpu)
 
     def _history(self, algo: str) -> list[Observation]:
         return [trial.observation for trial in self.folder.trials if trial.algo == algo]

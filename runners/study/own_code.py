@@ -36,6 +36,13 @@ def code_hashes(target: Any, role: str) -> dict[str, str]:
     return own | {name: file_hash(path) for name, path in sorted(files)}
 
 
+def code_files(target: Any) -> dict[str, Path]:
+    """The user's files behind a class or function, by their paths from where they are imported."""
+    modules = _Hasher(target).modules | {getattr(target, "__module__", "")}
+    own = (_source_files(name) for name in modules if not _is_library(name))
+    return {name: path for files in own for name, path in files.items()}
+
+
 def fingerprint(value: object) -> str:
     """A hash of an object, of the user's code in it, and of the global values that this reads."""
     return _Hasher(value).hash

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runners.algos.base import Algorithm
+from runners.algos.device import DEVICE, is_gpu
 from runners.algos.function import own_code
 from runners.arrays import digest
 from runners.auto.members import Auto, Member
@@ -41,7 +42,8 @@ from runners.tasks.export import check_formats, node_columns, write_table
 from runners.tuners.base import Tuner
 from runners.tuners.space import Space
 from runners.wording import counted, listed
-from runners.workers.pool import InlinePool, WorkerPool
+from runners.workers.host import InlinePool
+from runners.workers.requests import Pool
 
 PACKAGES = ("eautogr", "numpy", "scipy", "numba", "torch", "torch-geometric")
 REUSED = "This study began with the {} of one that had narrower ranges."
@@ -69,7 +71,8 @@ class Observer:
 class Study:
     """
     config: under dataset, algo, task and tuner, the keys that each was made from, with its `name`.
-    repeatable: every trial keeps to one thread, so that the seed alone decides the result.
+    repeatable: sums are taken in one order on any number of cores, so the seed decides the result.
+    gpus: how many the trials can use, if they run on other machines.
     """
 
     data: Dataset
@@ -80,11 +83,13 @@ class Study:
     config: Mapping[str, Mapping[str, Any]]
     seed: int = 0
     repeatable: bool = True
+    gpus: int | None = None
 
     @cached_property
     def settings(self) -> dict[str, Any]:
         """The study's identity: all that decides the trials and their scores."""
         settings: dict[str, Any] = {group: dict(keys) for group, keys in self.config.items()}
+        settings["algo"] = self._with_device(settings["algo"])
         settings["task"]["metric"] = self.task.metric_for(self.data)  # also where it is a default
         inputs = {"data": self.data.fingerprint}
         if (parts := self.task.given_parts(self.data)) is not None:
@@ -97,9 +102,15 @@ class Study:
             settings["algo"]["members"] = {}
         for member in self.members:
             version = {"method_version": member.algorithm.method_version}
-            settings["algo"]["members"][member.name] = dict(member.config) | version
+            settings["algo"]["members"][member.name] = self._with_device(member.config) | version
             inputs |= code_hashes(code, member.name) if (code := own_code(member.algorithm)) else {}
         return settings | {"seed": self.seed, "repeatable": self.repeatable, "inputs": inputs}
+
+    def _with_device(self, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """A GPU gives other results than the CPU, whichever word asked for either."""
+        if not DEVICE.fullmatch(str(keys.get("device"))):
+            return dict(keys)
+        return {**keys, "device": "cuda" if is_gpu(keys["device"], self.gpus) else "cpu"}
 
     @cached_property
     def members(self) -> list[Member]:
@@ -137,7 +148,7 @@ class Study:
         self,
         budget: Budget,
         path: Path,
-        pool: WorkerPool | None = None,
+        pool: Pool | None = None,
         observers: Sequence[Observer] = (),
         started: float | None = None,
         notes: Sequence[str] = (),

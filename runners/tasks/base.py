@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from runners.algos.base import Algorithm, Candidate
+from runners.algos.function import thread_safe
 from runners.arrays import Array
 from runners.errors import InputError, whole_number
 from runners.graphs.dataset import Dataset, GraphCollection
@@ -22,6 +23,8 @@ from runners.tasks.splits import Split
 DEFAULT_FOLDS, MAX_FOLDS = 5, 20
 # By default, a validation part of fewer items gives way to cross-validation. A combiner needs more.
 MIN_VALIDATION, MIN_FOR_COMBINER = 50, 5000
+FOLDED_SIZE = 10_000_000  # nodes and edges, times the folds, that a combiner is worth
+NODE_BYTES, EDGE_BYTES, MAX_OVERLAPPING = 3000, 100, 2e9
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,15 @@ class Problem(Fold[F]):
     ) -> tuple[Predictor, Predictions]:
         """The model that a study hands back, and its predictions for the data set."""
 
+    @property
+    def fit_bytes(self) -> int:
+        """About the most memory that one fit takes."""
+        return NODE_BYTES * self.profile.nodes + EDGE_BYTES * self.profile.edges
+
+    def may_overlap(self, *algorithms: Algorithm) -> bool:
+        """Whether their fits may run side by side. On a large graph, each fills the cores alone."""
+        return self.fit_bytes < MAX_OVERLAPPING and all(map(thread_safe, algorithms))
+
     def with_folds(self, folds: Sequence[Fold[F]]) -> Self:
         self.folds = folds
         if folds:
@@ -163,8 +175,14 @@ class Problem(Fold[F]):
     def winner(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[F]:
         kept = self._best
         if kept is None or (kept.fit.candidate, kept.fit.seed) != (candidate, seed):
+            del kept
+            self.forget_winner()
             kept = self._best = self.best_of([candidate], seed, threads)
         return kept
+
+    def forget_winner(self) -> None:
+        """On a large graph, the next fit needs its memory."""
+        self._best = None
 
 
 @dataclass(kw_only=True)
@@ -183,19 +201,29 @@ class Task(ABC):
             whole_number("task.val_folds", self.val_folds, most=MAX_FOLDS)
 
     def folds(
-        self, split: Split, deal: Callable[[int], list[T]], given: bool, combined: bool
+        self,
+        split: Split,
+        deal: Callable[[int], list[T]],
+        given: bool,
+        combined: bool,
+        size: int = 1,
     ) -> list[T]:
         """`deal` makes so many folds, or raises `InputError` if they could not be scored.
 
         given: the split is the user's own, whose validation part one algorithm keeps to.
-        combined: a combiner is to learn from the out-of-fold predictions.
+        combined: a combiner is to learn from the out-of-fold predictions. It gets fewer folds the
+            greater the `size` of the graph, in nodes and edges.
         """
         if self.val_folds is not None:
             return deal(self.val_folds) if self.val_folds > 1 else []
-        if len(split.val) < (MIN_FOR_COMBINER if combined else MIN_VALIDATION * (not given)):
-            for count in range(DEFAULT_FOLDS, 1, -1):  # each fold needs items of a rare class
-                with suppress(InputError):
-                    return deal(count)
+        most = 0
+        if len(split.val) < MIN_VALIDATION and (combined or not given):
+            most = DEFAULT_FOLDS
+        elif combined and len(split.val) < MIN_FOR_COMBINER:
+            most = min(FOLDED_SIZE // size, DEFAULT_FOLDS)
+        for count in range(most, 1, -1):  # each fold needs items of a rare class
+            with suppress(InputError):
+                return deal(count)
         return []
 
     @abstractmethod

@@ -1,15 +1,16 @@
 """What problems of nodes' and graphs' classes share: out-of-fold outputs, scored as one."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from runners.algos.base import Candidate
 from runners.arrays import Array
+from runners.parallel import side_by_side, together
 from runners.tasks.base import Evaluation, Fit, Fold, Problem, Scores
 from runners.tasks.classes import Scoring
 from runners.tasks.decision import Decision
@@ -36,6 +37,11 @@ class ClassFit(Fit):
 
 
 C = TypeVar("C", bound=ClassFit)
+# The fields in which the fit for the test score differs from the first fold's, and its outputs.
+Tested = tuple[dict[str, Any], Outputs]
+# A call for each fold's fit, and one for the test score's. None of them depends on another.
+Plan: TypeAlias = tuple[Sequence[Callable[[], C]], Callable[[], Tested]]
+_Validated: TypeAlias = tuple[Scores, Outputs, list[C], Callable[[], Tested]]
 
 
 @dataclass(frozen=True)
@@ -107,12 +113,9 @@ class ClassProblem(ClassFold[C], Problem[C]):
     def validation_size(self) -> int:
         return len(self.val_items)
 
-    def fold_fits(self, candidate: Candidate, seed: int, threads: int) -> list[C]:
-        return [fold.fit(candidate, seed, threads) for fold in self.folds or [self]]
-
     @abstractmethod
-    def test_outputs(self, fit: C) -> tuple[C, Outputs]:
-        """The fit that the test score describes, and its outputs. `fit` is one of `fold_fits`."""
+    def plan(self, candidate: Candidate, seed: int, threads: int) -> Plan[C]:
+        """Does what several of the fits depend on, and leaves the rest to be called."""
 
     def test_score(self, val: Outputs, test: Outputs) -> Estimate:
         decision, items = self.decide(val), self.split.test
@@ -123,23 +126,29 @@ class ClassProblem(ClassFold[C], Problem[C]):
     def best_of(
         self, candidates: Sequence[Candidate], seed: int, threads: int
     ) -> ClassEvaluation[C]:
-        validated = (self._out_of_fold(candidate, seed, threads) for candidate in candidates)
-        scores, val, fits = max(validated, key=lambda each: each[0].val)
-        fit, test = self.test_outputs(fits[0])
+        def validate(candidate: Candidate) -> _Validated[C]:
+            return self._out_of_fold(candidate, seed, threads, tested=len(candidates) == 1)
+
+        safe = self.may_overlap(*(candidate.algorithm for candidate in candidates))
+        validated = side_by_side(validate, candidates, safe)
+        scores, val, fits, tested = max(validated, key=lambda each: each[0].val)
+        changes, test = tested()
         scores = replace(scores, test=self.test_score(val, test))
-        return ClassEvaluation(
-            scores, fit, [*zip(self.folds or [self], fits, strict=True)], val, test
-        )
+        by_fold = [*zip(self.folds or [self], fits, strict=True)]
+        return ClassEvaluation(scores, replace(fits[0], **changes), by_fold, val, test)
 
     def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
         return self._out_of_fold(candidate, seed, threads)[0]
 
     def _out_of_fold(
-        self, candidate: Candidate, seed: int, threads: int
-    ) -> tuple[Scores, Outputs, list[C]]:
-        fits = self.fold_fits(candidate, seed, threads)
+        self, candidate: Candidate, seed: int, threads: int, tested: bool = False
+    ) -> _Validated[C]:
+        """If the candidate is sure to be `tested`, that fit runs beside the folds' own."""
+        folds, test = self.plan(candidate, seed, threads)
+        test, safe = cache(test), self.may_overlap(candidate.algorithm)
+        fits = together(*folds, *[test] * tested, safe=safe)[: len(folds)]
         val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
-        return self.val_score(val) if self.folds else fits[0].scores, val, fits
+        return self.val_score(val) if self.folds else fits[0].scores, val, fits, test
 
     def out_of_fold_of(self, val: Outputs) -> Columns:
         table = self.predicted(val, {"fold": self.val_folds})

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from runners.algos.base import Candidate, Embedding, NodeAlgorithm, NodeData
+from runners.algos.function import own_code
 from runners.algos.logistic import LogisticHead
 from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream
@@ -17,7 +18,7 @@ from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_node_split
 from runners.graphs.sampling import Sampler
 from runners.tasks.base import Fold, Task
-from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs
+from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs, Plan, Tested
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.node_problem import (
@@ -44,6 +45,8 @@ from runners.wording import counted
 
 SUBGRAPH_VAL_SHARE = 0.4  # a tenth of a subgraph would give scores that are mostly noise
 MIN_SUBGRAPH_LABELS = 40
+
+Trained = tuple[Embedding, list[float]]  # with the scores that the algorithm asked for
 
 
 @dataclass
@@ -110,7 +113,8 @@ class Classification(Task):
             return [CrossValidationFold(data, checked(fold), scoring) for fold in splits]
 
         problem = NodeClassificationProblem(data, checked(split), scoring, known)
-        return problem.with_folds(self.folds(split, deal, given, combined))
+        size = data.graph.nodes + data.graph.edges
+        return problem.with_folds(self.folds(split, deal, given, combined, size))
 
     def _split(
         self, data: NodeDataset, labelled: Array, strata: Array | None, rng: np.random.Generator
@@ -165,12 +169,12 @@ class NodeClassificationFold(NodeFold[NodeClassFit], ClassFold[NodeClassFit]):
             found.unreached = ~np.isin(self._components, self._components[known])
         return found
 
-    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+    def trained(self, candidate: Candidate, seed: int, threads: int) -> Trained:
         untrained = candidate, seed, threads
-        _, embedding, asked = self.train(
-            *untrained, lambda each: self.scored(*untrained, each, []).scores.val
-        )
-        return self.scored(*untrained, embedding, asked)
+        return self.train(*untrained, lambda each: self.scored(*untrained, each, []).scores.val)[1:]
+
+    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+        return self.scored(candidate, seed, threads, *self.trained(candidate, seed, threads))
 
     def scored(
         self,
@@ -196,19 +200,16 @@ class _StopsEarly(BaseException):
 class CrossValidationFold(NodeClassificationFold):
     """An algorithm that asks for a score starts again, and is scored on some training nodes."""
 
-    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+    def trained(self, candidate: Candidate, seed: int, threads: int) -> Trained:
         def refuse(embedding: Embedding) -> float:
             raise _StopsEarly
 
         try:
-            _, embedding, asked = self.train(candidate, seed, threads, refuse)
+            return self.train(candidate, seed, threads, refuse)[1:]
         except _StopsEarly:
-            inner = NodeClassificationFold(
-                self.dataset, stopping_split(self.split.train), self.scoring
-            )
-            fit = inner.fit(candidate, seed, threads)
-            embedding, asked = fit.embedding, fit.asked
-        return self.scored(candidate, seed, threads, embedding, asked)
+            inner = stopping_split(self.split.train)
+            fold = NodeClassificationFold(self.dataset, inner, self.scoring)
+            return fold.trained(candidate, seed, threads)
 
 
 class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFit]):
@@ -221,38 +222,43 @@ class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFi
         test_sizes = self.labels[split.test].sum(axis=0)
         self.facts = [split.describe("nodes"), *scoring.describe(self.class_names, test_sizes)]
 
-    def fit(self, candidate: Candidate, seed: int, threads: int) -> NodeClassFit:
+    def trained(self, candidate: Candidate, seed: int, threads: int) -> Trained:
         """On the training part, whatever the folds."""
-        return NodeClassificationFold(self.dataset, self.split, self.scoring).fit(
-            candidate, seed, threads
-        )
+        if not self.folds:
+            return super().trained(candidate, seed, threads)
+        fold = NodeClassificationFold(self.dataset, self.split, self.scoring)
+        return fold.trained(candidate, seed, threads)
 
-    def fold_fits(self, candidate: Candidate, seed: int, threads: int) -> list[NodeClassFit]:
-        first, *others = self.folds or [self]
-        fit = first.fit(candidate, seed, threads)
-        if not fit.algorithm.unsupervised or fit.asked:
-            return [fit, *(fold.fit(candidate, seed, threads) for fold in others)]
-        return [fit, *(fold.scored(candidate, seed, threads, fit.embedding, []) for fold in others)]
+    def plan(self, candidate: Candidate, seed: int, threads: int) -> Plan[NodeClassFit]:
+        algorithm, given = node_algorithm(candidate), (candidate, seed, threads)
+        folds = self.folds or [self]
+        anew = not algorithm.unsupervised if self.folds else algorithm.refit_for_test
+        anew &= bool(self.folds) or len(self.known) > len(self.split.train)
+        calls = [partial(fold.fit, *given) for fold in folds]
+        embedding, asked = Embedding(), list[float]()
+        # Only the user's own algorithm may ask for scores, which shows in its first fit.
+        if not anew or own_code(algorithm):
+            embedding, asked = folds[0].trained(*given)
+            served = folds if algorithm.unsupervised and not asked else folds[:1]
+            calls[: len(served)] = [partial(f.scored, *given, embedding, asked) for f in served]
 
-    def test_outputs(self, fit: NodeClassFit) -> tuple[NodeClassFit, Outputs]:
-        if self.folds and fit.asked:  # it needs a validation part, and so cannot have all labels
-            fit = self.fit(fit.candidate, fit.seed, fit.threads)
-        embedding, classifier = fit.embedding, fit.classifier
-        if self.folds or len(self.known) > len(self.split.train):
-            anew = not fit.algorithm.unsupervised if self.folds else fit.algorithm.refit_for_test
-            embedding, classifier = self._learn(fit, self.known, anew)
-        if self.folds:
-            fit = replace(fit, embedding=embedding, classifier=classifier)
-        return fit, Outputs(*classifier.outputs(embedding, self.graph, self.split.test))
+        def test() -> Tested:
+            fit = embedding, asked
+            if self.folds and asked:  # it needs a validation part, and so cannot have all labels
+                fit = self.trained(*given)
+            learnt, classifier = self._learn(given, fit, self.known, anew)
+            changes = {"embedding": learnt, "asked": fit[1], "classifier": classifier}
+            outputs = Outputs(*classifier.outputs(learnt, self.graph, self.split.test))
+            return changes if self.folds else {}, outputs
+
+        return calls, test
 
     def _learn(
-        self, fit: NodeClassFit, known: Array, anew: bool
+        self, given: tuple[Candidate, int, int], fit: Trained, known: Array, anew: bool
     ) -> tuple[Embedding, NodeClassifier]:
         """From more labels. A fit that stopped early on the validation nodes stays as it is."""
-        embedding = fit.embedding
-        if anew and not fit.asked:
-            embedding = self.refit(fit.candidate, fit.seed, fit.threads, known)
-        return embedding, self.classifier(fit.algorithm, embedding, known)
+        embedding = self.refit(*given, known) if anew and not fit[1] else fit[0]
+        return embedding, self.classifier(node_algorithm(given[0]), embedding, known)
 
     def refit(
         self,
@@ -296,8 +302,8 @@ class NodeClassificationProblem(NodeClassificationFold, ClassProblem[NodeClassFi
         self, candidate: Candidate, seed: int, threads: int, top_links: int
     ) -> tuple[NodePredictor, Predictions]:
         winner = self.winning(candidate, seed, threads)
-        algorithm = winner.fit.algorithm
-        learnt = self._learn(winner.fit, self.labelled, algorithm.uses_labels)
+        algorithm, fit = winner.fit.algorithm, (winner.fit.embedding, winner.fit.asked)
+        learnt = self._learn((candidate, seed, threads), fit, self.labelled, algorithm.uses_labels)
         return self.packaged(*learnt, winner.val, algorithm.positional)
 
     def packaged(

@@ -8,16 +8,18 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from runners.arrays import Array
 from runners.errors import InputError, unknown
 from runners.files import replacing
 from runners.graphs.dataset import NodeDataset
+from runners.parallel import slices, streamed
 from runners.spreadsheet import escape
 
-SUFFIXES = {"csv": "csv", "word2vec": "word2vec.txt", "npz": "npz"}
-
+SUFFIXES = {"csv": "csv", "parquet": "parquet", "word2vec": "word2vec.txt", "npz": "npz"}
+CSV_CELLS, PARQUET_CELLS = 2**18, 2**23  # that are converted at a time
 
 Columns = dict[str, Array]
 
@@ -86,34 +88,64 @@ def write_embeddings(
     vectors = vectors.astype(np.float32, copy=False)
     for name in formats:
         path = folder / f"{stem}.{SUFFIXES[name]}"
-        if name == "csv":
-            write_table(path, ids | vector_columns(vectors))
-            continue
         with replacing(path) as stream:
             if name == "npz":
                 exact = {column: values.astype(str) for column, values in ids.items()}
                 np.savez(stream, allow_pickle=False, vectors=vectors, **exact)
-            else:
+            elif name == "word2vec":
                 _write_word2vec(stream, _words(ids), vectors)
+            else:
+                (_write_csv if name == "csv" else _write_parquet)(
+                    stream, ids | vector_columns(vectors)
+                )
 
 
 def write_table(path: Path, columns: Mapping[str, Any]) -> None:
-    """A UTF-8 CSV in which no text is a formula."""
-    table = pa.table({escape(name): _cells(values) for name, values in columns.items()})
+    """A UTF-8 CSV in which no text is a formula. A column that is a list may have None in it."""
     with replacing(path) as stream:
-        pyarrow.csv.write_csv(table, stream)
+        _write_csv(stream, columns)
+
+
+def _write_csv(stream: BinaryIO, columns: Mapping[str, Any]) -> None:
+    def text(rows: slice) -> pa.Buffer:
+        table = pa.table({escape(k): _escaped(_cells(each[rows])) for k, each in columns.items()})
+        options = pyarrow.csv.WriteOptions(include_header=not rows.start)
+        pyarrow.csv.write_csv(table, sink := pa.BufferOutputStream(), options)
+        return sink.getvalue()
+
+    stream.writelines(streamed(text, _pieces(columns, CSV_CELLS)))
+
+
+def _write_parquet(stream: BinaryIO, columns: Columns) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    def table(rows: slice) -> pa.Table:
+        return pa.table({name: _cells(each[rows]) for name, each in columns.items()})
+
+    # Vectors have no repeats, so a dictionary or compression would only take time.
+    plain = {"use_dictionary": False, "compression": "none"}
+    with ParquetWriter(stream, table(slice(1)).schema, **plain) as writer:
+        for group in streamed(table, _pieces(columns, PARQUET_CELLS)):
+            writer.write_table(group)
+
+
+def _pieces(columns: Mapping[str, Any], cells: int) -> list[slice]:
+    return slices(len(next(iter(columns.values()))), -(-cells // len(columns)))
 
 
 def _cells(values: Array | list[Any]) -> pa.Array:
-    """A list may have None among its numbers."""
     texts = (
         values.dtype.kind in "OU" if isinstance(values, np.ndarray) else str in map(type, values)
     )
-    if not texts:
-        return pa.array(values)
-    coded = pa.array(values, pa.large_string()).dictionary_encode()
-    distinct = [escape(text) for text in coded.dictionary.to_pylist()]
-    return pa.array(distinct, pa.large_string()).take(coded.indices)
+    return pa.array(values, pa.large_string() if texts else None)
+
+
+def _escaped(cells: pa.Array) -> pa.Array:
+    if cells.type != pa.large_string():
+        return cells
+    doubtful = pc.match_substring_regex(cells, r"^[^\w]").fill_null(False)
+    texts = pa.array([*map(escape, cells.filter(doubtful).to_pylist())], cells.type)
+    return pc.replace_with_mask(cells, doubtful, texts)
 
 
 def _words(ids: Columns) -> list[str]:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from runners.algos.base import Algorithm, Candidate
+from runners.algos.function import own_code
 from runners.algos.graph_base import GraphAlgorithm, GraphData, classify
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, true_or_false, whole_number
@@ -21,7 +23,7 @@ from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_graph_split
 from runners.process_state import seeded
 from runners.tasks.base import Scores, Task
-from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs
+from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs, Plan, Tested
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
 from runners.tasks.export import Columns, Predictions
 from runners.tasks.graph_predictor import GraphPredictor
@@ -202,8 +204,8 @@ class CollectionFold(ClassFold[GraphFit]):
         return CollectionFold(self.dataset, split, self.scoring)
 
     def train(self, candidate: Candidate, seed: int, threads: int) -> object:
-        with seeded(seed):
-            return graph_algorithm(candidate).fit(self.data, dict(candidate.params), seed, threads)
+        with seeded(seed) if own_code(algorithm := graph_algorithm(candidate)) else nullcontext():
+            return algorithm.fit(self.data, dict(candidate.params), seed, threads)
 
     def fit(self, candidate: Candidate, seed: int, threads: int) -> GraphFit:
         model = self.train(candidate, seed, threads)
@@ -263,10 +265,18 @@ class CollectionProblem(CollectionFold, ClassProblem[GraphFit]):
         fit = self.on(self.split).fit if self.folds else super().fit
         return fit(candidate, seed, threads)
 
-    def test_outputs(self, fit: GraphFit) -> tuple[GraphFit, Outputs]:
+    def plan(self, candidate: Candidate, seed: int, threads: int) -> Plan[GraphFit]:
+        given = candidate, seed, threads
+
+        def tested(model: object) -> Tested:
+            logits = classify(model, self.test_graphs, len(self.class_names)).logits
+            return {"model": model}, Outputs.of(logits)
+
         if self.folds:
-            fit = replace(fit, model=self.refit(fit.candidate, fit.seed, fit.threads, self.known))
-        return fit, Outputs.of(classify(fit.model, self.test_graphs, len(self.class_names)).logits)
+            calls = [partial(fold.fit, *given) for fold in self.folds]
+            return calls, lambda: tested(self.refit(*given, self.known))
+        fit = self.fit(*given)
+        return [lambda: fit], partial(tested, fit.model)
 
     def refit(self, candidate: Candidate, seed: int, threads: int, known: Array) -> object:
         """On the `known` graphs, less the validation part if the algorithm stops early by it."""

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from runners.algos.base import Candidate, Embedding, NodeAlgorithm, NodeData, as_embedding
+from runners.algos.function import own_code
 from runners.errors import InputError
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.graph import Graph
 from runners.graphs.graph_features import GraphProfile
 from runners.process_state import seeded
 from runners.tasks.base import F, Fit, Fold
+from runners.workers.shared_memory import private_copy
+
+CSR_ARRAYS = ("data", "indices", "indptr")
 
 
 def one_graph(data: Dataset, task: str) -> NodeDataset:
@@ -81,9 +85,12 @@ def replayed(asked: Sequence[float]) -> Callable[[object], float]:
 
 
 def checked_fit(candidate: Candidate, data: NodeData, seed: int, threads: int) -> Embedding:
-    with _protected(data) as own, seeded(seed):
-        output = node_algorithm(candidate).fit(own, dict(candidate.params), seed, threads)
-        return as_embedding(output, own)
+    """The built-in algorithms change no input and use no global generator, as their tests show."""
+    with ExitStack() as stack:
+        if own_code(algorithm := node_algorithm(candidate)):
+            data = stack.enter_context(_protected(data))
+            stack.enter_context(seeded(seed))
+        return as_embedding(algorithm.fit(data, dict(candidate.params), seed, threads), data)
 
 
 @contextmanager
@@ -91,10 +98,12 @@ def _protected(data: NodeData) -> Iterator[NodeData]:
     """Undo what a fit does to its inputs. The graph stays one object, since it keys caches."""
     graph = data.graph
     matrices = [m for m in (graph.adjacency, graph.arcs, graph.features) if m is not None]
-    originals = [matrix.copy() for matrix in matrices]
-    nodes, labels = copy(data.train_nodes), copy(data.train_labels)
+    originals = [vars(matrix) for matrix in matrices]
     try:
+        for matrix, own in zip(matrices, originals, strict=True):
+            matrix.__dict__ = own | {name: private_copy(own[name]) for name in CSR_ARRAYS}
+        nodes, labels = copy(data.train_nodes), copy(data.train_labels)
         yield replace(data, train_nodes=nodes, train_labels=labels)
     finally:
-        for matrix, original in zip(matrices, originals, strict=True):
-            matrix.__dict__ = original.__dict__
+        for matrix, own in zip(matrices, originals, strict=True):
+            matrix.__dict__ = own

@@ -10,13 +10,14 @@ from scipy.special import log_expit
 
 from runners.algos.base import Embedding, NodeData, NodeModel, as_embedding
 from runners.algos.logistic import LogisticHead
-from runners.algos.model import MODEL_FILE, Model, load_model
+from runners.algos.model import MODEL_FILE, Model, load_model, stored_arrays
 from runners.algos.stored import StoredEmbedding
 from runners.arrays import Array
 from runners.errors import InputError, one_line
 from runners.files import replacing
 from runners.graphs.dataset import Dataset, NodeDataset
 from runners.graphs.graph import Graph
+from runners.parallel import side_by_side, slices
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
@@ -25,6 +26,7 @@ from runners.tasks.training_graph import DUE, TrainingGraph
 from runners.wording import counted
 
 DUE_CLASSES = 0.25  # a new run is due where more of the known nodes change their class
+PIECE_NODES = 2**15
 
 
 class Predictor(Model, ABC):
@@ -43,16 +45,16 @@ class Predictor(Model, ABC):
     def save_in(self, folder: Path, data: Dataset, expected: Predictions, own: bool) -> list[str]:
         """Write `model.npz`. A user's `own` model must first give the same answers from it."""
         try:
-            content = self.save()
+            arrays = stored_arrays(self)
             if own and not isinstance(self.model, StoredEmbedding):
-                restored = load_model(content)
+                restored = load_model(self.save())
                 assert isinstance(restored, Predictor)
                 if not np.allclose(restored.predict(data, 1).outputs, expected.outputs, 1e-3, 1e-4):
                     raise ValueError("once loaded, it gives other outputs")
         except Exception as error:
             return [f"The model is not saved, so predict cannot apply it. {one_line(error)}"]
         with replacing(folder / MODEL_FILE) as stream:
-            stream.write(content)
+            np.savez(stream, allow_pickle=False, **arrays)
         return []
 
 
@@ -141,10 +143,17 @@ class NodeClassifier(Model):
         if self.head is None:
             assert embedding.class_logits is not None
             return embedding.class_logits[nodes], blank[nodes]
-        logits = self.head.logits(vectors := embedding.vectors[nodes])
-        # The softmax of these is the one-vs-rest probabilities, scaled to sum to 1.
-        logits = logits if self.multi_label else log_expit(logits.astype(np.float64))
-        return logits, blank[nodes] | ~vectors.any(axis=1)
+        head = self.head
+
+        def classified(piece: slice) -> tuple[Array, Array]:
+            logits = head.logits(vectors := embedding.vectors[nodes[piece]])
+            # The softmax of these is the one-vs-rest probabilities, scaled to sum to 1.
+            logits = logits if self.multi_label else log_expit(logits.astype(np.float64))
+            return logits, np.logical_not(vectors.any(axis=1))
+
+        pieces = side_by_side(classified, slices(len(nodes), PIECE_NODES))
+        logits, zeros = map(np.concatenate, zip(*pieces, strict=True))
+        return logits, blank[nodes] | zeros
 
 
 @dataclass(eq=False, kw_only=True)

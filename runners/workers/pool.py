@@ -1,196 +1,111 @@
-"""Share requests between worker processes, enforce their limits, and return outcomes in order."""
+"""Share requests and cores between worker processes on this machine."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
-from pickle import PicklingError
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from functools import cache
 from typing import Any
 
-import psutil
-from loky import BrokenProcessPool
+from runners.workers import OUT_OF_MEMORY
+from runners.workers.requests import Limits, Outcome, Pool, Request, Resource, T
+from runners.workers.shared_memory import MemoryFile, pickled
+from runners.workers.worker import Worker
 
-from runners.errors import InputError
-from runners.workers import CRASHED, OUT_OF_MEMORY, TIMEOUT
-from runners.workers.process import ChildProcess, cause_of_death
-from runners.workers.requests import Host, Outcome, Request, Resource, T, call_host, start_host
-
-# When the whole command is killed, a worker may die first. Waiting keeps that from being recorded
-# as a crashed trial.
-GRACE_SECONDS = 0.5
 POLL_SECONDS = 0.05
+START_SECONDS = 1.5  # about what a new worker costs, so less work than this starts none
 
 
-@dataclass(frozen=True)
-class Limits:
-    """For one trial. None is no limit."""
+class WorkerPool(Pool):
+    """The running requests share the cores evenly, and take over those of any that ends.
 
-    seconds: float | None = None
-    gigabytes: float | None = None
-
-
-class Worker:
-    """The caller's side of one worker process: it watches it, and replaces it if it is lost."""
-
-    def __init__(self) -> None:
-        self._process = ChildProcess()
-        self._set_up: Future[int] | None = None
-        self.held: set[str] = set()
-        self._steps: list[Future[Any]] = []
-        self._started: float | None = None
-
-    def assign(self, shared: Resource, resources: Mapping[str, Resource]) -> None:
-        """Begin a study. The process, with what it has imported, stays."""
-        self._shared, self._resources = shared, resources
-        self._set_up = None
-
-    def wake(self) -> "Future[int]":
-        if self._set_up is None:
-            self._set_up = self._process.submit(start_host, self._shared)
-            self.held.clear()
-        return self._set_up
-
-    def start(self, request: Request[Any]) -> None:
-        try:
-            self._submit(request)
-        except BrokenProcessPool:  # it died while idle, which is no fault of this trial
-            self.stop()
-            self._submit(request)
-
-    def _submit(self, request: Request[Any]) -> None:
-        self._steps = [self.wake()]
-        if request.resource not in self.held:
-            self.held.add(request.resource)
-            resource = request.resource, self._resources[request.resource]
-            self._steps.append(self._process.submit(call_host, Host.receive, *resource))
-        self._steps.append(self._process.submit(call_host, Host.run, request))
-        self._started = None
-
-    @property
-    def awaited(self) -> "Future[Any]":
-        return self._steps[0]
-
-    def poll(self, limits: Limits) -> Outcome[Any] | None:
-        """The outcome of the request, once there is one."""
-        try:
-            while len(self._steps) > 1 and self._steps[0].done():
-                self._steps.pop(0).result()
-            if len(self._steps) > 1:
-                return None
-            self._started = self._started or time.monotonic()
-            seconds = time.monotonic() - self._started
-            if self._steps[0].done():
-                outcome: Outcome[Any] = self._steps[0].result()
-                return outcome
-        except BrokenProcessPool as error:
-            return self._on_death(cause_of_death(error))
-        except PicklingError as error:
-            cause = str(error.__cause__).strip('\n"').splitlines()[-1]
-            raise InputError(
-                f"algo cannot be sent to a worker process ({cause}). Create that object inside "
-                "it, or set isolate=false."
-            ) from None
-        return self._enforce(limits, seconds)
-
-    def _enforce(self, limits: Limits, seconds: float) -> Outcome[Any] | None:
-        if limits.seconds is not None and seconds > limits.seconds:
-            self.stop()
-            return Outcome(TIMEOUT, seconds, reason=f"passed trial_timeout={limits.seconds:g} s")
-        if limits.gigabytes is not None and self._gigabytes() > limits.gigabytes:
-            self.stop()
-            reason = f"passed trial_memory={limits.gigabytes:g} GB"
-            return Outcome(OUT_OF_MEMORY, seconds, reason=reason)
-        return None
-
-    def _gigabytes(self) -> float:
-        try:
-            return float(psutil.Process(self.wake().result()).memory_info().rss / 1e9)
-        except psutil.NoSuchProcess:
-            return 0.0
-
-    def _on_death(self, cause: str) -> Outcome[Any]:
-        started = self._started
-        self.stop()
-        if started is None:
-            raise InputError(f"A worker process died before it could start a trial: {cause}.")
-        seconds = time.monotonic() - started
-        time.sleep(GRACE_SECONDS)
-        if "SIGKILL" in cause:
-            reason = "its process was killed (SIGKILL), as the system does when memory runs out"
-            return Outcome(OUT_OF_MEMORY, seconds, reason=reason)
-        return Outcome(CRASHED, seconds, reason=f"its process died: {cause}")
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._set_up = None
-
-
-class WorkerPool:
-    """Worker processes, which may serve one study after another.
-
-    A round of one request always goes to the first worker, so only that one holds its resource.
+    Only the first worker uses the GPU. A lone request goes where its kind has run before.
     """
 
     def __init__(self) -> None:
-        self._workers: list[Worker] = []
+        self._workers = [Worker()]
 
-    def assign(self, shared: Resource, resources: Mapping[str, Resource], size: int) -> None:
-        self._workers += [Worker() for _ in range(size - len(self._workers))]
-        self._size = size
-        for worker in self._workers[:size]:
-            worker.assign(shared, resources)
-        self._workers[0].wake()  # the others start when there are requests for them
+    def preload(self, module: str) -> None:
+        """Let the first worker start and import the module, while the caller does other things."""
+        self._workers[0].preload(module)
+
+    def assign(
+        self, shared: Resource, resources: Mapping[str, Resource], cores: int, workers: int
+    ) -> None:
+        self.serve(shared, lambda name: MemoryFile(pickled(resources[name])), cores, workers)
+
+    def serve(
+        self, shared: Resource, place: Callable[[str], MemoryFile], cores: int, workers: int
+    ) -> None:
+        """`place` puts a resource into shared memory, when it is first needed."""
+        self._study, self.cores, self._size = (shared, cache(place)), cores, workers
+        for worker in self._workers:
+            worker.assign(*self._study)
+        self._workers[0].wake()
 
     def run(
         self, requests: Sequence[Request[T]], limits: Limits, deadline: float | None = None
     ) -> Iterator[Outcome[T]]:
-        """At the `deadline`, on the monotonic clock, it drops what is running and ends."""
-        waiting = dict(enumerate(requests))
-        idle = self._workers[: self._size]
-        busy: dict[Worker, int] = {}
         finished: dict[int, Outcome[T]] = {}
+        waiting, busy = dict(enumerate(requests)), dict[Worker, int]()
+        began, alone = time.monotonic(), None
         try:
-            for position in range(len(requests)):
-                while position not in finished:
+            for place in range(len(requests)):
+                while place not in finished:
                     if deadline is not None and time.monotonic() > deadline:
                         return
-                    while idle and waiting:
-                        worker = idle.pop(0)
-                        busy[worker] = self._next_for(worker, waiting)
-                        worker.start(waiting.pop(busy[worker]))
+                    if alone != place:
+                        pace = (time.monotonic() - began) / (place + len(finished) + 1)
+                        self._hand_out(waiting, busy, pace * len(waiting) > START_SECONDS)
+                    for number, worker in enumerate(busy):
+                        share = (self.cores + number) // len(busy)
+                        worker.allow(1 if alone == place else max(share, 1))
                     wait([worker.awaited for worker in busy], POLL_SECONDS, FIRST_COMPLETED)
                     for worker in list(busy):
                         if (outcome := worker.poll(limits)) is not None:
                             finished[busy.pop(worker)] = outcome
-                            idle.append(worker)
-                yield finished.pop(position)
+                    short = place in finished and finished[place].status == OUT_OF_MEMORY
+                    if short and self.cores > 1 and alone != place:
+                        # The memory may have gone to work beside it, so it runs again by itself.
+                        self.stop()
+                        waiting |= {number: requests[number] for number in busy.values()}
+                        busy, alone = {self._workers[0]: place}, place
+                        del finished[place]
+                        self._workers[0].allow(1)
+                        self._workers[0].start(requests[place])
+                yield finished.pop(place)
         finally:
             for worker in busy:
                 worker.stop()
 
-    def _next_for(self, worker: Worker, waiting: Mapping[int, Request[Any]]) -> int:
-        """Keep a resource with one worker where possible, since work on it may be cached."""
-        others = {name for each in self._workers[: self._size] for name in each.held}
-        others -= worker.held
-        return min(waiting, key=lambda position: waiting[position].resource in others)
+    def _hand_out(
+        self, waiting: dict[int, Request[Any]], busy: dict[Worker, int], hurry: bool
+    ) -> None:
+        """Start what can be started. Only in a `hurry` is a further process started for it."""
+        # A request with threads of its own takes all the cores.
+        size = self._size if all(each.threads == 1 for each in waiting.values()) else 1
+        while len(busy) < size and waiting:
+            if hurry and len(busy) == len(self._workers):
+                self._workers.append(Worker())
+                self._workers[-1].assign(*self._study)
+            pairs = [
+                (place, worker)
+                for worker in self._workers
+                if worker not in busy and (worker.awake or hurry or not busy)
+                for place, request in waiting.items()
+                if worker is self._workers[0] or not request.gpu
+            ]
+            if not pairs:
+                return
+            place, worker = min(pairs, key=lambda pair: self._cost(waiting[pair[0]], *pair))
+            busy[worker] = place
+            worker.start(waiting.pop(place))
+
+    def _cost(self, request: Request[Any], place: int, worker: Worker) -> tuple[bool, bool, int]:
+        """Least where the request finds its caches, and else for the first that has none."""
+        work = request.resource, request.kind
+        elsewhere = work not in worker.done and any(work in each.done for each in self._workers)
+        return not worker.awake, elsewhere, place
 
     def stop(self) -> None:
         for worker in self._workers:
             worker.stop()
-
-
-class InlinePool(WorkerPool):
-    """Works in this process, where a debugger can follow. It cannot stop a running request."""
-
-    def assign(self, shared: Resource, resources: Mapping[str, Resource], size: int) -> None:
-        self._host = Host(shared)
-        for name, resource in resources.items():
-            self._host.receive(name, resource)
-
-    def run(
-        self, requests: Sequence[Request[T]], limits: Limits, deadline: float | None = None
-    ) -> Iterator[Outcome[T]]:
-        for request in requests:
-            if deadline is not None and time.monotonic() > deadline:
-                return
-            yield self._host.run(request)

@@ -30,6 +30,10 @@ class ChildProcess:
         # A launcher's worker would otherwise wait for this child for ever when it exits.
         Finalize(self, self.kill, exitpriority=100)
 
+    @property
+    def started(self) -> bool:
+        return self._executor is not None
+
     def submit(self, function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         if self._executor is None:
             # The tracker frees what a killed process left, and need not warn that it does.

@@ -1,14 +1,10 @@
-"""What a worker is asked to do, and how it does it. It knows nothing of graphs or algorithms."""
+"""What a worker is asked to do, and what comes of it. Nothing here knows graphs or algorithms."""
 
-import os
-import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
-
-from runners.errors import one_line, reporting_errors
-from runners.process_state import limited_threads
-from runners.workers import FAILED, OK, OUT_OF_MEMORY
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 
@@ -23,13 +19,20 @@ class Resource(Protocol):
 class Request(Generic[T]):
     """Run `call(shared, resource)`: the resource that all requests share, and the named one.
 
-    An error of a type in `fatal` is raised in the caller. Any other becomes an `Outcome`.
+    threads: for BLAS, OpenMP and torch. With more than one, results do not repeat.
+    fatal: an error of such a type is raised in the caller. Any other becomes an `Outcome`.
+    folder: the call gets it as a third argument, and may write files there.
+    kind: requests of one kind share imports and caches, so they keep to one worker if they can.
+    gpu: it computes on a GPU.
     """
 
     resource: str
     call: Callable[..., T]
     threads: int = 1
     fatal: tuple[type[Exception], ...] = ()
+    folder: Path | None = None
+    kind: str = ""
+    gpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,40 +45,33 @@ class Outcome(Generic[T]):
     reason: str = ""
 
 
-class Host:
-    """Holds the resources, in the process where the requests run."""
+@dataclass(frozen=True)
+class Limits:
+    """For one trial. None is no limit."""
 
-    def __init__(self, shared: Resource) -> None:
-        with reporting_errors(shared, "warm_up"):
-            shared.warm_up()
-        self._shared = shared
-        self._resources: dict[str, Resource] = {}
-
-    def receive(self, name: str, resource: Resource) -> None:
-        resource.warm_up()
-        self._resources[name] = resource
-
-    def run(self, request: Request[T]) -> Outcome[T]:
-        with limited_threads(request.threads):
-            start = time.monotonic()
-            try:
-                value = request.call(self._shared, self._resources[request.resource])
-            except request.fatal:
-                raise
-            except (Exception, SystemExit) as error:
-                status = OUT_OF_MEMORY if "MemoryError" in type(error).__name__ else FAILED
-                return Outcome(status, time.monotonic() - start, reason=one_line(error))
-            return Outcome(OK, time.monotonic() - start, value)
+    seconds: float | None = None
+    gigabytes: float | None = None
 
 
-_host: Host  # a worker process has one, which these two functions reach from outside
+class Pool(ABC):
+    """Where requests run. It may serve one study after another.
 
+    gpus: how many there are, if requests run on other machines.
+    """
 
-def start_host(shared: Resource) -> int:
-    global _host
-    _host = Host(shared)
-    return os.getpid()
+    gpus: int | None = None
 
+    @abstractmethod
+    def assign(
+        self, shared: Resource, resources: Mapping[str, Resource], cores: int, workers: int
+    ) -> None:
+        """Begin a study. At most `workers` requests run at once, and they share the `cores`."""
 
-def call_host(method: Callable[..., Any], *arguments: object) -> Any:
-    return method(_host, *arguments)
+    @abstractmethod
+    def run(
+        self, requests: Sequence[Request[T]], limits: Limits, deadline: float | None = None
+    ) -> Iterator[Outcome[T]]:
+        """In order. At the `deadline`, on the monotonic clock, what is running is dropped."""
+
+    def stop(self) -> None:  # noqa: B027
+        """End its processes."""

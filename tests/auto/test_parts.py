@@ -19,7 +19,8 @@ from runners.algos.graph_descriptors import common_counts, descriptor_table
 from runners.algos.graph_kernel import SLOPE, GraphKernel
 from runners.algos.linear import PropagatedFeatures
 from runners.algos.model import load_model
-from runners.algos.spectral import LowRank, truncated_svd
+from runners.algos.spectral import LowRank
+from runners.algos.svd import truncated_svd
 from runners.algos.weisfeiler_lehman import key_counts, occurrences
 from runners.auto.allocator import next_member
 from runners.auto.combiner import Combiner

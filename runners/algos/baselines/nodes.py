@@ -14,6 +14,7 @@ from runners.algos.base import (
     require_whole,
 )
 from runners.algos.baselines.graphs import MajorityGraphClass
+from runners.algos.kernels.products import times
 from runners.algos.logistic import fit_features
 from runners.arrays import Array, Params
 from runners.graphs.graph import normalised
@@ -93,7 +94,7 @@ class Votes(NodeModel):
         votes = np.zeros(labels.shape)
         for weight in self.per_step:
             for _ in range(self.hops):
-                labels = step @ labels
+                labels = times(step, labels)
             votes += weight * labels
         return Embedding(class_logits=_vote_logits(votes, self.shares))
 

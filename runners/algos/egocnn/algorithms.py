@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import KW_ONLY, dataclass
+from threading import Lock
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 CRITICAL_METHODS = ("gradcam", "attention")
 READOUTS = ("mean_max", "sum_max")
 MAX_SIZES = {"neighbours": 256, "layers": 64, "channels": 4096}
+_GENERATOR = Lock()  # weights and dropout draw on torch's one generator, so fits take turns
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,8 @@ class _NetworkAlgorithm(GraphAlgorithm):
     def fit(self, data: GraphData, params: Params, seed: int, threads: int) -> "NetworkClassifier":
         from runners.algos.egocnn.classifier import NetworkClassifier
 
-        return NetworkClassifier.fit(data, self.config(params), seed, pick_device(self.device))
+        with _GENERATOR:
+            return NetworkClassifier.fit(data, self.config(params), seed, pick_device(self.device))
 
     def warm_up(self) -> None:
         pairs = GraphSet(np.array([0, 2, 4]), np.arange(5), np.array([1, 0, 3, 2], np.int32))

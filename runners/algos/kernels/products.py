@@ -20,6 +20,8 @@ def times(matrix: csr_array, dense: Array, out: Array | None = None) -> Array:
     dense = np.ascontiguousarray(dense, np.float32)
     if matrix.shape[1] != len(dense):
         raise ValueError(f"a matrix of {matrix.shape} cannot multiply {len(dense)} rows")
+    if out is None and matrix.nnz * dense.shape[1] < PIECE:  # loading the loop would take longer
+        return np.asarray(matrix @ dense, np.float32)
     result = np.empty((matrix.shape[0], dense.shape[1]), np.float32) if out is None else out
     parts = matrix.indptr, matrix.indices, matrix.data.astype(np.float32, copy=False)
     pieces = min(matrix.nnz * dense.shape[1] // PIECE + 1, MAX_PIECES)

@@ -12,9 +12,7 @@ where a node leads, and an output vector how it is reached.
 The six rows are written out one by one, which is what keeps them in registers.
 """
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -26,103 +24,87 @@ from runners.algos.kernels.lanes import (
     clip,
     fold,
     load,
-    padded,
     prefetch,
     sigmoid,
     spread,
     store,
     total,
 )
-from runners.algos.kernels.walks import Batch, Walks, count_visits
-from runners.arrays import Array, random_stream
+from runners.arrays import Array
 
 TARGETS = 6  # the centre and its negatives
 BLOCK = 16  # most window nodes in one step
-NOISE_POWER = 0.75  # negatives are drawn by their visits to this power
-LAST_RATE = 1e-4
 STEP_LIMIT = 2.0
 _HALF = LANES // 2
 _LABELS = (np.arange(LANES) % _HALF == 0).astype(np.float32)
 
 
-def train(
-    walks: Walks, dimension: int, window: int, rate: float, seed: int, threads: int
-) -> tuple[Array, Array]:
-    """The input and output vectors. Several threads update them without locks (Hogwild)."""
-    visits = np.zeros(walks.nodes, np.int64)
-    _for_each_batch(walks, threads, lambda batch: count_visits(walks.generate(batch), visits))
-    noise = alias_table(
-        (visits**NOISE_POWER).astype(np.float32), np.array([0, walks.nodes], np.uint32)
-    )
+class Shard(NamedTuple):
+    """It trains at the positions whose centre it `owns`, against negatives among its `nodes`.
 
-    inputs, outputs = aligned_zeros(2, walks.nodes, padded(dimension))
-    random_stream(seed, "skip-gram").random(dtype=np.float32, out=inputs)
-    inputs -= 0.5
-    inputs *= 2 / dimension
-    inputs[:, dimension:] = 0  # the padding columns start at zero and get no gradient
+    `noise` is their alias table.
+    """
 
-    def learn(batch: Batch) -> None:
-        progress = (batch.done + np.arange(len(batch.starts))) / len(walks)
-        rates = rate + (min(LAST_RATE, rate) - rate) * progress
-        rows = walks.generate(batch)
-        train_batch(inputs, outputs, rows, rates, window, noise, ~batch.seed, walks.sinks)
+    owns: Array
+    nodes: Array
+    noise: Array
 
-    _for_each_batch(walks, threads, learn)
-    return inputs[:, :dimension], outputs[:, :dimension]
-
-
-def _for_each_batch(walks: Walks, threads: int, job: Callable[[Batch], None]) -> None:
-    with ThreadPoolExecutor(threads) as pool:
-        for batches in walks.rounds():
-            list(pool.map(job, batches) if threads > 1 else map(job, batches))
+    @classmethod
+    def of(cls, owns: Array, weights: Array) -> "Shard":
+        nodes = np.flatnonzero(owns).astype(np.uint32)
+        return cls(owns, nodes, alias_table(weights[nodes], np.array([0, len(nodes)], np.uint32)))
 
 
 @njit(cache=True, nogil=True)
-def draw_targets(walks: Array, window: int, noise: Array, seed: int) -> tuple[Array, Array]:
-    """For each position of the walks: its six targets, and how far its window reaches."""
-    count, length = walks.shape
-    targets = np.empty((count * length, TARGETS), np.uint32)
-    reaches = np.empty(count * length, np.int64)
-    for walk in range(count):
-        for step in range(length):
-            position = walk * length + step
-            targets[position, 0] = walks[walk, step]
-            reaches[position] = below(random_bits(seed, position * TARGETS), window) + np.uint64(1)
-            for negative in range(1, TARGETS):
-                bits = random_bits(seed, position * TARGETS + negative)
-                targets[position, negative] = resolve(noise, below(bits, len(noise)), bits)
-    return targets, reaches
+def draw_targets(walks: Array, window: int, shard: Shard, seed: int) -> tuple[Array, Array, Array]:
+    """The shard's positions in the walks; for each its six targets, and its window's reach."""
+    (owns, nodes, noise), centres, count = shard, walks.ravel(), 0
+    positions = np.empty(len(centres), np.int64)
+    for position, centre in enumerate(centres):
+        positions[count] = position
+        count += owns[centre]
+    targets, reaches = np.empty((count, TARGETS), np.uint32), np.empty(count, np.int64)
+    for row, position in enumerate(positions[:count]):
+        targets[row, 0] = centres[position]
+        reaches[row] = below(random_bits(seed, position * TARGETS), window) + np.uint64(1)
+        for negative in range(1, TARGETS):
+            bits = random_bits(seed, position * TARGETS + negative)
+            targets[row, negative] = nodes[resolve(noise, below(bits, len(noise)), bits)]
+    return positions[:count], targets, reaches
 
 
 def train_batch(
     inputs: Array,
     outputs: Array,
     walks: Array,
+    rows: Array,
     rates: Array,
     window: int,
-    noise: Array,
+    shard: Shard,
     seed: int,
     sinks: Array | None = None,
 ) -> None:
-    """One pass over `walks`, each at its own rate. Rows are padded to a multiple of `LANES`.
+    """One pass over `walks`, each at its own rate. Vectors are padded to a multiple of `LANES`.
 
-    `sinks` is given for walks along arcs. No window reaches back across one.
+    `rows` is like `walks`, with the row of `inputs` for each node. `sinks` is given for walks along
+    arcs. No window reaches back across one.
     """
-    targets, reaches = draw_targets(walks, window, noise, seed)
+    positions, targets, reaches = draw_targets(walks, window, shard, seed)
     if sinks is not None:
         steps = np.arange(walks.shape[1])
         restarts = np.maximum.accumulate(np.roll(sinks[walks], 1, axis=1) * steps, axis=1)
-        reaches = np.minimum(reaches, (steps - restarts).ravel())
-    offsets = walks.astype(np.int64) * inputs.shape[1]
+        reaches = np.minimum(reaches, (steps - restarts).ravel()[positions])
     scratch = aligned_zeros((BLOCK + 1) * LANES), np.empty(BLOCK, np.int64)
-    _train_walks(inputs, outputs, offsets, targets, reaches, rates, window, sinks is None, *scratch)
+    drawn = positions, targets, reaches
+    _train_walks(inputs, outputs, rows, *drawn, rates, window, sinks is None, *scratch)
 
 
 @njit(cache=True, nogil=True, _nrt=False)
 def _train_walks(
     inputs: Array,
     outputs: Array,
-    offsets: Array,
+    walks: Array,
+    positions: Array,
     targets: Array,
     reaches: Array,
     rates: Array,
@@ -131,26 +113,29 @@ def _train_walks(
     errors: Array,
     block: Array,
 ) -> None:
-    width, length, last = inputs.shape[1], offsets.shape[1], len(targets) - 1
-    for walk in range(len(offsets)):
-        rate = spread(rates[walk])
-        for step in range(length):
-            position = walk * length + step
-            rows = _rows(targets, position, width)
-            next_rows = _rows(targets, min(position + 1, last), width)
-            next_input = targets[np.uint64(min(position + window + 1, last)), 0] * width
-            stop = min(step + ahead * reaches[position], length - 1)
-            for first in range(max(step - reaches[position], 0), stop, BLOCK):
-                size = min(BLOCK, stop - first)
-                for j in range(size):
-                    block[j] = offsets[walk, np.uint64(first + j + (first + j >= step))]
-                squares = _score(inputs, outputs, block, size, rows, errors)
-                _to_errors(errors, size, _safe_rate(rate, squares))
-                for lane in range(0, width, LANES):
-                    prefetch(inputs, next_input + lane)
-                    for row in next_rows:
-                        prefetch(outputs, row + lane)
-                    _update(inputs, outputs, block, size, rows, errors, lane)
+    width, length, last = inputs.shape[1], walks.shape[1], len(targets) - 1
+    walk = fetched = 0
+    for place in range(len(positions)):
+        while positions[place] >= (walk + 1) * length:
+            walk += 1
+        step, rate = positions[place] - walk * length, spread(rates[walk])
+        rows = _rows(targets, place, width)
+        next_rows = _rows(targets, min(place + 1, last), width)
+        while fetched < min(positions[min(place + 1, last)] + window + 1, walks.size):
+            for lane in range(0, width, LANES):
+                prefetch(inputs, walks.flat[fetched] * width + lane)
+            fetched += 1
+        stop = min(step + ahead * reaches[place], length - 1)
+        for first in range(max(step - reaches[place], 0), stop, BLOCK):
+            size = min(BLOCK, stop - first)
+            for j in range(size):
+                block[j] = walks[walk, np.uint64(first + j + (first + j >= step))] * width
+            squares = _score(inputs, outputs, block, size, rows, errors)
+            _to_errors(errors, size, _safe_rate(rate, squares))
+            for lane in range(0, width, LANES):
+                for row in next_rows:
+                    prefetch(outputs, row + lane)
+                _update(inputs, outputs, block, size, rows, errors, lane)
 
 
 @njit(inline="always")

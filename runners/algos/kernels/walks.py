@@ -37,7 +37,7 @@ class Walks:
         self.nodes, self.length = graph.nodes, length
         self.sinks = degrees == 0 if graph.directed else None
         self._rounds, self._seed = rounds, seed
-        self._starts = np.flatnonzero(degrees).astype(np.int32)
+        self.starts = np.flatnonzero(degrees).astype(np.int32)
         bounds, targets = (
             each.astype(np.int32, copy=False).view(np.uint32)
             for each in (outgoing.indptr, outgoing.indices)
@@ -49,7 +49,7 @@ class Walks:
             self._bias = shares.astype(np.float32), 1 / p, 1 / q
 
     def __len__(self) -> int:
-        return self._rounds * len(self._starts)
+        return self._rounds * len(self.starts)
 
     def __iter__(self) -> Iterator[Array]:
         """The same walks every time, one to a row."""
@@ -60,7 +60,7 @@ class Walks:
         random = random_stream(self._seed, "walks")
         size = max(1, BATCH_STEPS // self.length)
         for number in range(self._rounds):
-            starts = random.permutation(self._starts)
+            starts = random.permutation(self.starts)
             yield [
                 Batch(starts[i : i + size], int(random.integers(2**62)), number * len(starts) + i)
                 for i in range(0, len(starts), size)
