@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,8 +25,9 @@ from runners.study.store import PAGE
 def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> int:
     for config in configs:
         Job(config)
-    launcher = Launcher(launcher_overrides, configs[0]["threads"], len(configs))
-    out = Path(configs[0]["out"] or RESULTS).absolute()
+    first = configs[0]
+    launcher = Launcher(launcher_overrides, first["threads"], len(configs), first["device"])
+    out = Path(first["out"] or RESULTS).absolute()
     require_room_for_page(out)
     jobs = [c | {"out": str(out), "threads": c["threads"] or launcher.threads} for c in configs]
     labels = _labels(configs)
@@ -51,16 +53,19 @@ def _launch(
 ) -> list[JobEnd]:
     """Jobs report through files, as a launcher that loses one job returns nothing of the rest."""
     folder.mkdir(parents=True, exist_ok=True)
-    trouble = "it left no result"
+
+    def run(job: Config, label: str, report: Path) -> None:  # local, so sent without our imports
+        write_atomically(report, json.dumps(asdict(run_guarded(job, label))))
+
     with TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
         reports = [Path(scratch, f"{number}.json") for number in range(len(jobs))]
-
-        def run(number: int) -> None:
-            end = run_guarded(jobs[number], f"[{number + 1}/{len(jobs)}] {labels[number]}")
-            write_atomically(reports[number], json.dumps(asdict(end)))
-
+        calls = [
+            partial(run, job, f"[{number + 1}/{len(jobs)}] {labels[number]}", reports[number])
+            for number, job in enumerate(jobs)
+        ]
+        trouble, notes = "it left no result", [""] * len(jobs)
         try:
-            launcher.launch(run, len(jobs), folder)
+            notes = launcher.launch(calls, folder)
         except KeyboardInterrupt as error:
             error.add_note("Run the same command again to do what is missing.")
             raise
@@ -69,9 +74,15 @@ def _launch(
         finally:
             job_process().kill()
         return [
-            JobEnd(**json.loads(path.read_bytes())) if path.exists() else JobEnd(error=trouble)
-            for path in reports
+            _read(path, note) if path.exists() else JobEnd(error=note or trouble)
+            for path, note in zip(reports, notes, strict=True)
         ]
+
+
+def _read(report: Path, note: str) -> JobEnd:
+    """A job may see only that its process died, where Slurm knows why."""
+    end = JobEnd(**json.loads(report.read_bytes()))
+    return replace(end, error=f"{end.error.rstrip('.')}; {note}") if end.error and note else end
 
 
 def _labels(configs: Sequence[Config]) -> list[str]:
