@@ -12,10 +12,10 @@ from typing import Any
 from eautogr.config import (
     Config,
     changed_space,
-    job_config,
     member_config,
     needs_algorithm,
     options,
+    packaged,
 )
 from runners.algos.base import Algorithm
 from runners.algos.function import NodeFunction
@@ -137,10 +137,11 @@ def settle_task(config: Config, data: Dataset) -> Config:
     """The config with `task=auto` replaced by the task that suits the data."""
     if config["task"]["name"] != "auto":
         return config
-    task = job_config({"task": data.default_task})["task"]
-    untouched = job_config({"task": "auto"})["task"]
+    task, untouched = packaged("task", data.default_task), Config()
+    for name in options("task"):
+        untouched |= packaged("task", name)
     for key, value in config["task"].items():
-        if value == untouched[key]:
+        if key in ("name", "_target_") or value == untouched[key]:
             continue
         if key not in task:
             raise InputError(

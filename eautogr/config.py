@@ -79,14 +79,14 @@ def applicable(values: Mapping[str, Any], config: Config) -> dict[str, Any]:
 
 def options(group: str, config_dir: str | None = None) -> list[str]:
     """The names that `group=` takes."""
-    packaged = {path.stem for path in (CONF / group).glob("*.yaml")}
+    shipped = {path.stem for path in (CONF / group).glob("*.yaml")}
     own = {path.stem for path in Path(config_dir, group).glob("*.yaml")} if config_dir else set()
-    if both := sorted(packaged & own):
+    if both := sorted(shipped & own):
         raise InputError(
             f"{Path(str(config_dir), group, both[0])}.yaml has the name of a packaged {group}, "
             "and Hydra would ignore it. Rename it."
         )
-    return sorted(packaged | own)
+    return sorted(shipped | own)
 
 
 def hydra_config(overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
@@ -141,7 +141,7 @@ def _stored(path: Path) -> Config:
     config["task"] = upgraded_task(config["task"])
     for group, names in (("dataset", READERS), ("tuner", options("tuner"))):
         if name := _made_from(config, group, names):
-            config[group] = _packaged(group, name) | config[group]
+            config[group] = packaged(group, name) | config[group]
     for key, source in LINKS.items():
         parent, name = _locate(config, key)
         if name in parent:
@@ -152,10 +152,11 @@ def _stored(path: Path) -> Config:
 def _made_from(config: Config, group: str, names: Sequence[str]) -> str | None:
     """Which of these packaged YAMLs has the section's `_target_`."""
     target = config[group].get("_target_")
-    return next((name for name in names if _packaged(group, name)["_target_"] == target), None)
+    return next((name for name in names if packaged(group, name)["_target_"] == target), None)
 
 
-def _packaged(group: str, name: str) -> Config:
+def packaged(group: str, name: str) -> Config:
+    """The keys in one of our YAMLs. Composing a config with it would take far longer."""
     return dict(yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes()))
 
 
@@ -171,8 +172,8 @@ def typed_keys(config: Config) -> dict[str, Any] | None:
     changed = {k: v for k, v in own.items() if v != defaults.get(k) and not k.startswith(untyped)}
     if any(key.endswith("_") for key in changed):  # a _target_, or the state of a Python object
         return None
-    usual = job_config({})
-    keys = {group: name for group, name in chosen.items() if name != usual[group]["name"]}
+    usual = packaged(".", "config")["defaults"]
+    keys = {group: name for group, name in chosen.items() if {group: name} not in usual}
     return keys | changed
 
 
@@ -198,7 +199,7 @@ def _set(config: Config, key: str, value: Any) -> None:
         section = key.split(".")[0] + "."
         nearby = [name for name in known if name.startswith(section)]
         if key in INPUT_PATHS and section == "dataset.":
-            readers = [n for n in READERS if key.removeprefix(section) in _packaged("dataset", n)]
+            readers = [n for n in READERS if key.removeprefix(section) in packaged("dataset", n)]
             choices = listed([f"dataset={name}" for name in readers], "or")
             raise InputError(f"{key} is for your own data, and goes with {choices}.")
         raise unknown("key", key, nearby or [*GROUPS, *_general_keys(config)])
@@ -225,8 +226,8 @@ def needs_algorithm(name: str) -> InputError:
 
 def member_config(config: Config, name: str, changes: Mapping[str, Any]) -> Config:
     """The config with `algo=name`, and these changes to its space. Quicker than composing it."""
-    packaged = CONF / "algo" / f"{name}.yaml"
-    path = packaged if packaged.is_file() else Path(config["config_dir"], "algo", packaged.name)
+    shipped = CONF / "algo" / f"{name}.yaml"
+    path = shipped if shipped.is_file() else Path(config["config_dir"], "algo", shipped.name)
     try:
         keys = OmegaConf.create({"device": config["device"], "algo": OmegaConf.load(path)})
         algo: Any = OmegaConf.to_container(keys.algo, resolve=True)

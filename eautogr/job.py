@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eautogr import components
-from eautogr.config import FROM_PYTHON, Config, job_config, typed_keys, write_config
+from eautogr.config import FROM_PYTHON, Config, packaged, typed_keys, write_config
 from eautogr.overrides import INPUT_PATHS
 from eautogr.progress import RunView
 from eautogr.report.page import write_run_page
@@ -157,7 +157,7 @@ class Job(Observer):
             fixed["space"] = self.config["algo"]["space"] | space
         winner_alone = {
             "algo": self.config["algo"] | fixed,
-            "tuner": job_config({"tuner": "random"})["tuner"],
+            "tuner": packaged("tuner", "random"),
             "trials": 1,
         }
         try:

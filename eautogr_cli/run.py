@@ -6,6 +6,7 @@ from eautogr.overrides import parse_arguments
 from eautogr.presets import compose_jobs, is_sweep
 from runners.errors import InputError
 from runners.workers.pool import WorkerPool
+from runners.workers.worker import import_quickly
 
 
 def main(arguments: list[str]) -> int:
@@ -21,7 +22,9 @@ def main(arguments: list[str]) -> int:
     config, pool = configs[0], WorkerPool()
     try:
         if config["isolate"] and config["threads"] != 1 and config["cluster"] is None:
-            pool.preload("runners.study.study")  # the engine takes a second to load, here as there
+            # The engine takes a second to load, here as there. Arrow loads pandas for the export.
+            pool.preload("runners.study.study", "pandas")
+        import_quickly("eautogr.job")
         from eautogr.job import Job
         from eautogr.progress import RunView
         from eautogr.terminal import console

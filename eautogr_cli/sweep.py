@@ -25,8 +25,8 @@ from runners.study.store import PAGE
 def run_sweep(configs: Sequence[Config], launcher_overrides: Sequence[str]) -> int:
     for config in configs:
         Job(config)
-    first = configs[0]
-    launcher = Launcher(launcher_overrides, first["threads"], len(configs), first["device"])
+    first, device = configs[0], max(str(c["device"]) for c in configs)  # cuda, if any job has it
+    launcher = Launcher(launcher_overrides, first["threads"], len(configs), device)
     out = Path(first["out"] or RESULTS).absolute()
     require_room_for_page(out)
     jobs = [c | {"out": str(out), "threads": c["threads"] or launcher.threads} for c in configs]

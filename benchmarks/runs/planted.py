@@ -1,4 +1,4 @@
-"""Generated graphs of any size, with hubs and planted communities, as files that a user might have."""
+"""Generated graphs of any size, with hubs and planted communities, as a user's files."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from runners.graphs.graph import pair_keys
 
-COMMUNITY, CLASSES = 1000, 10
+CLASSES = 10
 INSIDE, LABELLED = 0.8, 0.5
 
 
@@ -18,22 +18,22 @@ def write_table(path: Path, **columns: np.ndarray) -> None:
     write(pa.table(columns), path)
 
 
-def write_graph(path: Path, nodes: int, edges: int | None = None) -> np.ndarray:
-    """Communities of a thousand nodes; a fifth of the edges leave them, and favour hubs.
+def write_graph(path: Path, nodes: int, degree: int = 20, size: int = 1000) -> np.ndarray:
+    """Communities of `size` nodes; a fifth of the edges leave them, and favour hubs.
 
-    By default there are ten edges for each node. Returns the community of each id.
+    Returns the community of each id.
     """
-    rng, edges = np.random.default_rng(0), edges or 10 * nodes
+    rng, edges = np.random.default_rng(0), nodes * degree // 2
     drawn = int(1.04 * edges)
     sources = rng.integers(nodes, size=drawn)
-    targets = sources - sources % COMMUNITY + rng.integers(COMMUNITY, size=drawn)
+    targets = sources - sources % size + rng.integers(size, size=drawn)
     far = np.flatnonzero(rng.random(drawn) >= INSIDE)
     targets[far] = nodes * rng.random(len(far)) ** 3
     keys = np.sort(pair_keys(sources, targets, nodes)[sources != targets])
     keys = rng.permutation(keys[np.append(True, keys[1:] != keys[:-1])])[:edges]
     ids = rng.permutation(nodes)
     write_table(path, source=ids[keys // nodes], target=ids[keys % nodes])
-    return np.argsort(ids) // COMMUNITY
+    return np.argsort(ids) // size
 
 
 def write_labels(path: Path, communities: np.ndarray) -> np.ndarray:

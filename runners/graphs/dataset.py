@@ -1,5 +1,6 @@
 """The two kinds of data set: one graph with labelled nodes, and a collection of graphs."""
 
+import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array
 
 from runners.arrays import Array, digest
@@ -86,16 +86,16 @@ class NodeDataset:
     published_splits: Array | tuple[()] = ()
 
     def __getstate__(self) -> dict[str, Any]:
-        """The ids travel as one block of text, which workers share. Only an export reads them."""
+        """The ids travel as one block of bytes, which workers share. Only an export reads them."""
         state = {name: value for name, value in vars(self).items() if name != "node_ids"}
-        return state | {"_ids": pa.array(self.node_ids, pa.large_string())}
+        return state | {"_ids": np.frombuffer(pickle.dumps(self.node_ids), np.uint8)}
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Array:
             if name != "node_ids":
                 return super().__getattribute__(name)
-            return vars(self).setdefault(name, self._ids.to_numpy(zero_copy_only=False))
+            return vars(self).setdefault(name, pickle.loads(self._ids))
 
     @property
     def size(self) -> dict[str, int]:

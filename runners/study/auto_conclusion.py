@@ -20,10 +20,10 @@ from runners.study.auto_loop import AutoLoop
 from runners.study.conclusion import (
     Baselines,
     Conclusion,
-    baselines_request,
     export_error,
     export_settings,
     require_winner,
+    score_baselines,
     write_model,
 )
 from runners.study.loop import Progress
@@ -112,7 +112,8 @@ def _export(
         fitting = [loop.fitting(call, name) for name in reversed(loop.costs) if name in names]
         request: Request[Any] = max(fitting, key=lambda each: each.gpu)
         requests = [replace(request, fatal=(OSError,), folder=staged.absolute())]
-        requests += [] if baselines is None else [baselines_request(loop)]
+        if baselines is not None:
+            requests.append(Request(FULL, partial(score_baselines, study.task.name, study.seed)))
         outcomes = list(loop.pool.run(requests, Limits(), deadline))
         if not outcomes or outcomes[0].value is None:
             raise _NoExport(outcomes[0].reason if outcomes else "")

@@ -1,9 +1,9 @@
 """The end of a study: export its winner, and score the baselines beside it."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,7 @@ from runners.algos.baselines import baselines_for
 from runners.algos.function import own_code
 from runners.arrays import Params
 from runners.errors import InputError
-from runners.graphs.profile import FULL
-from runners.parallel import side_by_side, together
+from runners.parallel import side_by_side, together, using_cores
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.result import AutoSummary, Best
 from runners.tasks.base import Problem, Scores
@@ -21,7 +20,7 @@ from runners.tasks.export import Columns, Predictions, write_table
 from runners.tasks.metrics import BINARY_METRICS
 from runners.tasks.predictors import OneGraphPredictor, Predictor
 from runners.trial import Trial, best_trial
-from runners.workers.requests import Limits, Outcome, Request
+from runners.workers.requests import Limits
 
 Baselines = dict[str, tuple[Scores, float]]  # with the seconds that each took
 
@@ -33,12 +32,25 @@ class Conclusion:
     auto: AutoSummary | None = field(default=None)
 
 
-def conclude(loop: TrialLoop) -> Conclusion:
-    """Of a study of one algorithm."""
-    study, folder, best = loop.study, loop.folder, require_winner(loop)
+def run_single(loop: TrialLoop) -> Conclusion:
+    """A study of one algorithm, from its trials to its conclusion."""
+    study, folder = loop.study, loop.folder
+    given = study.task.name, study.seed, study.algorithm, study.problem
+    scored = cache(partial(score_baselines, *given))
+    # While workers run the trials, this process has time for the baselines.
+    if loop.budget.threads > 1 and study.problem.may_overlap() and not loop.pool.inline:
+        with using_cores(lambda: 2):
+            together(loop.run, scored)
+    else:
+        loop.run()
+    best = require_winner(loop)
     assert best.val is not None and best.test is not None and best.test_se is not None
     loop.observe(Progress("export"))
-    baselines = _export(loop, best)
+    with folder.timing("export"):
+        _export(loop, best)
+    loop.observe(Progress("baselines"))
+    with folder.timing("baselines"):
+        baselines = scored()
     winner = Best(
         algo=study.config["algo"]["name"],
         trial=best.trial,
@@ -51,13 +63,7 @@ def conclude(loop: TrialLoop) -> Conclusion:
     return Conclusion(winner, baselines)
 
 
-def baselines_request(loop: TrialLoop) -> Request[Baselines]:
-    return Request(FULL, partial(_score_baselines, loop.study.task.name, loop.study.seed))
-
-
-def _score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem) -> Baselines:
-    """Runs in a worker."""
-
+def score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem) -> Baselines:
     def scored(candidates: Sequence[Candidate]) -> tuple[Scores, float]:
         start = time.monotonic()
         return problem.best_of(candidates, seed, 1).scores, time.monotonic() - start
@@ -86,32 +92,23 @@ def export_error(loop: TrialLoop, reason: str) -> InputError:
     return error
 
 
-def _export(loop: TrialLoop, best: Trial) -> Baselines:
-    """The baselines are scored meanwhile."""
-    folder, study, threads = loop.folder, loop.study, loop.full_threads
+def _export(loop: TrialLoop, best: Trial) -> None:
+    folder, study = loop.folder, loop.study
     settings = export_settings(loop.budget, folder.exported["request"])
     wanted = {"trial": best.trial} | settings
-    outcomes: Iterator[Outcome[Any]] | None = None
+    whole = all((folder.path / name).exists() for name in folder.exported["files"])
+    if whole and folder.exported["request"] == wanted:
+        return
 
     def write(staged: Path) -> tuple[list[str], int]:
-        nonlocal outcomes
-        request = loop.fitting(partial(_write_winner, best.params, study.seed, threads, settings))
-        request = replace(request, fatal=(OSError,), folder=staged.absolute())
-        outcomes = loop.pool.run([request, baselines_request(loop)], Limits())
-        if (outcome := next(outcomes)).value is None:
+        call = partial(_write_winner, best.params, study.seed, loop.full_threads, settings)
+        request = replace(loop.fitting(call), fatal=(OSError,), folder=staged.absolute())
+        (outcome,) = loop.pool.run([request], Limits())
+        if outcome.value is None:
             raise export_error(loop, outcome.reason)
         return outcome.value
 
-    whole = all((folder.path / name).exists() for name in folder.exported["files"])
-    with folder.timing("export"):
-        if not whole or folder.exported["request"] != wanted:
-            folder.publish_export(wanted, write)
-    loop.observe(Progress("baselines"))
-    with folder.timing("baselines"):
-        (outcome,) = outcomes or loop.pool.run([baselines_request(loop)], Limits())
-    if outcome.value is None:
-        raise export_error(loop, f"its baselines failed: {outcome.reason}")
-    return outcome.value
+    folder.publish_export(wanted, write)
 
 
 def _write_winner(

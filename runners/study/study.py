@@ -22,7 +22,7 @@ from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
 from runners.study.auto_conclusion import run_auto
 from runners.study.auto_loop import AutoLoop
-from runners.study.conclusion import Conclusion, conclude, export_settings
+from runners.study.conclusion import Conclusion, export_settings, run_single
 from runners.study.explaining import explain_study
 from runners.study.identity import study_hash
 from runners.study.loop import Budget, Progress, TrialLoop
@@ -283,10 +283,7 @@ class Study:
 
 
 def _search(loop: TrialLoop) -> Conclusion:
-    if isinstance(loop, AutoLoop):
-        return run_auto(loop)
-    loop.run()
-    return conclude(loop)
+    return run_auto(loop) if isinstance(loop, AutoLoop) else run_single(loop)
 
 
 def _write_findings(result: StudyResult, folder: Path) -> None:

@@ -43,6 +43,8 @@ class Host:
 class InlinePool(Pool):
     """Works in this process, where a debugger can follow. It cannot stop a running request."""
 
+    inline = True
+
     def assign(
         self, shared: Resource, resources: Mapping[str, Resource], cores: int, workers: int
     ) -> None:

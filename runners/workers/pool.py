@@ -24,9 +24,9 @@ class WorkerPool(Pool):
     def __init__(self) -> None:
         self._workers = [Worker()]
 
-    def preload(self, module: str) -> None:
-        """Let the first worker start and import the module, while the caller does other things."""
-        self._workers[0].preload(module)
+    def preload(self, *modules: str) -> None:
+        """Let the first worker start and import them, while the caller does other things."""
+        self._workers[0].preload(*modules)
 
     def assign(
         self, shared: Resource, resources: Mapping[str, Resource], cores: int, workers: int

@@ -57,9 +57,11 @@ class Pool(ABC):
     """Where requests run. It may serve one study after another.
 
     gpus: how many there are, if requests run on other machines.
+    inline: they run in the caller's own process.
     """
 
     gpus: int | None = None
+    inline = False
 
     @abstractmethod
     def assign(

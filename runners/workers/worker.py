@@ -1,6 +1,8 @@
 """The caller's side of one worker process: it watches it, and replaces it if it is lost."""
 
+import gc
 import mmap
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -27,8 +29,16 @@ def _in_host(function: str, *arguments: object) -> Any:
     return getattr(import_module("runners.workers.host"), function)(*arguments)
 
 
-def _load(module: str) -> None:
-    import_module(module)
+def import_quickly(*modules: str) -> None:
+    """Imports leave little garbage. Searching them for it takes a fifth of their time."""
+    if missing := [name for name in modules if name not in sys.modules]:
+        gc.disable()
+        try:
+            for name in missing:
+                import_module(name)
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 class Worker:
@@ -47,8 +57,8 @@ class Worker:
     def awake(self) -> bool:
         return self._process.started
 
-    def preload(self, module: str) -> None:
-        self._process.submit(_load, module)
+    def preload(self, *modules: str) -> None:
+        self._process.submit(import_quickly, *modules)
 
     def assign(self, shared: Resource, resources: Callable[[str], MemoryFile]) -> None:
         """Begin a study. The process, with what it has imported, stays."""

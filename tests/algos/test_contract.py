@@ -2,17 +2,20 @@
 
 import copy
 import pickle
+import random
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy.sparse import csr_array
 
 from eautogr.components import build_algorithm, build_space, build_task
 from eautogr.config import job_config, options
 from runners.algos.base import Candidate, as_embedding
+from runners.algos.function import own_code
 from runners.algos.model import load_model
 from runners.errors import InputError
 from tests.collections import collection_of, marked_trees
@@ -105,7 +108,12 @@ def test_a_copy_of_the_algorithm_repeats_the_result(name, task, directed):
 
 @every_case
 def test_fit_leaves_its_inputs_untouched(name, task, directed):
-    """The algorithm is called directly, without the copies that a task protects itself by."""
+    """A built-in algorithm is given the arrays that all workers share, and no copies."""
+
+    def generator_states():
+        return pickle.dumps(
+            [random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()]
+        )
 
     def contents():
         if task == GRAPHS:
@@ -117,11 +125,12 @@ def test_fit_leaves_its_inputs_untouched(name, task, directed):
     candidate, data = built(name), problem_for(task, directed=directed).data
     algorithm = candidate.algorithm.for_graphs() if task == GRAPHS else candidate.algorithm
     params = copy.deepcopy(candidate.params)
-    before = contents()
+    before, generators = contents(), generator_states()
     output = algorithm.fit(data, params, 0, 1)
     if task != GRAPHS:
         as_embedding(output, data)
     assert contents() == before
+    assert own_code(algorithm) or generator_states() == generators  # fits run side by side
 
 
 @every_case

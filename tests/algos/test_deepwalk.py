@@ -5,6 +5,8 @@ from sklearn.linear_model import LogisticRegression
 
 from runners.algos.base import NodeData
 from runners.algos.deepwalk import DeepWalk
+from runners.algos.kernels import schedule
+from runners.parallel import using_cores
 from tests.networks import graph_of, planted
 
 PARAMS = {"num_walks": 5, "walk_length": 30, "window": 5, "dimension": 24, "learning_rate": 0.1}
@@ -21,7 +23,8 @@ def accuracy(vectors, classes):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_communities_are_found(threads):
     graph, classes = planted()
-    embedding = fit(graph, threads=threads, walk_length=60)
+    with using_cores(lambda: threads):
+        embedding = fit(graph, threads=threads, walk_length=60)
     assert embedding.vectors.shape == embedding.context.shape == (graph.nodes, 24)
     assert accuracy(embedding.vectors, classes) > 0.93
 
@@ -48,6 +51,26 @@ def test_scores_approach_the_shifted_mutual_information():
     learned = np.exp(embedding.vectors @ embedding.context.T)
     gaps = learned / (1 + learned) - odds / (1 + odds)
     assert np.abs(gaps[weights > 0]).max() < 0.03  # without an edge the optimum is −∞
+
+
+def test_shards_find_the_communities_with_one_result_on_any_number_of_cores(monkeypatch):
+    graph, classes = planted(size=2000)
+    sharded = fit(graph, num_walks=8)
+    with using_cores(lambda: 3):
+        again = fit(graph, num_walks=8)
+    assert np.array_equal([sharded.vectors, sharded.context], [again.vectors, again.context])
+    monkeypatch.setattr(schedule, "MIN_NODES", np.inf)
+    whole = fit(graph, num_walks=8).vectors
+    assert not np.array_equal(whole, sharded.vectors)
+    assert accuracy(sharded.vectors, classes) > max(accuracy(whole, classes) - 0.02, 0.8)
+
+
+def test_shards_stay_bounded_where_a_few_hubs_have_half_of_all_visits():
+    source = nx.Graph((leaf, 6000 + leaf % 3) for leaf in range(6000))
+    graph = graph_of(nx.convert_node_labels_to_integers(source, ordering="sorted"))
+    embedding = fit(graph, num_walks=8, walk_length=40, window=10)
+    assert np.linalg.norm([embedding.vectors, embedding.context], axis=2).max() < 20
+    assert accuracy(embedding.vectors[:6000], np.arange(6000) % 3) > 0.99
 
 
 def test_the_seed_alone_decides_the_result():

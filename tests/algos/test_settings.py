@@ -5,9 +5,11 @@ import sys
 import pytest
 
 from eautogr.components import build_algorithm, build_space
-from eautogr.config import compose_job
+from eautogr.config import compose_job, job_config
+from eautogr.job import Job
 from runners.algos.device import pick_device
 from runners.errors import InputError
+from runners.study.identity import study_hash
 
 
 def built(name):
@@ -49,6 +51,19 @@ def test_holding_an_algorithm_loads_neither_torch_nor_numba():
     loaded = subprocess.check_output([sys.executable, "-c", code], input=pickled).split()
     assert b"runners.algos.gcn" in loaded
     assert not {b"torch", b"numba"} & set(loaded)
+
+
+def test_a_study_is_known_by_the_device_that_it_gets_and_not_by_the_word():
+    def identity(device, gpus, algo="gcn"):
+        study = Job(job_config({"algo": algo, "device": device}))._study(gpus)
+        return study_hash(study.settings)
+
+    for algo in ("gcn", "auto"):
+        on_cpu = {identity(*each, algo) for each in (("auto", 0), ("cpu", 0), ("cpu", 2))}
+        on_gpu = {identity(device, 2, algo) for device in ("auto", "cuda", "cuda:1")}
+        assert len(on_cpu) == len(on_gpu) == 1 and on_cpu != on_gpu
+    with pytest.raises(InputError, match="no CUDA device"):
+        identity("cuda", 0)
 
 
 @pytest.mark.parametrize(("name", "message"), [("gpu", "Unknown device"), ("cuda:99", "finds")])

@@ -50,7 +50,7 @@ def test_a_study_without_a_good_trial_fails(tmp_path, capsys):
 
 def test_workers_are_reused_and_work_side_by_side(tmp_path):
     log = tmp_path / "fits"
-    settings = [*TOY, "tuner=eautogr", "trials=3", "threads=2", "algo.pause=0.05"]
+    settings = [*TOY, "tuner=eautogr", "trials=3", "threads=2", "algo.pause=0.2"]
     settings.append("ablation_budget=0")
     process = spawn(*settings, f"out={tmp_path}", env=os.environ | {"TOY_LOG": str(log)})
     assert process.wait() == 0, process.stdout.read()

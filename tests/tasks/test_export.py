@@ -5,7 +5,9 @@ from gensim.models import KeyedVectors
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import eautogr
 from runners.errors import InputError
+from runners.parallel import using_cores
 from runners.spreadsheet import escape, unescape
 from runners.tasks.export import write_embeddings
 
@@ -15,8 +17,15 @@ IDS = np.array(PLAIN + FORMULAS, object)
 VECTORS = np.random.default_rng(0).normal(size=(len(IDS), 4)).astype(np.float32)
 
 
-def test_every_format_keeps_ids_and_values(tmp_path):
-    write_embeddings(tmp_path, {"node": IDS}, VECTORS, ["csv", "word2vec", "npz"])
+@pytest.mark.parametrize("cells", [11, 1000])
+def test_every_format_keeps_ids_and_values(tmp_path, monkeypatch, cells):
+    for name in ("CSV_CELLS", "PARQUET_CELLS"):
+        monkeypatch.setattr(f"runners.tasks.export.{name}", cells)
+    with using_cores(lambda: 3):
+        write_embeddings(tmp_path, {"node": IDS}, VECTORS, ["csv", "parquet", "word2vec", "npz"])
+
+    table = pd.read_parquet(tmp_path / "embeddings.parquet")
+    assert table.node.tolist() == IDS.tolist() and np.array_equal(table.iloc[:, 1:], VECTORS)
 
     table = pd.read_csv(tmp_path / "embeddings.csv", dtype={"node": str}, keep_default_na=False)
     assert table.node.tolist() == PLAIN + ["'" + text for text in FORMULAS]
@@ -28,6 +37,13 @@ def test_every_format_keeps_ids_and_values(tmp_path):
 
     loaded = KeyedVectors.load_word2vec_format(tmp_path / "embeddings.word2vec.txt")
     assert loaded.index_to_key == IDS.tolist() and np.array_equal(loaded.vectors, VECTORS)
+
+
+def test_parquet_takes_the_place_of_csv_and_python_reads_either(tmp_path):
+    keys = {"algo": "arope", "trials": 1, "tuner": "random", "isolate": False, "progress": False}
+    packed = eautogr.tune("demo", formats=["parquet"], out=tmp_path, **keys)
+    assert [path.name for path in tmp_path.glob("embeddings.*")] == ["embeddings.parquet"]
+    pd.testing.assert_frame_equal(packed.embeddings, eautogr.tune("demo", **keys).embeddings)
 
 
 def test_word2vec_keeps_the_two_sides_apart(tmp_path):

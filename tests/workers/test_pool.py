@@ -1,12 +1,15 @@
 import ctypes
 import os
+import threading
 import time
 
 import psutil
 import pytest
 
-from runners.workers.pool import InlinePool, Limits, WorkerPool
-from runners.workers.requests import Request
+from runners.parallel import side_by_side
+from runners.workers.host import InlinePool
+from runners.workers.pool import WorkerPool
+from runners.workers.requests import Limits, Request
 
 
 class Counter:
@@ -23,9 +26,10 @@ def visit(shared, own):
 
 
 @pytest.fixture
-def pool():
+def pool(monkeypatch):
+    monkeypatch.setattr("runners.workers.pool.START_SECONDS", 0)
     pool = WorkerPool()
-    pool.assign(Counter("shared"), {name: Counter(name) for name in "ab"}, 2)
+    pool.assign(Counter("shared"), {name: Counter(name) for name in "ab"}, 2, 2)
     yield pool
     pool.stop()
 
@@ -66,6 +70,54 @@ def test_a_worker_that_grows_is_kept(pool):
     assert last[0] == first[0] and last[-1] == 4
 
 
+def test_a_request_takes_over_the_core_of_one_that_ends(pool, tmp_path):
+    def long(shared, own):
+        meeting = threading.Barrier(2, timeout=60)
+
+        def piece(number):
+            (tmp_path / str(number)).touch()
+            meeting.wait()
+            return (tmp_path / "ended").exists()
+
+        return side_by_side(piece, range(2))
+
+    def short(shared, own):
+        while not (tmp_path / "0").exists():
+            time.sleep(0.01)
+        time.sleep(0.3)
+        (tmp_path / "ended").touch()
+        return (tmp_path / "1").exists()
+
+    assert values(pool, Request("a", long), Request("b", short)) == [[True, True], False]
+
+
+def test_a_request_that_lacked_memory_runs_again_by_itself(pool, tmp_path):
+    def neighbour(shared, own):
+        if not (tmp_path / "neighbour").exists():
+            (tmp_path / "neighbour").write_text(str(os.getpid()))
+            time.sleep(99)
+        return "neighbour"
+
+    def hungry(shared, own):
+        while not (tmp_path / "neighbour").exists() or not (tmp_path / "neighbour").read_text():
+            time.sleep(0.01)
+        if psutil.pid_exists(int((tmp_path / "neighbour").read_text())):
+            raise MemoryError
+        return "fed"
+
+    assert values(pool, Request("a", hungry), Request("b", neighbour)) == ["fed", "neighbour"]
+
+
+def test_only_one_worker_opens_the_gpu_and_a_lone_request_finds_its_kind(pool):
+    def pid(shared, own):
+        time.sleep(0.2)
+        return os.getpid()
+
+    first, second = values(pool, *(Request("a", pid, kind=kind) for kind in "xy"))
+    assert first != second and values(pool, Request("a", pid, kind="y")) == [second]
+    assert values(pool, *[Request("a", pid, kind="y", gpu=True)] * 3) == [first] * 3
+
+
 def test_a_deadline_drops_what_is_running(pool):
     requests = [Request("a", lambda *_: time.sleep(99))]
     assert list(pool.run(requests, Limits(), time.monotonic() + 0.2)) == []
@@ -74,7 +126,7 @@ def test_a_deadline_drops_what_is_running(pool):
 @pytest.mark.parametrize("inline", [False, True])
 def test_an_error_is_an_outcome_unless_it_is_fatal(pool, inline):
     if inline:
-        (pool := InlinePool()).assign(Counter("shared"), {"a": Counter("a")}, 1)
+        (pool := InlinePool()).assign(Counter("shared"), {"a": Counter("a")}, 1, 1)
     (outcome,) = pool.run([Request("a", lambda *_: 1 / 0)], Limits())
     assert outcome.status == "failed" and "ZeroDivisionError" in outcome.reason
     with pytest.raises(ZeroDivisionError):
