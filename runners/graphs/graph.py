@@ -1,6 +1,7 @@
 """A graph, held as CSR arrays."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -79,6 +80,10 @@ class Graph:
 
     def components(self) -> tuple[int, Array]:
         """Their number, and each node's."""
+        return self._components
+
+    @cached_property
+    def _components(self) -> tuple[int, Array]:
         # In a symmetric matrix the strong components are the components, and need no transpose.
         count, component = connected_components(self.adjacency, connection="strong")
         return int(count), component

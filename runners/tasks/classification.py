@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -153,10 +153,6 @@ class NodeClassificationFold(NodeFold[NodeClassFit], ClassFold[NodeClassFit]):
     def ids(self, items: Array) -> Columns:
         return node_columns(self.dataset, items)
 
-    @cached_property
-    def _components(self) -> Array:
-        return self.graph.components()[1]
-
     def classifier(
         self, algorithm: NodeAlgorithm, embedding: Embedding, known: Array
     ) -> NodeClassifier:
@@ -166,7 +162,8 @@ class NodeClassificationFold(NodeFold[NodeClassFit], ClassFold[NodeClassFit]):
         if embedding.class_logits is None:
             found.head = LogisticHead.fit(embedding.vectors, known, self.truth(known))
         if algorithm.positional and found.unseen:
-            found.unreached = ~np.isin(self._components, self._components[known])
+            components = self.graph.components()[1]
+            found.unreached = ~np.isin(components, components[known])
         return found
 
     def trained(self, candidate: Candidate, seed: int, threads: int) -> Trained:
