@@ -100,10 +100,19 @@ class LinkScores:
     Attributes:
         rows: Maps some nodes to a new float32 matrix of their scores with every node.
         slow: A row takes long, so an AUC is taken over a sample of the held-out edges.
+        search: Takes the place of `rows` on a large graph. It maps some nodes to sparse rows, as
+            the `indptr`, `indices` and `data` of a CSR matrix that has no entry twice. A row must
+            not depend on the other nodes asked for. A link that it leaves out is not predicted.
+        pairs: Maps n × 2 pairs to their scores, where that is quick. Without a `search`, a large
+            graph then has each node's nearby nodes scored.
+        thread_safe: These functions may be called from several threads at once.
     """
 
     rows: Callable[[Array], Array]
     slow: bool = False
+    search: Callable[[Array], tuple[Array, Array, Array]] | None = None
+    pairs: Callable[[Array], Array] | None = None
+    thread_safe: bool = False
 
 
 @dataclass(frozen=True, eq=False)

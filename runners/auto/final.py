@@ -250,15 +250,17 @@ class LinkFinal(Final):
         rows = cache(lambda nodes: table.of(np.array(nodes)))
 
         def scores(model: RankerModel) -> Scores:
-            scorer = model.scores(lambda nodes: rows(tuple(nodes)), table.graph.nodes)
+            scorer = model.scores(table, lambda nodes: rows(tuple(nodes)))
             return Scores.of(self.problem.hidden.val.score(scorer))
 
-        def without(signal: str) -> RankerModel:
+        def without(signal: str) -> Scores:
             columns = np.flatnonzero(np.array(examples.signals) != signal)
             trees = examples.trees(columns, self.candidate.params, self.seed, self.threads)
-            return replace(model, trees=trees, columns=columns)
+            return scores(replace(model, trees=trees, columns=columns))
 
-        return scores(model), {s: scores(without(s)) for s in dict.fromkeys(examples.signals) if s}
+        whole = scores(model)  # from here on, the threads only read `rows` and call no member
+        kinds = [signal for signal in dict.fromkeys(examples.signals) if signal]
+        return whole, dict(zip(kinds, side_by_side(without, kinds), strict=True))
 
     def embedder(self, finalist: Finalist) -> tuple[object, Array]:
         data = NodeData(self.problem.dataset.graph, score=replayed(finalist.evidence.asked))

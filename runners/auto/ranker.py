@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from runners.algos.base import (
@@ -19,13 +20,16 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
+from runners.algos.function import thread_safe
 from runners.algos.model import State
 from runners.algos.trees import BoostedTrees
 from runners.arrays import Array, Params, random_stream
+from runners.auto.column_trees import ColumnTrees
 from runners.auto.link_table import LinkTable, Scorer
 from runners.auto.members import Member
 from runners.errors import InputError
 from runners.graphs.graph import entries
+from runners.parallel import side_by_side, streamed, together
 from runners.tasks.held_out_links import draw_queries
 
 HIDDEN_SHARE = 1 / 7
@@ -61,7 +65,7 @@ class LinkRanker(NodeAlgorithm):
 
     tasks = ("link_prediction",)
     uses_labels = False
-    method_version = 2
+    method_version = 3
 
     def __init__(self, members: Sequence[Member]) -> None:
         self.members = members
@@ -85,34 +89,46 @@ class LinkRanker(NodeAlgorithm):
         scorers = [each for each in self.members if not each.algorithm.unsuited(data.graph, "")]
         examples = _examples(scorers, data, params["candidates"], seed, threads)
         columns = np.arange(len(examples.signals))
-        trees = examples.trees(columns, params, seed, threads)
-        fitted = [Scorer.fit(each, data, seed, threads) for each in scorers]
+        fitted, trees = together(
+            lambda: _fitted(scorers, data, seed, threads),
+            lambda: examples.trees(columns, params, seed, threads),
+            safe=thread_safe(self),
+        )
         timed = data.edge_times is not None
         return RankerModel(fitted, trees, columns, params["candidates"], timed, examples)
+
+
+def _fitted(members: Sequence[Member], data: NodeData, seed: int, threads: int) -> list[Scorer]:
+    safe = all(thread_safe(member.algorithm) for member in members)
+    return side_by_side(lambda member: Scorer.fit(member, data, seed, threads), members, safe)
+
+
+def _hide(data: NodeData, rng: np.random.Generator) -> tuple[NodeData, csr_array]:
+    """The data without some of its edges, and the links that each node is then to find."""
+    graph, times = data.graph, data.edge_times
+    pairs, weights = graph.edge_list()[0], graph.edge_weights()
+    order, hidden = rng.permutation(len(pairs)), np.zeros(len(pairs), bool)
+    if times is not None:  # the newest are hidden, as the future is
+        order = order[np.argsort(-times[order].astype(float), kind="stable")]
+    hidden[order[: int(np.ceil(HIDDEN_SHARE * len(order)))]] = True
+    kept, wanted = (graph.with_edges(pairs[part], weights[part]) for part in (~hidden, hidden))
+    return NodeData(kept, edge_times=None if times is None else times[~hidden]), wanted.outgoing
 
 
 def _examples(
     scorers: Sequence[Member], data: NodeData, count: int, seed: int, threads: int
 ) -> Examples:
-    graph, times, rng = data.graph, data.edge_times, random_stream(seed, "ranker")
-    pairs, weights = graph.edge_list()[0], graph.edge_weights()
-    order = rng.permutation(len(pairs))
-    if times is not None:  # the newest are hidden, as the future is
-        order = order[np.argsort(-times[order].astype(float), kind="stable")]
-    hidden, kept = map(np.sort, np.split(order, [int(np.ceil(HIDDEN_SHARE * len(order)))]))
-    inner = NodeData(graph.with_edges(pairs[kept], weights[kept]))
-    inner = replace(inner, edge_times=None if times is None else times[kept])
-    table = LinkTable([Scorer.fit(each, inner, seed, threads) for each in scorers], inner, count)
-    wanted = graph.with_edges(pairs[hidden], weights[hidden]).outgoing
-    queries = draw_queries(wanted, MAX_QUERIES, rng)
-    batches = []
-    for nodes in table.candidates.batches(queries):
-        rows, targets, block = table.of(nodes)
+    inner, wanted = _hide(data, rng := random_stream(seed, "ranker"))
+    table = LinkTable(_fitted(scorers, inner, seed, threads), inner, count)
+    queries, sought = draw_queries(wanted, MAX_QUERIES, rng), np.diff(wanted.indptr)
+    asked, batches = table.candidates.batches(queries, *table.scorers), []
+    found = streamed(table.of, asked, table.thread_safe)
+    for nodes, (rows, targets, block) in zip(asked, found, strict=True):
         hit = entries(wanted, nodes[rows], targets) > 0
         rate = min(MAX_ROWS / len(queries) * len(nodes) / max(len(rows), 1), 1)
         drawn = hit | (rng.random(len(hit)) < rate)
         # Every node counts alike in a recall, so a hub's many hidden edges each weigh less.
-        weight = np.where(hit, 1, 1 / rate) / np.diff(wanted.indptr)[nodes[rows]] ** 0.5
+        weight = np.where(hit, 1, 1 / rate) / sought[nodes[rows]] ** 0.5
         batches.append((block[drawn], hit[drawn], weight[drawn]))
     inputs, hits, weights = map(np.concatenate, zip(*batches, strict=True))
     if not hits.any():
@@ -142,16 +158,22 @@ class RankerModel(NodeModel):
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         table = self.table(data)
-        return Embedding(table.vectors, link_scores=self.scores(table.of, data.graph.nodes))
+        return Embedding(table.vectors, link_scores=self.scores(table, table.of))
 
     def scores(
-        self, table_of: Callable[[Array], tuple[Array, Array, Array]], width: int
+        self, table: LinkTable, rows_of: Callable[[Array], tuple[Array, Array, Array]]
     ) -> LinkScores:
-        def rows(nodes: Array) -> Array:
-            scores = np.zeros((len(nodes), width), np.float32)
-            places, targets, block = table_of(nodes)
-            if len(block):
-                scores[places, targets] = expit(self.trees.logits(block[:, self.columns]))
-            return scores
+        """`rows_of` gives what `table.of` does."""
+        trees = ColumnTrees(self.trees, self.columns)
 
-        return LinkScores(rows, slow=True)
+        def search(nodes: Array) -> tuple[Array, Array, Array]:
+            places, targets, block = rows_of(nodes)
+            bounds = np.searchsorted(places, np.arange(len(nodes) + 1))
+            chances = expit(trees.logits(block)) if len(block) else np.zeros(0)
+            return bounds, targets.astype(np.int32), chances.astype(np.float32)
+
+        def rows(nodes: Array) -> Array:
+            return csr_array(search(nodes)[::-1], (len(nodes), table.graph.nodes)).toarray()
+
+        searches = table.candidates.searches(*table.scorers)
+        return LinkScores(rows, True, search if searches else None, thread_safe=table.thread_safe)

@@ -8,18 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from runners.algos.base import LinkScores
+from runners.algos.link_search import EXHAUSTIVE_NODES
 from runners.arrays import Array, random_stream
 from runners.graphs.dataset import FirstSeen
 from runners.graphs.graph import Graph, pair_keys
-from runners.tasks.link_ranking import (
-    EXHAUSTIVE_NODES,
-    Candidates,
-    Factors,
-    Scorer,
-    best_new_links,
-    ranking_score,
-)
-from runners.tasks.link_scores import pair_scores
+from runners.parallel import side_by_side
+from runners.tasks.link_metrics import mean_score, query_scores
+from runners.tasks.link_ranking import Candidates, best_new_links
+from runners.tasks.link_scores import Factors
 from runners.tasks.metrics import BINARY_METRICS, Estimate, jackknife
 from runners.tasks.splits import Split
 
@@ -42,11 +39,15 @@ class RankedEdges:
     queries: Array
     candidates: Candidates
 
-    def score(self, scorer: Scorer) -> Estimate:
-        blocks = self.candidates.scored(self.queries, scorer)
-        return ranking_score(self.metric, self.adjacency, blocks)
+    def score(self, scorer: LinkScores) -> Estimate:
+        def of(batch: Array) -> Array:
+            block = self.candidates.closed(self.candidates.scored(batch, scorer))
+            return query_scores(self.metric, self.adjacency, block)
 
-    def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
+        found = side_by_side(of, self.candidates.batches(self.queries, scorer), scorer.thread_safe)
+        return mean_score(self.adjacency, self.queries, np.concatenate(found))
+
+    def predictions(self, scorer: LinkScores) -> tuple[Array, Array]:
         """The pairs of each query's best links, and their scores."""
         targets, scores = best_new_links(self.candidates, scorer, LISTED_LINKS, self.queries)
         nodes, places = np.nonzero((targets >= 0) & (scores != 0))
@@ -63,23 +64,30 @@ class PairedEdges:
     candidates: Candidates
     test: bool
 
-    def score(self, scorer: Scorer) -> Estimate:
+    def score(self, scorer: LinkScores) -> Estimate:
         edges, others = np.split(self.predictions(scorer)[1], 2)
         return jackknife(BINARY_METRICS[self.metric], edges, others, self.test)
 
-    def predictions(self, scorer: Scorer) -> tuple[Array, Array]:
+    def predictions(self, scorer: LinkScores) -> tuple[Array, Array]:
         """The edges and then the non-edges, and their scores."""
-        if isinstance(scorer, Factors):
-            return (pairs := np.vstack([self.edges, self.non_edges])), pair_scores(*scorer, pairs)
-        # All of a node's pairs are scored at once. Where that is slow, the edges are sampled.
-        order = random_stream(0, "baseline pairs").permutation(len(self.edges))
-        slow = scorer.slow or self.candidates.graph.nodes > EXHAUSTIVE_NODES
-        sample = order[:MAX_QUERIES] if slow else order
+        sample = np.arange(len(self.edges))
+        if not isinstance(scorer, Factors):
+            # All of a node's pairs are scored at once. Where that is slow, the edges are sampled.
+            slow = scorer.slow or self.candidates.graph.nodes > EXHAUSTIVE_NODES
+            order = random_stream(0, "baseline pairs").permutation(sample)
+            sample = order[:MAX_QUERIES] if slow else order
         pairs = np.vstack([self.edges[sample], self.non_edges[sample]])
-        scores = np.empty(len(pairs))
-        for nodes in self.candidates.batches(np.unique(pairs[:, 0])):
-            own = (nodes[0] <= pairs[:, 0]) & (pairs[:, 0] <= nodes[-1])
-            scores[own] = scorer.rows(nodes)[np.searchsorted(nodes, pairs[own, 0]), pairs[own, 1]]
+        if scorer.pairs:
+            return pairs, scorer.pairs(pairs).astype(float)
+        scores, order = np.empty(len(pairs)), np.argsort(pairs[:, 0])
+        sources = pairs[order, 0]
+
+        def fill(nodes: Array) -> None:
+            own = order[slice(*np.searchsorted(sources, [nodes[0], nodes[-1] + 1]))]
+            block = self.candidates.scored(nodes, scorer)
+            scores[own] = block.at(np.searchsorted(nodes, pairs[own, 0]), pairs[own, 1])
+
+        side_by_side(fill, self.candidates.batches(np.unique(sources), scorer), scorer.thread_safe)
         return pairs, scores
 
 

@@ -9,7 +9,8 @@ from statistics import fmean
 
 import numpy as np
 
-from runners.algos.base import Candidate, Embedding, NodeData
+from runners.algos.base import Candidate, Embedding, LinkScores, NodeData
+from runners.algos.function import thread_safe
 from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, unknown
@@ -18,10 +19,10 @@ from runners.graphs.graph import entries
 from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_edge_split
 from runners.graphs.sampling import Sampler
+from runners.parallel import side_by_side
 from runners.tasks.base import Evaluation, Fold, Problem, Scores, Task
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
-from runners.tasks.link_ranking import Factors, Scorer
 from runners.tasks.link_scores import DECODERS, decoders_of, link_scorer, nearest_decoder
 from runners.tasks.metrics import BINARY_METRICS, metric_name
 from runners.tasks.node_problem import NodeFit, NodeFold, checked_fit, one_graph, replayed
@@ -150,10 +151,10 @@ class LinkFold(NodeFold[LinkFit]):
 
     def warm_up(self) -> None:
         if isinstance(val := self.hidden.val, RankedEdges):
-            ones = np.ones((self.graph.nodes, 1), np.float32)
-            replace(val, queries=val.queries[:2]).score(Factors(ones, ones))
+            blank = Embedding(np.empty((self.graph.nodes, 0), np.float32))
+            replace(val, queries=val.queries[:2]).score(self.scorer(blank, "dot"))
 
-    def scorer(self, embedding: Embedding, decoder: str) -> Scorer:
+    def scorer(self, embedding: Embedding, decoder: str) -> LinkScores:
         return link_scorer(embedding, decoder, self.graph.directed)
 
     def validate(self, embedding: Embedding) -> tuple[Scores, str]:
@@ -162,7 +163,12 @@ class LinkFold(NodeFold[LinkFit]):
             names = [nearest_decoder(embedding, self.task.decoder)]
         else:  # against drawn non-edges, a bias would only reward the degrees
             names = [name for name in decoders_of(embedding) if self.ranked or name != "biased"]
-        scores = {name: self.hidden.val.score(self.scorer(embedding, name)) for name in names}
+        found = side_by_side(
+            lambda name: self.hidden.val.score(self.scorer(embedding, name)),
+            names,
+            safe=embedding.link_scores is None,
+        )
+        scores = dict(zip(names, found, strict=True))
         best = max(names, key=lambda name: scores[name].value)
         note = f"decoder {best}" if len(names) > 1 else ""
         return Scores.of(scores[best], note), best
@@ -216,15 +222,19 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         return self._validate(candidate, seed, threads).scores
 
     def _validate(self, candidate: Candidate, seed: int, threads: int) -> Evaluation[LinkFit]:
-        plain = Fold.evaluate(self, candidate, seed, threads)
         if not self.folds:
-            return plain
-        validated = [(fold, fold.fit(candidate, seed, threads)) for fold in self.folds]
+            return Fold.evaluate(self, candidate, seed, threads)
+        plain, *fits = side_by_side(
+            lambda fold: fold.fit(candidate, seed, threads),
+            [self, *self.folds],
+            thread_safe(candidate.algorithm),
+        )
+        validated = list(zip(self.folds, fits, strict=True))
         values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
         blocks = zip_longest(*(fit.scores.val_blocks for _, fit in validated), fillvalue=0.0)
         error, pulls = hypot(*errors) / len(errors), tuple(map(fmean, blocks))
         scores = replace(plain.scores, val=fmean(values), val_se=error, val_blocks=pulls)
-        return Evaluation(scores, plain.fit, validated)
+        return Evaluation(scores, plain, validated)
 
     def cut(self, requests: Sequence[SubgraphRequest], seed: int) -> list[LinkFold | None]:
         return [

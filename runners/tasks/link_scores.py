@@ -1,13 +1,40 @@
 """Decoders: how an embedding scores the link between two nodes."""
 
+from functools import reduce
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
-from runners.algos.base import Embedding
+from runners.algos.base import Embedding, LinkScores
+from runners.algos.kernels.lanes import LANES, prefetch
+from runners.algos.link_search import EXHAUSTIVE_NODES
 from runners.arrays import Array
-from runners.tasks.link_ranking import Factors, Scorer, inner
 
 DECODERS = ("dot", "context", "biased")
+AHEAD = 8  # pairs. On a large graph, most of the time would go to waiting for their vectors.
+
+
+class Term(NamedTuple):
+    """Adds weight · left[u]·right[v] to the link (u, v)."""
+
+    left: Array
+    right: Array
+    weight: float = 1
+
+
+class Factors(LinkScores):
+    """Link scores that are a sum of products of vectors."""
+
+    @classmethod
+    def of(cls, *terms: Term) -> "Factors":
+        def rows(nodes: Array) -> Array:
+            return reduce(np.add, (t.weight * t.left[nodes] @ t.right.T for t in terms))
+
+        def pairs(pairs: Array) -> Array:
+            return reduce(np.add, (t.weight * pair_scores(t.left, t.right, pairs) for t in terms))
+
+        return cls(rows, pairs=pairs, thread_safe=True)
 
 
 def formula(decoder: str, directed: bool) -> str:
@@ -28,26 +55,42 @@ def nearest_decoder(embedding: Embedding, wanted: str) -> str:
     return wanted if wanted in offered else offered[-1]
 
 
-def link_scorer(embedding: Embedding, decoder: str, directed: bool) -> Scorer:
+def link_scorer(embedding: Embedding, decoder: str, directed: bool) -> LinkScores:
     if embedding.link_scores is not None:
         return embedding.link_scores
-    vectors, context, bias = embedding.vectors, embedding.context, embedding.bias
+    vectors, context, bias = (
+        None if each is None else np.ascontiguousarray(each, np.float32)
+        for each in (embedding.vectors, embedding.context, embedding.bias)
+    )
+    assert vectors is not None
     if decoder == "dot" or context is None:
-        return Factors(*[np.ascontiguousarray(vectors, np.float32)] * 2)
-    left, right = [vectors, context], [context, vectors]
-    if directed:
-        left, right = [2 * vectors], [context]
+        return Factors.of(Term(vectors, vectors))
+    both_ways = [Term(vectors, context, 0.5), Term(context, vectors, 0.5)]
+    terms = [Term(vectors, context)] if directed else both_ways
     if decoder == "biased" and bias is not None:
         ones = np.ones_like(bias)
-        left, right = [*left, 2 * bias, 2 * ones], [*right, ones, bias]
-    factors = [np.ascontiguousarray(np.hstack(side, dtype=np.float32)) for side in (left, right)]
-    factors[0] /= 2
-    return Factors(*factors)
+        terms += [Term(bias, ones), Term(ones, bias)]
+    if len(vectors) > EXHAUSTIVE_NODES:
+        return Factors.of(*terms)
+    # One wide product is quicker than several, and a small graph has room for the copies.
+    left = np.hstack([term.weight * term.left for term in terms])
+    return Factors.of(Term(left, np.hstack([term.right for term in terms])))
 
 
 @numba.njit(cache=True, nogil=True)
 def pair_scores(left: Array, right: Array, pairs: Array) -> Array:
-    scores = np.empty(len(pairs))
+    scores, width = np.empty(len(pairs)), right.shape[1]
     for row in range(len(pairs)):
-        scores[row] = inner(left[pairs[row, 0]], right[pairs[row, 1]])
+        soon = np.int64(pairs[min(row + AHEAD, len(pairs) - 1), 1]) * width
+        for lane in range(0, width, LANES):
+            prefetch(right, soon + lane)
+        scores[row] = _inner(left[pairs[row, 0]], right[pairs[row, 1]])
     return scores
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _inner(left: Array, right: Array) -> float:
+    total = np.float32(0)
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return float(total)

@@ -20,7 +20,7 @@ from runners.graphs.graph import Graph
 from runners.parallel import side_by_side, slices
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions, node_columns
-from runners.tasks.link_ranking import EXHAUSTIVE_NODES, Candidates, best_new_links
+from runners.tasks.link_ranking import Candidates, best_new_links
 from runners.tasks.link_scores import formula, link_scorer
 from runners.tasks.training_graph import DUE, TrainingGraph
 from runners.wording import counted
@@ -243,16 +243,17 @@ class LinkPredictor(OneGraphPredictor):
                 f"No links are predicted for {counted(blank, 'node')} ({blank / graph.nodes:.0%}), "
                 "for which the model has no evidence."
             )
-        if graph.nodes > EXHAUSTIVE_NODES and embedding.link_scores is None:
+        if candidates.searches(scorer):
             notes.append("Links are scored and predicted among each node's nearby nodes and hubs.")
         return Predictions(ids, vectors, tables, notes, best[1][:, 0])
 
 
 def _link_rows(data: NodeDataset, targets: Array, scores: Array) -> Columns:
     """From `best_new_links`. A link that scores exactly 0 is a blind guess, and is not listed."""
-    nodes, places = np.nonzero(listed := (targets >= 0) & (scores != 0))
-    return node_columns(data, nodes) | {
-        "target": data.node_ids[targets[nodes, places]],
-        "rank": listed.cumsum(axis=1, dtype=np.int32)[nodes, places],
-        "score": scores[nodes, places],
+    listed = (targets >= 0) & (scores != 0)
+    counts = listed.sum(axis=1)
+    return {key: column.repeat(counts) for key, column in node_columns(data).items()} | {
+        "target": data.node_ids[targets[listed]],
+        "rank": listed.cumsum(axis=1, dtype=np.int32)[listed],
+        "score": scores[listed],
     }

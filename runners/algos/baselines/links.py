@@ -3,8 +3,10 @@
 Each score also compares pairs that start at different nodes. Only the last three follow arcs.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import block_array
@@ -18,7 +20,9 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
+from runners.algos.link_search import product_scores, search_arcs
 from runners.arrays import Array, Params
+from runners.graphs.graph import Graph
 
 
 @dataclass
@@ -36,25 +40,57 @@ class WalkSums(NodeModel):
     route: str = "edges"
 
     def embed_nodes(self, data: NodeData) -> Embedding:
-        from runners.algos.kernels.walk_sums import walk_sums
+        from runners.algos.kernels.walk_sums import searched_sums, walk_sums
 
         graph = data.graph
-        matrix = graph.adjacency if self.route == "edges" else graph.outgoing
-        if self.route == "zigzag":  # each node stands once as a source, and once as a target
-            matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
-        degrees = np.maximum(np.diff(matrix.indptr), 1).astype("f")
+        route = _routes.setdefault(graph, {}).get(self.route) or _Route.of(graph, self.route)
+        _routes[graph][self.route] = route
+        degrees = np.maximum(np.diff(route.indptr), 1).astype("f")
         factors = 1 / np.log(degrees.clip(2)) if self.power is None else degrees**-self.power
         steps = np.array(self.per_step, float)
-        ends = degrees**-self.end_power
+        ends, first = degrees**-self.end_power, len(degrees) - graph.nodes
 
         def rows(nodes: Array) -> Array:
-            scores = walk_sums(matrix.indptr, matrix.indices, factors, steps, nodes)
+            scores = walk_sums(route.indptr, route.indices, factors, steps, nodes)
             if self.end_power:
                 scores *= ends
                 scores *= ends[nodes, None]
-            return np.ascontiguousarray(scores[:, -graph.nodes :])
+            return np.ascontiguousarray(scores[:, first:])
 
-        return Embedding(link_scores=LinkScores(rows, slow=len(steps) > 2))
+        def search(nodes: Array) -> tuple[Array, Array, Array]:
+            walks = route.indptr, route.popular_first, factors, steps
+            bounds, targets, scores = searched_sums(*walks, nodes, route.arcs, first)
+            if self.end_power:
+                scores *= ends[first:].take(targets)
+                scores *= ends[nodes].repeat(np.diff(bounds))
+            return bounds, targets, scores
+
+        return Embedding(link_scores=LinkScores(rows, len(steps) > 2, search, thread_safe=True))
+
+
+@dataclass
+class _Route:
+    """The CSR matrix that walks follow. A step of a search crosses at most `arcs` of its entries."""
+
+    indptr: Array
+    indices: Array
+    arcs: int
+
+    @classmethod
+    def of(cls, graph: Graph, name: str) -> "_Route":
+        matrix = graph.adjacency if name == "edges" else graph.outgoing
+        if name == "zigzag":  # each node stands once as a source, and once as a target
+            matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
+        return cls(matrix.indptr, matrix.indices, search_arcs(graph.nodes))
+
+    @cached_property
+    def popular_first(self) -> Array:
+        from runners.algos.kernels.walk_sums import popular_first
+
+        return popular_first(self.indptr, self.indices, self.arcs)
+
+
+_routes: WeakKeyDictionary[Graph, dict[str, _Route]] = WeakKeyDictionary()
 
 
 class SharedNeighbours(NodeModel):
@@ -71,7 +107,13 @@ class SharedNeighbours(NodeModel):
             scores[places, targets] = counts / (degrees[nodes[places]] + degrees[targets] - counts)
             return scores
 
-        return Embedding(link_scores=LinkScores(rows))
+        def search(nodes: Array) -> tuple[Array, Array, Array]:
+            assert common.search is not None
+            bounds, targets, counts = common.search(nodes)
+            both = degrees[nodes].repeat(np.diff(bounds)) + degrees.take(targets)
+            return bounds, targets, counts / (both.astype(np.float32) - counts)
+
+        return Embedding(link_scores=replace(common, rows=rows, search=search))
 
 
 @dataclass
@@ -85,13 +127,14 @@ class ScaledDegrees(NodeModel):
         matrix = data.graph.outgoing if self.arcs else data.graph.adjacency
         degrees = np.bincount(matrix.indices, minlength=data.graph.nodes).astype(np.float32)
         scaled = self.factor * np.maximum(np.diff(matrix.indptr), self.arcs).astype(np.float32)
-        return Embedding(link_scores=LinkScores(lambda nodes: scaled[nodes, None] * degrees))
+        return Embedding(link_scores=product_scores(scaled, degrees, data.graph.sides))
 
 
 class _LinkHeuristic(NodeAlgorithm):
     tasks = ("link_prediction",)
     signals: ClassVar[tuple[str, ...]] = ("paths",)
     positional = needs_symmetry = True
+    method_version = 2
 
 
 class DegreeProduct(_LinkHeuristic):
@@ -139,7 +182,7 @@ class Jaccard(_LinkHeuristic):
 class PathsOfLengthThree(_LinkHeuristic):
     """Kovács et al. (Nature Communications, 2019), whose `power` is 0.5 and `end_power` 0."""
 
-    method_version = 2
+    method_version = 3
 
     def check(self, params: Params) -> None:
         for name in ("power", "end_power"):
