@@ -10,7 +10,7 @@ from runners.arrays import Array
 # Up to this size every pair is scored. That takes quadratic time, so a larger graph is searched.
 EXHAUSTIVE_NODES = 20_000
 # The edges that one step of a search may cross: for all nodes together, and for one of them.
-ALL_ARCS, LEAST_ARCS, MOST_ARCS = 2_000_000_000, 2000, 20_000
+ALL_ARCS, LEAST_ARCS, MOST_ARCS = 3_000_000_000, 3000, 30_000
 POPULAR_NODES = 500
 
 

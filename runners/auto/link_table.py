@@ -21,7 +21,7 @@ from runners.tasks.node_problem import checked_fit, node_algorithm, replayed
 ROLES = [0, 1, 5]  # of `node_roles`: the degree, the clustering and the neighbours' degree
 ARC_ROLES = [13, 14, 15, 16]  # the out- and in-degree, and their shares of the degree
 HALF_LIVES = (0.03, 0.2)  # as shares of the edges, in the order of their times
-ARCS_PER_WALK = 100
+ARCS_PER_WALK = 150  # vectors propose from fewer walks where the other searches are narrower
 PIECE_ROWS = 20_000
 
 

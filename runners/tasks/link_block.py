@@ -5,8 +5,12 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+from runners.algos.kernels.draws import random_bits
 from runners.algos.kernels.node_sets import EMPTY, hash_table, in_row, slot_of
 from runners.arrays import Array
+
+LOW_BITS, SHUFFLE = 2**32 - 1, 0x5BD1E995
+UNSHUFFLE = pow(SHUFFLE, -1, 2**32)
 
 
 class Rules(NamedTuple):
@@ -38,9 +42,13 @@ class Block(NamedTuple):
         bounds = np.arange(len(queries) + 1) * scores.shape[1]
         return cls(queries, bounds, np.empty(0, np.int32), scores.ravel())
 
+    @property
+    def sparse(self) -> bool:
+        return len(self.targets) == len(self.scores)
+
     def at(self, places: Array, targets: Array) -> Array:
         """The scores of the links from `queries[places]`, or 0 without one. `places` are sorted."""
-        if len(self.targets) < len(self.scores):
+        if not self.sparse:
             return self.scores[self.bounds[places] + targets]
         return _look_up(*self[1:], np.searchsorted(places, np.arange(len(self.bounds))), targets)
 
@@ -87,31 +95,77 @@ def close(rules: Rules, block: Block) -> None:
 
 
 @numba.njit(cache=True, nogil=True)
-def best_links(rules: Rules, block: Block, count: int, tie_breaks: Array) -> tuple[Array, Array]:
-    """The targets and scores of each query's best open links. −1 fills a row that runs out."""
+def best_of_dense(scores: Array, count: int, tie_breaks: Array) -> tuple[Array, Array]:
+    """The columns and values of each row's highest `scores`. −1 fills a row that runs out."""
+    best = np.full((len(scores), count), -1, np.int32)
+    best_scores = np.full(best.shape, -np.inf, np.float32)
+    for row in range(len(scores)):
+        kept, values = best[row], best_scores[row]
+        for target, score in enumerate(scores[row]):
+            if score < values[-1] or score == -np.inf:
+                continue
+            place = count
+            while place and (score, tie_breaks[target]) > (
+                values[place - 1],
+                tie_breaks[kept[place - 1]],
+            ):
+                if place < count:
+                    kept[place], values[place] = kept[place - 1], values[place - 1]
+                place -= 1
+            if place < count:
+                kept[place], values[place] = target, score
+    return best, best_scores
+
+
+@numba.njit(cache=True, nogil=True)
+def best_of_sparse(rules: Rules, block: Block, count: int, seed: int) -> tuple[Array, Array]:
+    """Like `best_of_dense`, of the open links. Each row is sorted only as far as it is read.
+
+    A link is one integer: its score's bits, and then its target, shuffled to break ties.
+    """
     (indptr, indices, sides, allowed), (queries, bounds, targets, scores) = rules, block
     best = np.full((len(queries), count), -1, np.int32)
-    best_scores = np.full(best.shape, -np.inf, np.float32)
-    sparse, ties = len(targets) == len(scores), np.zeros(count, np.int32)
+    best_bits = np.full(best.shape, -np.inf, np.float32).view(np.int32)
+    room = np.diff(bounds).max() + 1
+    keys, stops = np.empty(room, np.int64), np.empty(room, np.int64)
+    bits = scores.view(np.int32)
     for row, node in enumerate(queries):
-        kept, values, mask, size = best[row], best_scores[row], allowed[sides[node]], 0
-        least = np.float32(-np.inf)
-        for column, score in enumerate(scores[bounds[row] : bounds[row + 1]]):
-            if not score >= least or score == -np.inf or (sparse and not score):
-                continue
-            target = targets[bounds[row] + column] if sparse else column
-            tie = tie_breaks[target]
-            if score == least and tie < ties[-1]:
-                continue
-            if not is_open(indptr, indices, mask, node, target):
-                continue
-            place, size = min(size, count - 1), size + 1
-            while place and (
-                (score > values[place - 1]) | (score == values[place - 1]) & (tie > ties[place - 1])
-            ):
-                kept[place], values[place] = kept[place - 1], values[place - 1]
-                ties[place] = ties[place - 1]
-                place -= 1
-            kept[place], values[place], ties[place] = target, score, tie
-            least = values[-1]
-    return best, best_scores
+        size, salt = 0, np.int64(random_bits(seed, node) >> np.uint64(32))
+        for entry in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
+            tie = (targets[entry] ^ salt) * SHUFFLE & LOW_BITS
+            keys[np.uint64(size)] = _ordered(bits[entry]) << 32 | tie
+            size += (scores[entry] != 0) & (scores[entry] > -np.inf)
+        mask, found, depth, stops[0] = allowed[sides[node]], 0, 0, size
+        for place in range(size):
+            while stops[depth] > place:
+                stops[depth + 1] = _partition(keys, place, stops[depth], 4 * count)
+                depth += 1
+            depth -= 1
+            target = (keys[place] & LOW_BITS) * UNSHUFFLE & LOW_BITS ^ salt
+            if is_open(indptr, indices, mask, node, target):
+                best[row, found], best_bits[row, found] = target, _ordered(keys[place] >> 32)
+                if (found := found + 1) == count:
+                    break
+    return best, best_bits.view(np.float32)
+
+
+@numba.njit(inline="always")
+def _ordered(bits: int) -> int:
+    """From a float32's bits to an integer that sorts as it does, or back."""
+    return int(np.int64(bits) ^ (np.int64(bits) >> 31 & 0x7FFFFFFF))
+
+
+@numba.njit(inline="always")
+def _partition(keys: Array, start: int, stop: int, stride: int) -> int:
+    """Put a pivot in its place, behind the greater keys, of which there are about `stride`."""
+    chosen = (start + stop) // 2
+    for place in range(start + stride, stop, stride):
+        chosen = place if keys[place] > keys[chosen] else chosen
+    pivot, keys[chosen] = keys[chosen], keys[stop - 1]
+    end = np.uint64(start)
+    for other in range(np.uint64(start), np.uint64(stop - 1)):
+        key = keys[other]
+        keys[other], keys[end] = keys[end], key
+        end += np.uint64(key > pivot)
+    keys[stop - 1], keys[end] = keys[end], pivot
+    return int(np.int64(end))

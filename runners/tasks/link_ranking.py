@@ -16,7 +16,7 @@ from runners.algos.link_search import EXHAUSTIVE_NODES, leading
 from runners.arrays import Array, random_stream
 from runners.graphs.graph import Graph
 from runners.parallel import side_by_side
-from runners.tasks.link_block import Block, Rules, best_links, close, is_open
+from runners.tasks.link_block import Block, Rules, best_of_dense, best_of_sparse, close, is_open
 
 # On a large graph, vectors score the nodes on short random walks from each node, and the hubs.
 WALKS, STEPS, HUBS = 200, 3, 64
@@ -48,14 +48,15 @@ class Candidates:
         """As many at a time as there is room for in the rows of each scorer."""
         size = int(np.clip(BLOCK_CELLS // self.graph.nodes, 1, BLOCK_ROWS))
         size = SEARCH_ROWS if self.searches(*scorers) else size
-        return np.split(queries, range(size, len(queries), size))
+        return [queries[start : start + size] for start in range(0, len(queries), size)]
 
     def scored(self, queries: Array, scorer: LinkScores) -> Block:
         """One batch. Some of its links may not be open."""
         if not self.searches(scorer):
             return Block.dense(queries, scorer.rows(queries))
         if scorer.search:
-            return Block(queries, *scorer.search(queries))
+            bounds, targets, scores = scorer.search(queries)
+            return Block(queries, bounds, targets, np.ascontiguousarray(scores, np.float32))
         assert scorer.pairs
         adjacency = self.graph.adjacency
         walks = adjacency.indptr, adjacency.indices, self.walks, self.seed
@@ -64,16 +65,24 @@ class Candidates:
         return Block(queries, bounds, targets, scorer.pairs(pairs).astype(np.float32))
 
     def closed(self, block: Block) -> Block:
+        """Changes `block`, so that a link which is not open scores −inf."""
         close(self._rules, block)
         return block
 
     def best(self, block: Block, count: int) -> tuple[Array, Array]:
-        """Equal scores are in a random order, as a score assumes, and not in that of the ids."""
-        return best_links(self._rules, block, min(count, self.graph.nodes), self._tie_breaks)
+        """The targets and scores of each query's best open links.
+
+        Equal scores are in a random order, as a score assumes, and not in the order of the ids.
+        """
+        count = min(count, self.graph.nodes)
+        if block.sparse:
+            return best_of_sparse(self._rules, block, count, self.seed)
+        scores = self.closed(block).scores.reshape(len(block.queries), -1)
+        return best_of_dense(scores, count, self._tie_breaks)
 
     @cached_property
     def _tie_breaks(self) -> Array:
-        return random_stream(self.seed, "tied links").permutation(self.graph.nodes).astype(np.int32)
+        return random_stream(self.seed, "tied links").permutation(self.graph.nodes)
 
     @cached_property
     def _rules(self) -> Rules:

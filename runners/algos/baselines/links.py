@@ -70,7 +70,7 @@ class WalkSums(NodeModel):
 
 @dataclass
 class _Route:
-    """The CSR matrix that walks follow. A step of a search crosses at most `arcs` of its entries."""
+    """The CSR matrix that walks follow. A step of a search crosses at most `arcs` entries."""
 
     indptr: Array
     indices: Array

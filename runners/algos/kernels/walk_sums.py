@@ -10,8 +10,8 @@ from runners.arrays import Array
 # After three steps, mass that is spread more thinly than this over a node's edges goes no
 # further. That bounds a step's work on a large graph, as in Andersen, Chung and Lang's push.
 EXACT_STEPS, MIN_MASS = 3, 1e-5
-# In a search, each later step gets this part of the edges, and one node at most this part of a step.
-LATE_PART, HUB_PART = 4, 4
+# In a search, a later step crosses an eighth as many edges, and a hub a quarter of a step's.
+LATE_PART, HUB_PART = 8, 4
 ROW_COST = 4  # finding a node's edges takes as long as crossing so many
 LEVELS = 1024  # of a positive float32 by its leading bits, four to each power of two
 AHEAD = 8
