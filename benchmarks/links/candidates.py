@@ -38,9 +38,9 @@ def rows(edges: str) -> Iterator[list[str]]:
         fitted = time.process_time()
         score(problem, embedding)
         scored = time.process_time()
-        left, right = factors = link_scorer(embedding, problem.validate(embedding)[1], False)
+        factors = link_scorer(embedding, problem.validate(embedding)[1], False)
         searched = test.score(factors).value
-        every = test.score(LinkScores(lambda nodes: left[nodes] @ right.T)).value  # noqa: B023
+        every = test.score(LinkScores(factors.rows)).value
         seconds = f"{fitted - start:.1f}", f"{scored - fitted:.1f}"
         yield [name, f"{searched:.4f}", f"{every:.4f}", f"{searched / every:.1%}", *seconds]
 

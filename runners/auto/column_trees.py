@@ -25,13 +25,15 @@ class ColumnTrees:
             lines = (line.partition("=") for line in tree.splitlines())
             fields = {name: values.split() for name, _, values in lines}
             # A tree that is one leaf becomes a split with that leaf on both sides.
-            inputs = columns[np.array(fields["split_feature"] or [0], int)]
+            inputs = columns[np.array(fields["split_feature"] or ["0"], int)]
             children = np.array(
-                [fields[f"{side}_child"] or [-1] for side in ("left", "right")], int
+                [fields[f"{side}_child"] or ["-1"] for side in ("left", "right")], int
             )
             leaves = np.array(fields["leaf_value"], float)[(~children).clip(0)] * (children < 0)
             splits.append(np.column_stack([inputs, *children.clip(0)]))
-            numbers.append(np.column_stack([np.array(fields["threshold"] or [0], float), *leaves]))
+            numbers.append(
+                np.column_stack([np.array(fields["threshold"] or ["0"], float), *leaves])
+            )
             sizes.append(len(inputs))
         self._parts = np.cumsum(sizes), np.vstack(splits), np.vstack(numbers)
         self._small = max(sizes) < MAX_LEAVES

@@ -82,7 +82,8 @@ class LinkTable:
 
     def of(self, nodes: Array) -> tuple[Array, Array, Array]:
         """For each proposed link: its place in `nodes`, its target, and its row of the table."""
-        blocks, proposed = {}, [np.zeros(0, np.int64)]
+        blocks: dict[int, Block] = {}
+        proposed = [np.zeros(0, np.int64)]
         # No scorer knows what is in fashion.
         proposers = self._scorers + [(scorer, True) for scorer in self._lately]
         for number, (scorer, proposes) in enumerate(proposers):

@@ -21,6 +21,7 @@ from runners.algos.base import (
     require_whole,
 )
 from runners.algos.function import thread_safe
+from runners.algos.link_search import EXHAUSTIVE_NODES
 from runners.algos.model import State
 from runners.algos.trees import BoostedTrees
 from runners.arrays import Array, Params, random_stream
@@ -35,6 +36,7 @@ from runners.tasks.held_out_links import draw_queries
 HIDDEN_SHARE = 1 / 7
 MAX_QUERIES = 4000
 MAX_ROWS = 150_000  # beyond this, candidates that are no edge are sampled
+TABLE_SECONDS = 3e-6  # for each edge, to set up both tables. Most of it is for the nodes' roles.
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,8 @@ class LinkRanker(NodeAlgorithm):
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
         fits = (m.algorithm.work(m.start.params, nodes, edges) for m in self.members if m.built_in)
-        return 2 * sum(fits) + 0.02 * params["trees"]
+        tables = TABLE_SECONDS * edges * (nodes > EXHAUSTIVE_NODES)
+        return 2 * sum(fits) + 0.02 * params["trees"] + tables
 
     def warm_up(self) -> None:
         for member in self.members:

@@ -42,6 +42,16 @@ class Block(NamedTuple):
         bounds = np.arange(len(queries) + 1) * scores.shape[1]
         return cls(queries, bounds, np.empty(0, np.int32), scores.ravel())
 
+    @classmethod
+    def searched(cls, queries: Array, rows: tuple[Array, Array, Array], nodes: int) -> "Block":
+        """From a `LinkScores.search`, which may be a user's. The loops below check no bounds."""
+        bounds, targets, scores = rows
+        whole = len(bounds) == len(queries) + 1 and len(targets) == len(scores) == bounds[-1]
+        inside = 0 <= targets.min(initial=0) <= targets.max(initial=0) < nodes
+        if not (whole and inside and np.diff(bounds, prepend=0).min() >= 0):
+            raise ValueError("LinkScores.search must give a CSR row of nodes for each node asked")
+        return cls(queries, bounds, targets, np.ascontiguousarray(scores, np.float32))
+
     @property
     def sparse(self) -> bool:
         return len(self.targets) == len(self.scores)

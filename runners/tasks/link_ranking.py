@@ -55,8 +55,7 @@ class Candidates:
         if not self.searches(scorer):
             return Block.dense(queries, scorer.rows(queries))
         if scorer.search:
-            bounds, targets, scores = scorer.search(queries)
-            return Block(queries, bounds, targets, np.ascontiguousarray(scores, np.float32))
+            return Block.searched(queries, scorer.search(queries), self.graph.nodes)
         assert scorer.pairs
         adjacency = self.graph.adjacency
         walks = adjacency.indptr, adjacency.indices, self.walks, self.seed

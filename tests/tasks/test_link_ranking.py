@@ -13,7 +13,10 @@ from benchmarks.scoring import score
 from runners.algos.base import Embedding
 from runners.graphs.graph import symmetric_adjacency
 from runners.tasks import held_out_links, link_ranking
-from runners.tasks.link_ranking import Block, Candidates, Factors, best_new_links, ranking_score
+from runners.tasks.link_block import Block
+from runners.tasks.link_metrics import query_scores
+from runners.tasks.link_ranking import Candidates, best_new_links
+from runners.tasks.link_scores import Factors, Term
 from tests.networks import dataset_of, graph_of
 
 ONE_SIDED = graph_of(nx.powerlaw_cluster_graph(500, 2, 0.4, seed=0))
@@ -28,6 +31,10 @@ def prepare(graph, metric="recall@10"):
 def vectors_for(graph):
     random = np.random.default_rng(0).normal(size=(graph.nodes, 8))
     return (random + graph.adjacency @ random).astype(np.float32)
+
+
+def dot(vectors):
+    return Factors.of(Term(vectors, vectors))
 
 
 def open_scores(graph, vectors, known_pairs, eligible):
@@ -69,15 +76,15 @@ def test_ties_count_as_the_mean_over_all_their_orders(seed):
     expected = {f"recall@{k}": hits[:, :k].sum(axis=1).mean() / len(wanted) for k in (1, 2, 4, 9)}
     expected["mrr"] = np.mean(1 / (1 + hits.argmax(axis=1)))
     hidden = symmetric_adjacency(7, np.column_stack([wanted, np.full(len(wanted), 6)]))
-    block = Block(np.array([6]), np.arange(6)[None], scores[None].astype(np.float32))
+    block = Block(np.array([6]), np.array([0, 6]), np.arange(6, dtype="i"), scores.astype("f"))
     for metric, value in expected.items():
-        assert ranking_score(metric, hidden, [block]).value == pytest.approx(value)
+        assert query_scores(metric, hidden, block) == pytest.approx([value])
 
 
 @every_graph
 def test_new_links_equal_the_top_of_the_dense_matrix(graph):
     vectors, linked = vectors_for(graph), graph.degrees > 0
-    targets, _ = best_new_links(Candidates(graph, graph, linked, 0), Factors(vectors, vectors), 5)
+    targets, _ = best_new_links(Candidates(graph, graph, linked, 0), dot(vectors), 5)
     scores = open_scores(graph, vectors, graph.edge_list()[0], linked)
     assert np.array_equal(targets[linked], np.argsort(-scores, axis=1)[linked, :5])
 
@@ -85,7 +92,7 @@ def test_new_links_equal_the_top_of_the_dense_matrix(graph):
 def test_tied_links_are_exported_in_a_random_order():
     ones = np.ones((500, 1), np.float32)
     candidates = Candidates(ONE_SIDED, ONE_SIDED, np.ones(500, bool), 0)
-    assert 150 < best_new_links(candidates, Factors(ones, ones), 30)[0].mean() < 350
+    assert 150 < best_new_links(candidates, dot(ones), 30)[0].mean() < 350
 
 
 @every_graph
@@ -98,10 +105,10 @@ def test_the_score_is_that_of_the_links_that_would_be_exported(
     val, vectors = prepare(graph).hidden.val, vectors_for(graph)
     training = val.candidates.graph
     exporting = Candidates(training, training, training.degrees > 0, 0)
-    targets, scores = best_new_links(exporting, Factors(vectors, vectors), 10)
+    targets, scores = best_new_links(exporting, dot(vectors), 10)
     hidden = nx.Graph(val.edges.tolist())
     recalls = [np.isin(list(hidden[node]), targets[node]).mean() for node in val.queries.tolist()]
-    assert len(recalls) == 50 and 0 < val.score(Factors(vectors, vectors)).value == pytest.approx(
+    assert len(recalls) == 50 and 0 < val.score(dot(vectors)).value == pytest.approx(
         np.mean(recalls)
     )
 

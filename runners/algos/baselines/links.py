@@ -20,9 +20,11 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.link_search import product_scores, search_arcs
+from runners.algos.link_search import EXHAUSTIVE_NODES, product_scores, search_arcs
 from runners.arrays import Array, Params
 from runners.graphs.graph import Graph
+
+TRIAL_SEARCHES = 6000  # a trial scores 4,000 nodes, and each takes half as long again as its search
 
 
 @dataclass
@@ -43,8 +45,7 @@ class WalkSums(NodeModel):
         from runners.algos.kernels.walk_sums import searched_sums, walk_sums
 
         graph = data.graph
-        route = _routes.setdefault(graph, {}).get(self.route) or _Route.of(graph, self.route)
-        _routes[graph][self.route] = route
+        route = _Route.of(graph, self.route)
         degrees = np.maximum(np.diff(route.indptr), 1).astype("f")
         factors = 1 / np.log(degrees.clip(2)) if self.power is None else degrees**-self.power
         steps = np.array(self.per_step, float)
@@ -78,10 +79,13 @@ class _Route:
 
     @classmethod
     def of(cls, graph: Graph, name: str) -> "_Route":
-        matrix = graph.adjacency if name == "edges" else graph.outgoing
-        if name == "zigzag":  # each node stands once as a source, and once as a target
-            matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
-        return cls(matrix.indptr, matrix.indices, search_arcs(graph.nodes))
+        """All scorers of a graph share it."""
+        if name not in (known := _routes.setdefault(graph, {})):
+            matrix = graph.adjacency if name == "edges" else graph.outgoing
+            if name == "zigzag":  # each node stands once as a source, and once as a target
+                matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
+            known[name] = cls(matrix.indptr, matrix.indices, search_arcs(graph.nodes))
+        return known[name]
 
     @cached_property
     def popular_first(self) -> Array:
@@ -136,6 +140,23 @@ class _LinkHeuristic(NodeAlgorithm):
     positional = needs_symmetry = True
     method_version = 2
 
+    def steps(self, params: Params) -> int:
+        """Of its longest walks."""
+        return 2
+
+    def seconds_per_node(self, params: Params, nodes: int) -> float:
+        """To search a large graph for one node's links. Two steps seldom use all their arcs."""
+        later = self.steps(params) - 3
+        return 1e-5 + (later >= 0) * (2.5e-5 + 4.5e-9 * search_arcs(nodes)) * (1 + later / 8)
+
+    def work(self, params: Params, nodes: int, edges: int) -> float:
+        if nodes <= EXHAUSTIVE_NODES:
+            return self.exhaustive_work(params, nodes, edges)
+        return 3e-8 * edges + TRIAL_SEARCHES * self.seconds_per_node(params, nodes)
+
+    def exhaustive_work(self, params: Params, nodes: int, edges: int) -> float:
+        return super().work(params, nodes, edges)
+
 
 class DegreeProduct(_LinkHeuristic):
     signals = ("role",)
@@ -188,7 +209,10 @@ class PathsOfLengthThree(_LinkHeuristic):
         for name in ("power", "end_power"):
             require_between(params, name, 0, 4)
 
-    def work(self, params: Params, nodes: int, edges: int) -> float:
+    def steps(self, params: Params) -> int:
+        return 3
+
+    def exhaustive_work(self, params: Params, nodes: int, edges: int) -> float:
         return 0.05 + 5e-6 * edges
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
@@ -201,7 +225,10 @@ class PersonalisedPageRank(_LinkHeuristic):
         require_between(params, "restart", 1e-6, 1)
         require_whole(params, "steps", least=2)
 
-    def work(self, params: Params, nodes: int, edges: int) -> float:
+    def steps(self, params: Params) -> int:
+        return int(params["steps"])
+
+    def exhaustive_work(self, params: Params, nodes: int, edges: int) -> float:
         return 0.05 + 2e-6 * params["steps"] * min(edges, 500_000)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
