@@ -10,10 +10,10 @@ import pytest
 from scipy.sparse import csr_array
 
 from benchmarks.defaults import LinkPrediction
-from runners.algos import link_search
 from runners.algos.base import Candidate, Embedding, LinkScores, NodeAlgorithm, NodeData, NodeModel
 from runners.algos.baselines import links
 from runners.algos.feature_similarity import FeatureSimilarity
+from runners.algos.kernels import link_search
 from runners.algos.spectral import LowRank
 from runners.arrays import digest
 from runners.auto.final import Evidence, Finalist, LinkFinal

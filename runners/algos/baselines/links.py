@@ -20,7 +20,7 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.link_search import EXHAUSTIVE_NODES, product_scores, search_arcs
+from runners.algos.kernels.link_search import EXHAUSTIVE_NODES, product_scores, search_arcs
 from runners.arrays import Array, Params
 from runners.graphs.graph import Graph
 
