@@ -18,7 +18,7 @@ from runners.auto.members import Member
 from runners.auto.ranker import LinkRanker, RankerModel
 from runners.graphs.structure import node_roles
 from runners.parallel import side_by_side, together
-from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores, T
+from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores, T, may_overlap
 from runners.tasks.class_problem import ClassEvaluation, ClassProblem, Outputs
 from runners.tasks.classification import NodeClassificationProblem
 from runners.tasks.decision import Decision, fit_decision
@@ -137,8 +137,8 @@ class ClassFinal(Final):
         return replace(problem.val_score(self.val), test=problem.test_score(self.val, self.test))
 
     def refits(self, refit: Callable[[Finalist], T]) -> list[T]:
-        safe = self.problem.may_overlap(*(each.member.algorithm for each in self.finalists))
-        return side_by_side(refit, self.finalists, safe)
+        algorithms = (each.member.algorithm for each in self.finalists)
+        return side_by_side(refit, self.finalists, may_overlap(self.problem.profile, *algorithms))
 
     def _cross_fitted(self, views: Array, context: Array | None) -> Outputs:
         """Each item's logits come from a combiner that has not seen its label."""

@@ -31,6 +31,7 @@ from runners.auto.members import Member
 from runners.errors import InputError
 from runners.graphs.graph import entries
 from runners.parallel import side_by_side, streamed, together
+from runners.tasks.base import may_overlap
 from runners.tasks.held_out_links import draw_queries
 
 HIDDEN_SHARE = 1 / 7
@@ -102,7 +103,7 @@ class LinkRanker(NodeAlgorithm):
 
 
 def _fitted(members: Sequence[Member], data: NodeData, seed: int, threads: int) -> list[Scorer]:
-    safe = all(thread_safe(member.algorithm) for member in members)
+    safe = may_overlap(data.graph, *(member.algorithm for member in members))
     return side_by_side(lambda member: Scorer.fit(member, data, seed, threads), members, safe)
 
 

@@ -15,7 +15,7 @@ from runners.errors import InputError
 from runners.parallel import side_by_side, together, using_cores
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.result import AutoSummary, Best
-from runners.tasks.base import Problem, Scores
+from runners.tasks.base import Problem, Scores, may_overlap
 from runners.tasks.export import Columns, Predictions, write_table
 from runners.tasks.metrics import BINARY_METRICS
 from runners.tasks.predictors import OneGraphPredictor, Predictor
@@ -38,7 +38,7 @@ def run_single(loop: TrialLoop) -> Conclusion:
     given = study.task.name, study.seed, study.algorithm, study.problem
     scored = cache(partial(score_baselines, *given))
     # While workers run the trials, this process has time for the baselines.
-    if loop.budget.threads > 1 and study.problem.may_overlap() and not loop.pool.inline:
+    if loop.budget.threads > 1 and may_overlap(study.problem.profile) and not loop.pool.inline:
         with using_cores(lambda: 2):
             together(loop.run, scored)
     else:
@@ -69,7 +69,7 @@ def score_baselines(task: str, seed: int, algorithm: Algorithm, problem: Problem
         return problem.best_of(candidates, seed, 1).scores, time.monotonic() - start
 
     named = baselines_for(problem.dataset, task, problem.metric not in BINARY_METRICS)
-    found = side_by_side(scored, named.values(), problem.may_overlap())
+    found = side_by_side(scored, named.values(), may_overlap(problem.profile))
     return dict(zip(named, found, strict=True))
 
 

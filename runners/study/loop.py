@@ -14,7 +14,7 @@ from runners.algos.device import on_gpu
 from runners.arrays import Params
 from runners.graphs.profile import FULL, Profile
 from runners.study.store import RunFolder
-from runners.tasks.base import Fold, Scores
+from runners.tasks.base import Fold, Scores, fit_bytes
 from runners.trial import Trial
 from runners.tuners.base import Observation, Proposal, Search
 from runners.tuners.space import Space
@@ -103,7 +103,7 @@ class TrialLoop:
     @property
     def workers(self) -> int:
         """As many as there are cores, if the memory holds a full trial for each."""
-        each = WORKER_BYTES + self.study.problem.fit_bytes
+        each = WORKER_BYTES + fit_bytes(self.graphs[FULL])
         return int(np.clip(psutil.virtual_memory().available // each, 1, self.budget.threads))
 
     @property

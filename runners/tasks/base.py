@@ -13,6 +13,7 @@ from runners.algos.function import thread_safe
 from runners.arrays import Array
 from runners.errors import InputError, whole_number
 from runners.graphs.dataset import Dataset, GraphCollection
+from runners.graphs.graph import Graph
 from runners.graphs.profile import Profile, SubgraphRequest
 from runners.graphs.readers.splits import SplitSource
 from runners.tasks.export import Columns, Predictions
@@ -25,6 +26,16 @@ DEFAULT_FOLDS, MAX_FOLDS = 5, 20
 MIN_VALIDATION, MIN_FOR_COMBINER = 50, 5000
 FOLDED_SIZE = 10_000_000  # nodes and edges, times the folds, that a combiner is worth
 NODE_BYTES, EDGE_BYTES, MAX_OVERLAPPING = 3000, 100, 2e9
+
+
+def fit_bytes(graph: Graph | Profile) -> int:
+    """About the most memory that one fit takes."""
+    return NODE_BYTES * graph.nodes + EDGE_BYTES * graph.edges
+
+
+def may_overlap(graph: Graph | Profile, *algorithms: Algorithm) -> bool:
+    """Whether their fits may run side by side. On a large graph, each fills the cores alone."""
+    return fit_bytes(graph) < MAX_OVERLAPPING and all(map(thread_safe, algorithms))
 
 
 @dataclass(frozen=True)
@@ -146,15 +157,6 @@ class Problem(Fold[F]):
         self, candidate: Candidate, seed: int, threads: int, top_links: int
     ) -> tuple[Predictor, Predictions]:
         """The model that a study hands back, and its predictions for the data set."""
-
-    @property
-    def fit_bytes(self) -> int:
-        """About the most memory that one fit takes."""
-        return NODE_BYTES * self.profile.nodes + EDGE_BYTES * self.profile.edges
-
-    def may_overlap(self, *algorithms: Algorithm) -> bool:
-        """Whether their fits may run side by side. On a large graph, each fills the cores alone."""
-        return self.fit_bytes < MAX_OVERLAPPING and all(map(thread_safe, algorithms))
 
     def with_folds(self, folds: Sequence[Fold[F]]) -> Self:
         self.folds = folds

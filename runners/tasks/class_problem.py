@@ -11,7 +11,7 @@ import numpy as np
 from runners.algos.base import Candidate
 from runners.arrays import Array
 from runners.parallel import side_by_side, together
-from runners.tasks.base import Evaluation, Fit, Fold, Problem, Scores
+from runners.tasks.base import Evaluation, Fit, Fold, Problem, Scores, may_overlap
 from runners.tasks.classes import Scoring
 from runners.tasks.decision import Decision
 from runners.tasks.export import Columns
@@ -129,7 +129,7 @@ class ClassProblem(ClassFold[C], Problem[C]):
         def validate(candidate: Candidate) -> _Validated[C]:
             return self._out_of_fold(candidate, seed, threads, tested=len(candidates) == 1)
 
-        safe = self.may_overlap(*(candidate.algorithm for candidate in candidates))
+        safe = may_overlap(self.profile, *(candidate.algorithm for candidate in candidates))
         validated = side_by_side(validate, candidates, safe)
         scores, val, fits, tested = max(validated, key=lambda each: each[0].val)
         changes, test = tested()
@@ -145,7 +145,7 @@ class ClassProblem(ClassFold[C], Problem[C]):
     ) -> _Validated[C]:
         """If the candidate is sure to be `tested`, that fit runs beside the folds' own."""
         folds, test = self.plan(candidate, seed, threads)
-        test, safe = cache(test), self.may_overlap(candidate.algorithm)
+        test, safe = cache(test), may_overlap(self.profile, candidate.algorithm)
         fits = together(*folds, *[test] * tested, safe=safe)[: len(folds)]
         val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
         return self.val_score(val) if self.folds else fits[0].scores, val, fits, test

@@ -10,7 +10,6 @@ from statistics import fmean
 import numpy as np
 
 from runners.algos.base import Candidate, Embedding, LinkScores, NodeData
-from runners.algos.function import thread_safe
 from runners.algos.stored import model_of
 from runners.arrays import Array, random_stream
 from runners.errors import InputError, unknown
@@ -20,7 +19,7 @@ from runners.graphs.profile import SubgraphRequest
 from runners.graphs.readers.splits import read_edge_split
 from runners.graphs.sampling import Sampler
 from runners.parallel import side_by_side
-from runners.tasks.base import Evaluation, Fold, Problem, Scores, Task
+from runners.tasks.base import Evaluation, Fold, Problem, Scores, Task, may_overlap
 from runners.tasks.export import Columns, Predictions, node_columns
 from runners.tasks.held_out_links import HiddenEdges, RankedEdges, hide_edges
 from runners.tasks.link_scores import DECODERS, decoders_of, link_scorer, nearest_decoder
@@ -227,7 +226,7 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         plain, *fits = side_by_side(
             lambda fold: fold.fit(candidate, seed, threads),
             [self, *self.folds],
-            thread_safe(candidate.algorithm),
+            may_overlap(self.graph, candidate.algorithm),
         )
         validated = list(zip(self.folds, fits, strict=True))
         values, errors = zip(*((f.scores.val, f.scores.val_se) for _, f in validated), strict=True)
@@ -259,7 +258,7 @@ class LinkProblem(LinkFold, Problem[LinkFit]):
         fit = self.winner(candidate, seed, threads).fit
         decoder, asked, positional = fit.decoder, fit.asked, fit.algorithm.positional
         del fit
-        self._best = None  # on a large graph, the next fit needs its memory
+        self.forget_winner()
         data = NodeData(self.dataset.graph, score=replayed(asked), edge_times=self._times)
         embedding = checked_fit(candidate, data, seed, threads)
         predictor = LinkPredictor(

@@ -38,14 +38,14 @@ def baselines_for(data: Dataset, task: str, ranked: bool) -> dict[str, list[Cand
     else:
         add("popularity" if ranked else "degree_product", links.DegreeProduct())
         if data.graph.sides is None:  # across two sides there are no common neighbours
-            add("adamic_adar", links.AdamicAdar())
+            add("adamic_adar", links.AdamicAdar(wide=True))
         paths, pagerank = {"power": 0.5, "end_power": 0}, {"restart": 0.15, "steps": 10}
-        add("paths_of_length_three", links.PathsOfLengthThree(), paths)
-        add("personalised_pagerank", links.PersonalisedPageRank(), pagerank)
+        add("paths_of_length_three", links.PathsOfLengthThree(wide=True), paths)
+        add("personalised_pagerank", links.PersonalisedPageRank(wide=True), pagerank)
         if data.graph.directed:
             add("directed_popularity", links.DirectedPopularity())
-            add("directed_paths", links.DirectedPaths(), paths)
-            add("directed_pagerank", links.DirectedPageRank(), pagerank)
+            add("directed_paths", links.DirectedPaths(wide=True), paths)
+            add("directed_pagerank", links.DirectedPageRank(wide=True), pagerank)
         if ranked:  # unlike an AUC, a recall does not show by itself what chance would give
             add("random_guess", links.RandomGuess())
     return found

@@ -20,7 +20,12 @@ from runners.algos.base import (
     require_between,
     require_whole,
 )
-from runners.algos.kernels.link_search import EXHAUSTIVE_NODES, product_scores, search_arcs
+from runners.algos.kernels.link_search import (
+    EXHAUSTIVE_NODES,
+    MOST_ARCS,
+    product_scores,
+    search_arcs,
+)
 from runners.arrays import Array, Params
 from runners.graphs.graph import Graph
 
@@ -33,19 +38,21 @@ class WalkSums(NodeModel):
 
     It is divided by each such degree to this `power`, or with None by its logarithm, and by the
     degrees of its two ends to the `end_power`. Its `route` crosses any `edges`, or follows the
-    `arcs`, or goes along and against them in turn (`zigzag`).
+    `arcs`, or goes along and against them in turn (`zigzag`). A `wide` search of a large graph
+    keeps the greatest budget, however many nodes there are.
     """
 
     per_step: list[float]
     power: float | None
     end_power: float = 0
     route: str = "edges"
+    wide: bool = False
 
     def embed_nodes(self, data: NodeData) -> Embedding:
         from runners.algos.kernels.walk_sums import searched_sums, walk_sums
 
         graph = data.graph
-        route = _Route.of(graph, self.route)
+        route = _Route.of(graph, self.route, MOST_ARCS if self.wide else search_arcs(graph.nodes))
         degrees = np.maximum(np.diff(route.indptr), 1).astype("f")
         factors = 1 / np.log(degrees.clip(2)) if self.power is None else degrees**-self.power
         steps = np.array(self.per_step, float)
@@ -78,14 +85,14 @@ class _Route:
     arcs: int
 
     @classmethod
-    def of(cls, graph: Graph, name: str) -> "_Route":
+    def of(cls, graph: Graph, name: str, arcs: int) -> "_Route":
         """All scorers of a graph share it."""
-        if name not in (known := _routes.setdefault(graph, {})):
+        if (name, arcs) not in (known := _routes.setdefault(graph, {})):
             matrix = graph.adjacency if name == "edges" else graph.outgoing
             if name == "zigzag":  # each node stands once as a source, and once as a target
                 matrix = block_array([[None, matrix], [matrix.T, None]], format="csr")
-            known[name] = cls(matrix.indptr, matrix.indices, search_arcs(graph.nodes))
-        return known[name]
+            known[name, arcs] = cls(matrix.indptr, matrix.indices, arcs)
+        return known[name, arcs]
 
     @cached_property
     def popular_first(self) -> Array:
@@ -94,7 +101,7 @@ class _Route:
         return popular_first(self.indptr, self.indices, self.arcs)
 
 
-_routes: WeakKeyDictionary[Graph, dict[str, _Route]] = WeakKeyDictionary()
+_routes: WeakKeyDictionary[Graph, dict[tuple[str, int], _Route]] = WeakKeyDictionary()
 
 
 class SharedNeighbours(NodeModel):
@@ -131,10 +138,17 @@ class ScaledDegrees(NodeModel):
         matrix = data.graph.outgoing if self.arcs else data.graph.adjacency
         degrees = np.bincount(matrix.indices, minlength=data.graph.nodes).astype(np.float32)
         scaled = self.factor * np.maximum(np.diff(matrix.indptr), self.arcs).astype(np.float32)
-        return Embedding(link_scores=product_scores(scaled, degrees, data.graph.sides))
+        scores = product_scores(scaled, degrees, data.graph.sides)
+        # A search would drop scores of 0, and a guess would then fall short of chance.
+        return Embedding(link_scores=scores if self.factor else LinkScores(scores.rows))
 
 
+@dataclass
 class _LinkHeuristic(NodeAlgorithm):
+    """A baseline predicts no links, so it can afford a `wide` search for its few queries."""
+
+    wide: bool = False
+
     tasks = ("link_prediction",)
     signals: ClassVar[tuple[str, ...]] = ("paths",)
     positional = needs_symmetry = True
@@ -178,7 +192,7 @@ class AdamicAdar(_LinkHeuristic):
     needs_common_neighbours = True
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
-        return WalkSums([0, 1], None)
+        return WalkSums([0, 1], None, wide=self.wide)
 
 
 class CommonNeighbours(_LinkHeuristic):
@@ -217,7 +231,7 @@ class PathsOfLengthThree(_LinkHeuristic):
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         route = "zigzag" if self.needs_direction else "edges"
-        return WalkSums([0, 0, 1], params["power"], params["end_power"], route)
+        return WalkSums([0, 0, 1], params["power"], params["end_power"], route, self.wide)
 
 
 class PersonalisedPageRank(_LinkHeuristic):
@@ -234,7 +248,7 @@ class PersonalisedPageRank(_LinkHeuristic):
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> NodeModel:
         restart, steps = params["restart"], range(1, params["steps"] + 1)
         per_step = [restart * (1 - restart) ** step for step in steps]
-        return WalkSums(per_step, 1, route="arcs" if self.needs_direction else "edges")
+        return WalkSums(per_step, 1, 0, "arcs" if self.needs_direction else "edges", self.wide)
 
 
 class DirectedPopularity(DegreeProduct):
