@@ -29,6 +29,10 @@ def _in_host(function: str, *arguments: object) -> Any:
     return getattr(import_module("runners.workers.host"), function)(*arguments)
 
 
+def _search(path: list[str]) -> None:
+    sys.path[:0] = [folder for folder in path if folder not in sys.path]
+
+
 def import_quickly(*modules: str) -> None:
     """Imports leave little garbage. Searching them for it takes a fifth of their time."""
     if missing := [name for name in modules if name not in sys.modules]:
@@ -72,6 +76,7 @@ class Worker:
 
     def wake(self) -> "Future[int]":
         if self._set_up is None:
+            self._process.submit(_search, sys.path)  # the user's folder may have joined it since
             given = self._shared, self._share_file.path
             self._set_up = self._process.submit(_in_host, "start", *given)
         return self._set_up
