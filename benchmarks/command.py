@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -15,12 +16,13 @@ EAUTOGR = str(Path(sys.executable).with_name("eautogr"))
 DATA_DIR = os.environ.get("EAUTOGR_DATA", "datasets")
 ROOT = Path(__file__).parent.parent
 SOURCE = ("runners", "eautogr_cli", "conf")
+RELEASE = "29589e2"  # 0.1.0
 SAMPLE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
 class Cost:
-    """`gigabytes` is the peak of the summed resident memory, so shared libraries count twice."""
+    """`gigabytes` is the peak of the summed resident memory, so what is shared counts twice."""
 
     seconds: float
     gigabytes: float
@@ -30,11 +32,13 @@ class Cost:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def measure(command: Sequence[str], watch: Callable[[Cost], bool | None] = lambda _: None) -> Cost:
+def measure(
+    command: Sequence[str], watch: Callable[[Cost], bool | None] = lambda _: None, **options: Any
+) -> Cost:
     """Run `command`. `watch` is told the cost so far, ten times a second; True ends the command."""
     start, peak = time.monotonic(), 0
     cpu_by_process: dict[int, float] = {}
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, **options)
 
     def cost() -> Cost:
         return Cost(time.monotonic() - start, peak / 1e9, sum(cpu_by_process.values()))
@@ -52,6 +56,23 @@ def measure(command: Sequence[str], watch: Callable[[Cost], bool | None] = lambd
             if status := process.wait(SAMPLE_SECONDS):
                 raise SystemExit(f"{' '.join(command)} ended with status {status}")
             return cost()
+
+
+def run_from(source: Path, words: Sequence[str], cores: int | None = None) -> Cost:
+    """`eautogr run` with the code in `source`, and held to so many of the machine's cores."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    return measure(
+        [
+            sys.executable,
+            "-m",
+            "eautogr_cli",
+            "run",
+            f"data_dir={Path(DATA_DIR).resolve()}",
+            *words,
+        ],
+        cwd=source,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    )
 
 
 def check_out(commit: str, folder: Path) -> Path:

@@ -56,7 +56,8 @@ Search space, of the algorithm that algo= names
   algo.space.window=5                 fix a value
 
 Output and limits
-  out=DIR   data_dir=DIR   export.formats=[word2vec,npz]   threads=N   device=cpu
+  out=DIR   data_dir=DIR   export.formats=[parquet,word2vec,npz]
+  threads=N   device=cpu   cluster=auto (Ray)
   trial_timeout=SECONDS   trial_memory=GB   time_budget=SECONDS
   ablation_budget=0.5   work for measuring what mattered, as a share of the search's
 
