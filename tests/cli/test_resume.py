@@ -114,7 +114,7 @@ def test_an_ended_study_stays_readable_while_it_is_extended(tmp_path, unbroken, 
 
     run(*STUDY, "trials=2", f"out={tmp_path}")
     with monkeypatch.context() as patch:
-        patch.setattr("runners.study.study.conclude", interrupt)
+        patch.setattr("runners.study.conclusion.require_winner", interrupt)
         assert main(["run", *STUDY, "isolate=false", f"out={tmp_path}"]) == 130
     assert len(read_result(tmp_path).full_trials) == 2 and (tmp_path / "report.html").exists()
     run(*STUDY, "trials=2", f"out={tmp_path}")

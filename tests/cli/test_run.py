@@ -224,7 +224,7 @@ def test_a_folder_with_someone_elses_results_is_left_alone(tmp_path, capsys):
         ("task.test_share=0.95", "sum to less than 1"),
         ("task.negatives=uniform", "does not apply to classification"),
         ("task=link_prediction task.time_column=when", "needs an edge table with times"),
-        ("export.formats=[xlsx]", "csv, npz, word2vec"),
+        ("export.formats=[xlsx]", "csv, npz, parquet, word2vec"),
         ("pubmed", "key=value"),
         ("dataset=file", "dataset.edges"),
         ("dataset=file dataset.edges=ring.txt algo=gcn", "needs node features"),

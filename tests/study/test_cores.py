@@ -9,6 +9,7 @@ from runners.study import explaining
 from runners.workers import pool
 from tests.cli.command import TOY, run
 
+GRAPH_MEMBERS = "algo.members=[wl_linear,graph_kernel,egocnn]"  # a stored forest holds addresses
 CLOCKS = {"seconds", "choose_seconds", "phases"}
 UNTIMED = ("predictions.csv", "embeddings.csv", "out_of_fold.csv", "ablations.csv", "model.npz")
 
@@ -33,8 +34,8 @@ def contents(folder):
     "words",
     [
         ["algo.space.gnn.epochs=8", "trials=2"],
-        ["task=link_prediction", "trials=1"],
-        ["dataset=isomers", "algo.exclude=[gat]", "algo.space.egocnn.epochs=2", "trials=1"],
+        ["task=link_prediction", "algo.members=[low_rank,jaccard,popularity]", "trials=1"],
+        ["dataset=isomers", GRAPH_MEMBERS, "algo.space.egocnn.epochs=2", "trials=1"],
         [*TOY, "tuner=random", "trials=6", "ablation_budget=2"],
     ],
     ids=["classes", "links", "graphs", "own"],
