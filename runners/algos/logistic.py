@@ -3,7 +3,9 @@
 The objective is scikit-learn's: the summed log loss plus |w|²/2, with free intercepts.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -16,9 +18,12 @@ from runners.arrays import Array, random_stream
 
 CERTAIN = 30.0  # the logit of a class that every training row has, or minus it if none has
 DENSE_SHARE = 0.25
+FEW_WEIGHTS = 12_000  # up to which their gradient stays in the cache, and our loop beats BLAS
 MAX_ROWS = 200_000  # from which a classifier of vectors learns
 
 Inputs: TypeAlias = Array | csr_array | LinearOperator
+# From weights and intercepts to the summed log loss, and its gradients for the two.
+Loss: TypeAlias = Callable[[Array, Array], tuple[float, Array, Array]]
 
 
 @dataclass(eq=False)
@@ -41,8 +46,7 @@ class LogisticHead(Model):
         chosen, counts = _sample(labels)
         known = (vectors[rows[chosen]] - centre) / scale
         # A rotation leaves the objective as it is, and makes the curvature nearly diagonal.
-        # With the copy, NumPy rounds this product as it did for the published trials.
-        curvature, rotation = np.linalg.eigh(known.T @ known.copy())
+        curvature, rotation = np.linalg.eigh(known.T @ known)
         inputs = (known @ rotation).astype(np.float32)
         moments = inputs.mean(axis=0), curvature * len(rows) / len(inputs)
         return cls(centre, scale, rotation, *fit_linear(inputs, labels[chosen], *moments, counts))
@@ -122,13 +126,12 @@ def _minimise(
 ) -> Array:
     """Weights with the intercepts as their last row."""
     shares, total = np.average(labels, 0, counts), len(labels) if counts is None else counts.sum()
-    # Nodes run along the last axis, where numpy's loops and thin products are fastest.
-    columns = inputs.T.copy() if isinstance(inputs, np.ndarray) else inputs.T
-    signs = np.where(labels.T, np.float32(-1), np.float32(1)).copy()
     # L-BFGS works as if on centred inputs, with variables scaled by the curvature at the start.
     scales = 1 / np.sqrt(np.outer(shares * (1 - shares), np.append(curvature, total)) + 1)
     start = np.zeros(scales.shape)
     start[:, -1] = np.log(shares / (1 - shares))
+    small = isinstance(inputs, np.ndarray) and scales.size <= FEW_WEIGHTS
+    loss_of = (_compiled_loss if small else _loss)(inputs, labels, counts)
 
     def unscaled(variables: Array) -> tuple[Array, Array]:
         solution = variables.reshape(scales.shape) * scales
@@ -136,8 +139,25 @@ def _minimise(
 
     def objective(variables: Array) -> tuple[float, Array]:
         weights, intercepts = unscaled(variables)
-        errors = np.ascontiguousarray(weights.astype(np.float32) @ columns)
-        errors += intercepts.astype(np.float32)[:, None]
+        loss, slopes, totals = loss_of(weights.astype(np.float32), intercepts.astype(np.float32))
+        slopes = slopes - np.outer(totals, means) + weights
+        gradient = np.column_stack([slopes, totals]) * scales
+        return float(loss + (weights**2).sum() / 2), gradient.ravel()
+
+    options = {"maxiter": 300, "ftol": 1e-6, "gtol": 1e-3} | options
+    first = (start / scales).ravel()
+    best = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
+    return np.column_stack(unscaled(best.x)).T
+
+
+def _loss(inputs: Inputs, labels: Array, counts: Array | None) -> Loss:
+    # Nodes run along the last axis, where numpy's loops and thin products are fastest.
+    columns = inputs.T.copy() if isinstance(inputs, np.ndarray) else inputs.T
+    signs = np.where(labels.T, np.float32(-1), np.float32(1)).copy()
+
+    def loss(weights: Array, intercepts: Array) -> tuple[float, Array, Array]:
+        errors = np.ascontiguousarray(weights @ columns)
+        errors += intercepts[:, None]
         errors *= signs
         softplus = np.log(1 + np.exp(-np.minimum(np.abs(errors), CERTAIN)))
         softplus += np.maximum(errors, 0)
@@ -145,12 +165,14 @@ def _minimise(
         if counts is not None:
             softplus *= counts
             residuals *= counts
-        totals = residuals.sum(axis=1)
-        slopes = residuals @ inputs - np.outer(totals, means) + weights
-        loss = softplus.sum(dtype=np.float64) + (weights**2).sum() / 2
-        return float(loss), (np.column_stack([slopes, totals]) * scales).ravel()
+        return softplus.sum(dtype=np.float64), residuals @ inputs, residuals.sum(axis=1)
 
-    options = {"maxiter": 300, "ftol": 1e-6, "gtol": 1e-3} | options
-    first = (start / scales).ravel()
-    best = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
-    return np.column_stack(unscaled(best.x)).T
+    return loss
+
+
+def _compiled_loss(inputs: Inputs, labels: Array, counts: Array | None) -> Loss:
+    from runners.algos.kernels.log_loss import log_loss, tiled
+
+    counts = np.ones(len(labels)) if counts is None else counts
+    parts = np.asarray(inputs), np.where(labels, -1, 1), counts[:, None]
+    return partial(log_loss, *map(tiled, parts))

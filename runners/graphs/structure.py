@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from runners.arrays import Array
 from runners.graphs.graph import Graph, neighbourhoods, normalised
 from runners.graphs.sampling import core_numbers
-from runners.parallel import together
+from runners.parallel import side_by_side, slices, together
 
 PAGERANK_STEPS, DAMPING = 20, 0.85
+PIECES, MIN_PIECE = 64, 2000  # of the nodes, whose triangles are counted side by side
 
 _roles: WeakKeyDictionary[Graph, Array] = WeakKeyDictionary()
 _computing = Lock()
@@ -83,13 +84,20 @@ def clustering(graph: Graph) -> Array:
 
 def edge_triangles(graph: Graph) -> Array:
     """For each stored entry of the adjacency, the neighbours that its two ends share."""
-    return _shared_neighbours(graph.adjacency.indptr, graph.adjacency.indices)
+    adjacency = graph.adjacency
+    shared = np.zeros(adjacency.nnz, np.int32)
+
+    def count(piece: slice) -> None:
+        _count_shared(adjacency.indptr, adjacency.indices, piece.start, piece.stop, shared)
+
+    side_by_side(count, slices(graph.nodes, graph.nodes // PIECES + MIN_PIECE))
+    return shared
 
 
 @numba.njit(cache=True, nogil=True)
-def _shared_neighbours(indptr: Array, indices: Array) -> Array:
-    shared, marked = np.zeros(len(indices), np.int32), np.zeros(len(indptr) - 1, np.uint8)
-    for node in range(len(marked)):
+def _count_shared(indptr: Array, indices: Array, start: int, stop: int, shared: Array) -> None:
+    marked = np.zeros(len(indptr) - 1, np.uint8)
+    for node in range(start, stop):
         near = indices[indptr[node] : indptr[node + 1]]
         marked[near] = 1
         for place, other in enumerate(near):
@@ -103,4 +111,3 @@ def _shared_neighbours(indptr: Array, indices: Array) -> Array:
                 shared[indptr[node] + place] = count
                 shared[indptr[other] + back] = count
         marked[near] = 0
-    return shared

@@ -147,6 +147,9 @@ class NodeClassificationFold(NodeFold[NodeClassFit], ClassFold[NodeClassFit]):
         data = NodeData(dataset.graph, split.train, self.truth(split.train), scoring.multi_label)
         super().__init__(dataset, data, scoring.metric)
 
+    def warm_up(self) -> None:
+        LogisticHead.fit(np.eye(2), np.arange(2), np.eye(2, dtype=bool))
+
     def truth(self, items: Array) -> Array:
         return self.labels[items].toarray().astype(bool, copy=False)
 
