@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
+from runners.algos.adam import Adam
 from runners.algos.egocnn.batches import Encoded
 from runners.algos.egocnn.encoder import Encoder, NodeEncoding
 from runners.algos.egocnn.layers import Batch
 from runners.algos.egocnn.network import GraphNetwork
 from runners.algos.egocnn.ordering import first_arcs
-from runners.algos.egocnn.training import Adam, batch_count
+from runners.algos.egocnn.training import batch_count
 from runners.arrays import Array, random_stream
 from runners.graphs.graph_set import GraphSet
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torch.optim.adam import adam
 
+from runners.algos.adam import Adam
 from runners.algos.egocnn.algorithms import NetworkConfig
 from runners.algos.egocnn.batches import Encoded
 from runners.algos.egocnn.encoder import Encoder
@@ -139,32 +139,3 @@ class _EpochChoice:
         if (right, -loss) > self._best:
             self._best, self.epoch = (right, -loss), epoch
             self.network.load_state_dict(network.state_dict())
-
-
-class Adam:
-    """torch's fused step. `torch.optim.Adam` would spend seconds importing the compiler."""
-
-    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float = 0.0) -> None:
-        self.weights, self.lr, self.weight_decay = list(weights), lr, weight_decay
-        self.means = [torch.zeros_like(weight) for weight in self.weights]
-        self.squares = [torch.zeros_like(weight) for weight in self.weights]
-        self.steps = [weight.new_zeros(()) for weight in self.weights]
-
-    def step(self, loss: Tensor) -> None:
-        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self.weights)]
-        adam(
-            self.weights,
-            gradients,
-            self.means,
-            self.squares,
-            [],
-            self.steps,
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=self.lr,
-            weight_decay=self.weight_decay,
-            eps=1e-8,
-            maximize=False,
-        )

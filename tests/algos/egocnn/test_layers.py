@@ -8,10 +8,10 @@ import torch
 from torch_geometric.nn import GCNConv
 
 from benchmarks.defaults import EgoCNN
+from runners.algos.adam import Adam
 from runners.algos.egocnn.critical import deconvolve, gradient_evidence, slot_spreader
 from runners.algos.egocnn.encoder import Encoder
 from runners.algos.egocnn.layers import Batch, Convolution, EgoConvolution
-from runners.algos.egocnn.training import Adam
 from runners.errors import InputError
 from tests.collections import SMALL, graph_set, training_data, varied
 
