@@ -89,11 +89,11 @@ class GCN(NodeAlgorithm):
         weights = initial_weights(features.shape[1], params["hidden"], outputs, random)
         model = GCNModel(weights, typical_length(features), labels is not None, self.device)
         network = model.network(data.graph, seed)
-        if labels is None:
-            network.train(link_loss(data.graph, network.operators, random), params)
+        if data.train_nodes is None or labels is None:
+            loss = link_loss(data.graph, network.operators, random)
         else:
-            loss = class_loss(data, network.device)
-            network.train(lambda output: loss(output).backward(), params)
+            loss = class_loss(data.train_nodes, labels, data.multi_label, network.device)
+        network.train(loss, params)
         return replace(model, weights=network.weights()).embedding(network)
 
 
@@ -118,8 +118,7 @@ class GCNModel(NodeModel):
         from runners.algos.gcn_operators import normalised_adjacency, operators_for
 
         device = pick_device(self.device)
-        features = graph.require_features(len(self.weights["weight1"])).astype(np.float32)
-        features.data /= self.feature_scale
+        features = scaled(graph.require_features(len(self.weights["weight1"])), self.feature_scale)
         operators = operators_for([normalised_adjacency(graph)], features, seed, device)
         return Network(self.weights, operators, device)
 
@@ -130,8 +129,14 @@ class GCNModel(NodeModel):
         return Embedding(output, model=self)
 
 
+def scaled(features: csr_array, divisor: float) -> csr_array:
+    """In float32. Only the values are copied."""
+    values = features.data.astype(np.float32, copy=False) / np.float32(divisor)
+    return csr_array((values, features.indices, features.indptr), features.shape)
+
+
 def typical_length(features: csr_array) -> float:
     """One divisor for all rows: dividing each by its own sum would blow up signed features."""
     values: Array = features.data
-    squares = float(np.square(values, dtype=np.float64).sum())
+    squares = float(np.einsum("i,i", values, values, dtype=np.float64))
     return (squares / np.count_nonzero(np.diff(features.indptr))) ** 0.5 if squares else 1.0

@@ -7,13 +7,13 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from runners.algos.base import NodeData
-from runners.algos.gcn_operators import Operators
+from runners.algos.adam import Adam
+from runners.algos.gcn_operators import Operators, loss_with
 from runners.algos.kernels.lanes import padded
 from runners.arrays import Array, Params
 from runners.graphs.graph import Graph
 
-Backward = Callable[[Tensor], None]
+Loss = Callable[[Tensor], Tensor]
 
 
 def glorot(random: np.random.Generator, *shape: int) -> Array:
@@ -54,20 +54,22 @@ class Network:
         return self.operators.activate(summed, dropout)
 
     def output(self, dropout: float) -> Tensor:
-        hidden, weight = self.hidden(dropout), self.parameters["weight2"]
+        steps, hidden, weight = self.operators, self.hidden(dropout), self.parameters["weight2"]
         if weight.shape[0] < weight.shape[1]:  # the sparse product is cheaper on fewer columns
-            return torch.addmm(self.parameters["bias2"], self.operators.propagate(hidden), weight)
-        return self.operators.propagate(hidden @ weight).add_(self.parameters["bias2"])
+            output = steps.transform([steps.propagate(hidden)], [weight])
+        else:
+            output = steps.propagate(steps.transform([hidden], [weight]))
+        return output.add_(self.parameters["bias2"])
 
-    def train(self, backward: Backward, params: Params) -> None:
+    def train(self, loss: Loss, params: Params) -> None:
         """Full-batch Adam. As in the paper, only the first layer's weights decay."""
-        first, *others = self.parameters.values()
-        groups = [{"params": [first], "weight_decay": params["weight_decay"]}, {"params": others}]
-        optimiser = torch.optim.Adam(groups, lr=params["lr"], fused=True)
+        weights = [*self.parameters.values()]
+        decayed = Adam(weights[:1], params["lr"], params["weight_decay"])
+        others = Adam(weights[1:], params["lr"])
         for _ in range(params["epochs"]):
-            optimiser.zero_grad()
-            backward(self.output(float(params["dropout"])))
-            optimiser.step()
+            gradients = torch.autograd.grad(loss(self.output(float(params["dropout"]))), weights)
+            decayed.follow(gradients[:1])
+            others.follow(gradients[1:])
 
     @torch.no_grad()
     def infer(self) -> tuple[Array, Array]:
@@ -84,31 +86,31 @@ class Network:
         }
 
 
-def class_loss(data: NodeData, device: torch.device) -> Callable[[Tensor], Tensor]:
-    """Cross-entropy on the training nodes; with several labels, summed over the classes."""
-    nodes = torch.tensor(data.train_nodes, dtype=torch.int64, device=device)
-    labels = torch.tensor(data.train_labels, dtype=torch.float32, device=device)
-    classes = labels.argmax(dim=1)
+def class_loss(nodes: Array, labels: Array, multi_label: bool, device: torch.device) -> Loss:
+    """Cross-entropy on the nodes; with several labels, summed over the classes."""
+    rows = torch.tensor(nodes, dtype=torch.int64, device=device)
+    # With the nodes as the last axis, torch's softmax vectorises.
+    truth = torch.from_numpy(labels.T.astype(np.float32, order="C")).to(device)
 
     def loss(output: Tensor) -> Tensor:
-        logits = output.index_select(0, nodes)[:, : labels.shape[1]]
-        if data.multi_label:
-            return binary_cross_entropy_with_logits(logits, labels) * labels.shape[1]
-        # With the nodes as the last axis, torch's softmax vectorises.
-        return cross_entropy(logits.T[None], classes[None])
+        logits = output.index_select(0, rows)[:, : len(truth)].T
+        if multi_label:
+            return binary_cross_entropy_with_logits(logits, truth) * len(truth)
+        # Given class numbers in place of shares, CUDA would add the losses in any order.
+        return cross_entropy(logits[None], truth[None])
 
     return loss
 
 
-def link_loss(graph: Graph, operators: Operators, random: np.random.Generator) -> Backward:
+def link_loss(graph: Graph, operators: Operators, random: np.random.Generator) -> Loss:
     """The graph auto-encoder's: the edges against as many random pairs, new in every epoch."""
     edges, _ = graph.edge_list()
 
-    def backward(output: Tensor) -> None:
+    def loss(output: Tensor) -> Tensor:
         others = random_pairs(graph, len(edges), random)
-        output.backward(operators.link_gradient(output, edges, others))
+        return loss_with(output, operators.link_gradient(output, edges, others))
 
-    return backward
+    return loss
 
 
 def random_pairs(graph: Graph, count: int, random: np.random.Generator) -> Array:

@@ -3,8 +3,9 @@
 Each layer weighs a node and its neighbours apart, normalises, and adds to what came before.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,16 +19,15 @@ from runners.algos.base import (
     require_whole,
 )
 from runners.algos.device import check_device, pick_device
-from runners.algos.gcn import typical_length
-from runners.algos.model import State
+from runners.algos.gcn import scaled, typical_length
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.graph import Graph, damped, neighbourhoods, normalised, symmetric_adjacency
 
-if TYPE_CHECKING:
-    from runners.algos.gnn_network import ResidualNetwork
-
 STOPPING_SHARE = 0.1  # of the training labels, so that no validation label decides the epoch
 MIN_STOPPING = 50
+MAX_BYTES = 2**30  # that training on the whole graph may hold, beside the graph itself
+PART_NODES, MIN_PART_NODES = 2**14, 2**8
+EPOCH_PARTS = 4  # at most, so that an epoch costs the same however large the graph is
 OTHER_GRAPH = (
     "This is no newer form of the training graph, so its labels are no inputs here, and the GNN "
     "may score lower. One that is tuned with shown=0 never relies on them."
@@ -67,25 +67,54 @@ class GNN(NodeAlgorithm):
         self.fit(NodeData(pair, np.arange(2), np.eye(2, dtype=bool)), params, 0, 1)
 
     def work(self, params: Params, nodes: int, edges: int) -> float:
-        hidden = params["hidden"]
-        layer = 3e-4 + 1e-9 * hidden * (nodes * (4 + hidden / 12) + 0.4 * edges)
-        return 0.05 + params["epochs"] * (params["layers"] + 1) * layer
+        hidden, depth = params["hidden"], params["layers"] + 1
+
+        def step(share: float) -> float:
+            return depth * (
+                3e-4 + 1e-9 * share * hidden * (nodes * (4 + hidden / 12) + 0.4 * edges)
+            )
+
+        if (size := part_size(params, nodes, edges)) is None:
+            return 0.05 + params["epochs"] * step(1)
+        once = 5e-7 * (nodes + edges) + step(1) / 2  # the communities, and inference
+        return once + params["epochs"] * EPOCH_PARTS * step(size / nodes)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
-        from runners.algos.gnn_network import initial_weights
+        steps, scale = steps_of(data.graph), typical_length(data.graph.require_features())
+        weights = self._train(data, steps, scale, params, seed)
+        model = GNNModel(weights, scale, data.label_matrix() if params["shown"] else None)
+        return model.embedding(data, steps)
 
-        assert data.train_nodes is not None and data.train_labels is not None
-        features, random = data.graph.require_features(), random_stream(seed, "gnn")
-        sizes = features.shape[1], data.class_count, len(neighbourhoods(data.graph))
-        weights = initial_weights(*sizes, params, random)
-        known = data.label_matrix() if params["shown"] else None
-        model = GNNModel(weights, typical_length(features), known, self.device)
-        network = model.network(data.graph, seed)
-        order = random.permutation(len(data.train_nodes))
+    def _train(
+        self, data: NodeData, steps: list[csr_array], scale: float, params: Params, seed: int
+    ) -> dict[str, Array]:
+        from runners.algos.gcn_operators import operators_for
+        from runners.algos.gnn_network import Batch, ResidualNetwork, initial_weights
+        from runners.algos.gnn_parts import Parts
+
+        assert data.train_nodes is not None
+        graph, device, random = data.graph, pick_device(self.device), random_stream(seed, "gnn")
+        features, labels = graph.require_features(), data.label_matrix()
+        weights = initial_weights(features.shape[1], data.class_count, len(steps), params, random)
+        network = ResidualNetwork(weights, data.multi_label, device)
+        order = data.train_nodes[random.permutation(len(data.train_nodes))]
         held = int(STOPPING_SHARE * len(order))
-        stopping, training = map(data.only, np.split(order, [held * (held >= MIN_STOPPING)]))
-        model.weights = network.train(training, stopping, params, self.patience, seed)
-        return model.embed_nodes(data)
+        stopping, training = np.split(order, [held * (held >= MIN_STOPPING)])
+        if (size := part_size(params, graph.nodes, graph.edges)) is None:
+            operators = operators_for(steps, scaled(features, scale), seed, device)
+
+            def batches(scored: Array) -> Iterable[Batch]:
+                return [Batch(operators, labels, training, scored)]
+        else:
+            parts = Parts(
+                graph, steps, scale, labels, training, size, params["layers"], seed, device
+            )
+
+            def batches(scored: Array) -> Iterable[Batch]:
+                return islice(parts.around(scored), EPOCH_PARTS)
+
+        checked = [*batches(stopping)] if labels[stopping].any() else []
+        return network.train(lambda: batches(training), checked, params, self.patience, seed)
 
 
 @dataclass(eq=False)
@@ -98,27 +127,31 @@ class GNNModel(NodeModel):
     weights: dict[str, Array]
     feature_scale: float
     known: Array | None
-    device: str
-
-    @classmethod
-    def restore(cls, state: State, device: str) -> Self:
-        return cls(**dict[str, Any](state, device=device))
 
     def embed_nodes(self, data: NodeData) -> Embedding:
+        return self.embedding(data, steps_of(data.graph))
+
+    def embedding(self, data: NodeData, steps: list[csr_array]) -> Embedding:
+        from runners.algos.gnn_inference import infer
+
         related = data.match is None or not data.match.refusal
         labels = np.zeros((data.graph.nodes, len(self.weights["label"])), bool)
         if self.known is not None and related:
             labels = data.by_node(self.known)
-        vectors, logits = self.network(data.graph, seed=0).infer(labels)
+        features = data.graph.require_features(len(self.weights["input"]))
+        vectors, logits = infer(self.weights, steps, features, self.feature_scale, labels)
         notes = () if self.known is None or related else (OTHER_GRAPH,)
         return Embedding(vectors, class_logits=logits, model=self, notes=notes)
 
-    def network(self, graph: Graph, seed: int) -> "ResidualNetwork":
-        from runners.algos.gcn_operators import operators_for
-        from runners.algos.gnn_network import ResidualNetwork
 
-        device = pick_device(self.device)
-        features = graph.require_features(len(self.weights["input"])).astype(np.float32)
-        features.data /= self.feature_scale
-        steps = [normalised(damped(each)) for each in neighbourhoods(graph)]
-        return ResidualNetwork(self.weights, operators_for(steps, features, seed, device), device)
+def steps_of(graph: Graph) -> list[csr_array]:
+    return [normalised(damped(each)) for each in neighbourhoods(graph)]
+
+
+def part_size(params: Params, nodes: int, edges: int) -> int | None:
+    """The nodes in a part, or None if the whole graph fits. No machine has a say in it."""
+    # A layer keeps four matrices for the gradient, and a few more are in use at any time.
+    node_bytes = 4 * max(params["hidden"], 16) * (4 * params["layers"] + 6)
+    if nodes * node_bytes + 16 * edges <= MAX_BYTES:
+        return None
+    return min(PART_NODES, max(MAX_BYTES // node_bytes, MIN_PART_NODES), nodes)

@@ -3,12 +3,14 @@
 In a directed graph, the out-neighbours and the in-neighbours each add such a term of their own.
 """
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import layer_norm
 
-from runners.algos.base import NodeData
+from runners.algos.adam import Adam
 from runners.algos.gcn_network import class_loss, glorot
 from runners.algos.gcn_operators import Operators
 from runners.algos.kernels.lanes import padded
@@ -16,6 +18,7 @@ from runners.arrays import Array, Params, random_stream
 
 CHECK_EVERY = 4  # epochs
 WEIGHT_DECAY = 0.05
+LAST_RATE = 0.1  # the share of the learning rate to which it falls, in a straight line
 WIDE = 100  # fewer features do not stand in for each other as words do, so none is dropped
 
 
@@ -38,71 +41,79 @@ def initial_weights(
     }
 
 
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """The whole graph, or a part of it with its nodes numbered anew."""
+
+    operators: Operators
+    labels: Array  # nodes × classes
+    training: Array  # the nodes whose labels may be inputs
+    scored: Array  # the nodes on which a loss may be taken
+
+
 class ResidualNetwork:
-    def __init__(
-        self, weights: dict[str, Array], operators: Operators, device: torch.device
-    ) -> None:
-        self.operators, self.device = operators, device
+    def __init__(self, weights: dict[str, Array], multi_label: bool, device: torch.device) -> None:
+        self.multi_label, self.device = multi_label, device
         self.parameters = {
             name: torch.tensor(values, device=device, requires_grad=True)
             for name, values in weights.items()
         }
 
-    def forward(self, dropout: float, shown: Tensor) -> tuple[Tensor, Tensor]:
-        """The last layer's vectors, and the logits. `shown` is nodes × classes, 0 if unknown."""
-        steps, weights = self.operators, self.parameters
+    def logits(self, batch: Batch, given: Array, dropout: float) -> Tensor:
+        """The labels of the `given` nodes are inputs."""
+        steps, weights = batch.operators, self.parameters
+        shown = np.zeros(batch.labels.shape, np.float32)
+        shown[given] = batch.labels[given]
         hidden = steps.project(weights["input"], dropout * (len(weights["input"]) >= WIDE))
-        hidden = torch.addmm(hidden, shown, weights["label"])
+        hidden = hidden.addmm_(torch.as_tensor(shown, device=self.device), weights["label"])
         layers = (weights[name] for name in ("own", "around", "gain", "shift"))
         for own, around, gain, shift in zip(*layers, strict=True):
-            mixed = hidden @ own
-            for step, weight in enumerate(around):
-                mixed.addmm_(steps.propagate(hidden, step), weight)
-            hidden = hidden + steps.activate(layer_norm(mixed, gain.shape, gain, shift), dropout)
-        return hidden, torch.addmm(weights["bias"], hidden, weights["output"])
+            gathered = [steps.propagate(hidden, step) for step in range(len(around))]
+            mixed = steps.transform([hidden, *gathered], [own, *around])
+            hidden = steps.add_normalised(hidden, mixed, gain, shift, dropout)
+        return steps.transform([hidden], [weights["output"]]).add_(weights["bias"])
 
     def train(
-        self, training: NodeData, stopping: NodeData, params: Params, patience: int, seed: int
+        self,
+        batches: Callable[[], Iterable[Batch]],
+        stopping: list[Batch],
+        params: Params,
+        patience: int,
+        seed: int,
     ) -> dict[str, Array]:
-        """The weights with the least loss on `stopping`, or the last if it has no nodes."""
-        assert training.train_nodes is not None
-        known, held_out = self.shown(training.label_matrix()), class_loss(stopping, self.device)
-        optimiser = torch.optim.AdamW(
-            self.parameters.values(), params["lr"], weight_decay=WEIGHT_DECAY, fused=True
-        )
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0.1, params["epochs"])
+        """The weights with the least loss on `stopping`, or the last if that is empty.
+
+        `batches` gives those of one epoch.
+        """
+        optimiser = Adam(self.parameters.values(), params["lr"], WEIGHT_DECAY, decoupled=True)
         random, best, least, waited = random_stream(seed, "shown labels"), None, np.inf, 0
         for epoch in range(1, params["epochs"] + 1):
-            # Some labels are inputs, and the others are to be predicted (Shi et al., IJCAI 2021).
-            order = random.permutation(len(training.train_nodes))
-            count = int(random.uniform(0, params["shown"]) * len(order))
-            given, asked = map(training.only, np.split(order, [count]))
-            optimiser.zero_grad()
-            shown = self.shown(given.label_matrix())
-            class_loss(asked, self.device)(
-                self.forward(float(params["dropout"]), shown)[1]
-            ).backward()
-            optimiser.step()
-            schedule.step()
-            if epoch % CHECK_EVERY or not np.any(stopping.train_labels):
+            for batch in batches():
+                optimiser.step(self._training_loss(batch, params, random))
+            optimiser.lr = params["lr"] * (1 - (1 - LAST_RATE) * epoch / params["epochs"])
+            if epoch % CHECK_EVERY or not stopping:
                 continue
-            with torch.no_grad():
-                logits = self.forward(0.0, known)[1]
-                # Networks grow overconfident before they grow worse, which calibration undoes.
-                found = min(float(held_out(logits * slope)) for slope in (1, 0.7, 0.5))
+            found = np.sum([self._stopping_losses(batch) for batch in stopping], axis=0).min()
             if found < least:
                 best, least, waited = self.weights(), found, 0
             elif (waited := waited + 1) >= patience:
                 break
         return best or self.weights()
 
-    def shown(self, labels: Array) -> Tensor:
-        return torch.as_tensor(labels, dtype=torch.float32, device=self.device)
+    def _training_loss(self, batch: Batch, params: Params, random: np.random.Generator) -> Tensor:
+        """Some labels are inputs, and the others are to be predicted (Shi et al., IJCAI 2021)."""
+        order = batch.training[random.permutation(len(batch.training))]
+        given, others = np.split(order, [int(random.uniform(0, params["shown"]) * len(order))])
+        asked = others[np.isin(others, batch.scored)]
+        loss = class_loss(asked, batch.labels[asked], self.multi_label, self.device)
+        return loss(self.logits(batch, given, float(params["dropout"])))
 
     @torch.no_grad()
-    def infer(self, labels: Array) -> tuple[Array, Array]:
-        vectors, logits = self.forward(0.0, self.shown(labels))
-        return vectors.cpu().numpy(), logits.cpu().numpy()
+    def _stopping_losses(self, batch: Batch) -> list[float]:
+        """Networks grow overconfident before they grow worse, which calibration undoes."""
+        loss = class_loss(batch.scored, batch.labels[batch.scored], self.multi_label, self.device)
+        logits = self.logits(batch, batch.training, 0.0)
+        return [float(loss(logits * slope)) * len(batch.scored) for slope in (1, 0.7, 0.5)]
 
     def weights(self) -> dict[str, Array]:
         return {name: own.detach().cpu().numpy().copy() for name, own in self.parameters.items()}

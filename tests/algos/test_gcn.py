@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -15,6 +16,7 @@ from runners.algos.gcn import GCN
 from runners.algos.gcn_network import initial_weights, random_pairs
 from runners.arrays import random_stream
 from runners.errors import InputError
+from runners.parallel import using_cores
 from tests.networks import graph_of, planted
 
 PARAMS = {"epochs": 40, "hidden": 10, "lr": 0.02, "dropout": 0.3, "weight_decay": 5e-4}
@@ -26,7 +28,7 @@ def operators(request, monkeypatch):
     """Every test also runs the operators meant for a GPU, on the CPU."""
     if request.param == "torch":
         monkeypatch.setattr(
-            gcn_operators, "CompiledOperators", lambda *a: gcn_operators.TorchOperators(*a, CPU)
+            gcn_operators, "CompiledOperators", partial(gcn_operators.TorchOperators, device=CPU)
         )
 
 
@@ -165,6 +167,23 @@ def test_the_seed_alone_decides_the_result():
     first, again, other = (fit(NodeData(karate()), seed, epochs=5).vectors for seed in (0, 0, 1))
     assert np.array_equal(first, again)
     assert not np.allclose(first, other)
+
+
+@pytest.mark.parametrize("classify", [False, True])
+def test_pieces_change_only_the_rounding_and_cores_change_nothing(classify, monkeypatch):
+    graph, classes = communities()
+    labelled = (np.arange(graph.nodes), classes[:, None] == np.arange(3)) if classify else ()
+    data = NodeData(graph, *labelled)
+    whole = fit(data, epochs=4).vectors
+    for name, value in {"BLOCK": 1, "PIECE": 200, "ENTRIES_PER_FEATURE": 1}.items():
+        monkeypatch.setattr(gcn_operators, name, value)
+
+    alone = fit(data, epochs=4).vectors
+    with using_cores(lambda: 3):
+        shared = fit(data, epochs=4).vectors
+
+    np.testing.assert_allclose(alone, whole, atol=1e-4)
+    assert np.array_equal(alone, shared)
 
 
 def test_a_graph_without_edges_or_feature_values_gives_finite_vectors():

@@ -1,6 +1,7 @@
 """The loops of a GCN's epoch. Dense matrices are contiguous and a multiple of `LANES` wide.
 
 A sparse matrix is the three arrays of CSR, with unsigned indices.
+Slicing the first array, the bounds, gives some of its rows.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from runners.algos.kernels.lanes import LANES, load, prefetch, sigmoid, spread, 
 from runners.arrays import Array
 
 Sparse = tuple[Array, Array, Array]
+EPSILON = 1e-5  # added to a variance, as in torch's layer_norm
 
 
 @njit(cache=True, nogil=True)
@@ -19,11 +21,15 @@ def thin(matrix: Sparse, dropout: float, seed: int, kept: Sparse) -> None:
     bounds, columns, values = matrix
     kept_bounds, kept_columns, kept_values = kept
     least, scale = np.uint32(dropout * 2**32), np.float32(1 / (1 - dropout))
+    first = bounds[0]
+    stays = np.empty(bounds[-1] - first, np.uint8)
+    for i in range(len(stays)):  # a loop of its own, which vectorises
+        stays[i] = quick_bits(seed + np.int64(first), i) >= least
     count = np.uint64(0)
     for row in range(len(bounds) - 1):
         for entry in range(bounds[row], bounds[row + 1]):
             kept_columns[count], kept_values[count] = columns[entry], values[entry] * scale
-            count += np.uint64(quick_bits(seed, entry) >= least)
+            count += np.uint64(stays[entry - first])
         kept_bounds[row + 1] = count
 
 
@@ -55,8 +61,17 @@ def add_transposed(matrix: Sparse, dense: Array, out: Array) -> None:
     """out += matrix.T @ dense, with no transpose made."""
     bounds, columns, values = matrix
     width = dense.shape[1]
+    wide = width - width % (4 * LANES)
     for row in range(len(dense)):
-        for lane in range(0, width, LANES):
+        for lane in range(0, wide, 4 * LANES):
+            at = row * width + lane
+            a, b = load(dense, at), load(dense, at + LANES)
+            c, d = load(dense, at + 2 * LANES), load(dense, at + 3 * LANES)
+            for entry in range(bounds[row], bounds[row + 1]):
+                value, at = spread(values[entry]), columns[entry] * width + lane
+                for strip, source in enumerate((a, b, c, d)):
+                    store(out, at + strip * LANES, load(out, at + strip * LANES) + value * source)
+        for lane in range(wide, width, LANES):
             source = load(dense, row * width + lane)
             for entry in range(bounds[row], bounds[row + 1]):
                 at = columns[entry] * width + lane
@@ -64,8 +79,9 @@ def add_transposed(matrix: Sparse, dense: Array, out: Array) -> None:
 
 
 @njit(cache=True, nogil=True)
-def activate(flat: Array, dropout: float, seed: int, out: Array) -> None:
-    """ReLU, then dropout."""
+def activate(dense: Array, dropout: float, seed: int, activated: Array) -> None:
+    """ReLU, then dropout. Entry i draws from `seed` + i."""
+    flat, out = dense.ravel(), activated.ravel()
     least, scale = np.uint32(dropout * 2**32), np.float32(1 / (1 - dropout))
     for i in range(len(flat)):
         passes = (quick_bits(seed, i) >= least) & (flat[i] > 0)
@@ -75,9 +91,60 @@ def activate(flat: Array, dropout: float, seed: int, out: Array) -> None:
 @njit(cache=True, nogil=True)
 def deactivate(gradient: Array, activated: Array, dropout: float, out: Array) -> None:
     """The gradient before `activate`, from the one after it."""
+    after, passed, before = gradient.ravel(), activated.ravel(), out.ravel()
     scale = np.float32(1 / (1 - dropout))
-    for i in range(len(gradient)):
-        out[i] = gradient[i] * (scale if activated[i] > 0 else np.float32(0))
+    for i in range(len(after)):
+        before[i] = after[i] * (scale if passed[i] > 0 else np.float32(0))
+
+
+@njit(cache=True, nogil=True)
+def normalise(dense: Array, gain: Array, shift: Array) -> tuple[Array, Array]:
+    """Layer normalisation, and each row's mean and 1 / standard deviation."""
+    width, share = dense.shape[1], spread(1 / dense.shape[1])
+    out, moments = np.empty_like(dense), np.empty((len(dense), 2), np.float32)
+    both = np.empty((2, LANES), np.float32)
+    for row in range(len(dense)):
+        start, sums, squares = row * width, spread(0), spread(0)
+        for at in range(start, start + width, LANES):
+            sums = sums + load(dense, at)
+        mean = total(sums) * share
+        for at in range(start, start + width, LANES):
+            squares = squares + (load(dense, at) - mean) * (load(dense, at) - mean)
+        store(both, 0, mean)
+        store(both, LANES, total(squares) * share + spread(EPSILON))
+        moments[row, 0], moments[row, 1] = both[0, 0], np.float32(1) / np.sqrt(both[1, 0])
+        for lane in range(0, width, LANES):
+            standard = (load(dense, start + lane) - mean) * spread(moments[row, 1])
+            store(out, start + lane, standard * load(gain, lane) + load(shift, lane))
+    return out, moments
+
+
+@njit(cache=True, nogil=True)
+def denormalise(gradient: Array, dense: Array, moments: Array, gain: Array) -> Array:
+    """Turns the gradient after `normalise` into the one before. Returns gain's and shift's."""
+    width, share = dense.shape[1], spread(1 / dense.shape[1])
+    found = np.zeros((2, width), np.float32)
+    for row in range(len(dense)):
+        mean, scale = spread(moments[row, 0]), spread(moments[row, 1])
+        start, level, slope = row * width, spread(0), spread(0)
+        for lane in range(0, width, LANES):
+            after, standard = (
+                load(gradient, start + lane),
+                (load(dense, start + lane) - mean) * scale,
+            )
+            store(found, lane, load(found, lane) + after * standard)
+            store(found, width + lane, load(found, width + lane) + after)
+            after = after * load(gain, lane)
+            level, slope = level + after, slope + after * standard
+        level, slope = total(level) * share, total(slope) * share
+        for lane in range(0, width, LANES):
+            after, standard = (
+                load(gradient, start + lane),
+                (load(dense, start + lane) - mean) * scale,
+            )
+            before = after * load(gain, lane) - level - standard * slope
+            store(gradient, start + lane, before * scale)
+    return found
 
 
 @njit(cache=True, nogil=True)
