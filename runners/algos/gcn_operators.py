@@ -204,17 +204,18 @@ class TorchOperators:
         self._by_feature = self._sparse(csr_array(places, features.shape).T.tocsr())
 
     def project(self, weight: Tensor, dropout: float) -> Tensor:
-        values = self._drop(self._features[2], dropout)
+        starts, columns, stored = self._features
+        values = self._drop(stored, dropout)
 
         def backward(gradient: Tensor) -> list[Tensor]:
             bounds, nodes, places = self._by_feature
-            return [_bag_product(bounds, nodes, values[places], gradient)]
+            return [_bag_product((bounds, nodes, values[places]), gradient)]
 
-        return _Step.apply(_bag_product(*self._features[:2], values, weight), backward, weight)
+        return _Step.apply(_bag_product((starts, columns, values), weight), backward, weight)
 
     def propagate(self, dense: Tensor, step: int = 0) -> Tensor:
         there, back = self._steps[step], self._transposes[step]
-        return _Step.apply(_bag_product(*there, dense), lambda g: [_bag_product(*back, g)], dense)
+        return _Step.apply(_bag_product(there, dense), lambda g: [_bag_product(back, g)], dense)
 
     def transform(self, inputs: Sequence[Tensor], weights: Sequence[Tensor]) -> Tensor:
         return reduce(torch.add, map(torch.mm, inputs, weights))
@@ -266,8 +267,9 @@ def _turned(steps: list[Any]) -> list[Any]:
     return [steps[-place] for place in range(len(steps))]
 
 
-def _bag_product(bounds: Tensor, columns: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+def _bag_product(matrix: tuple[Tensor, Tensor, Tensor], dense: Tensor) -> Tensor:
     """A CSR matrix times `dense`. On CUDA this sums each row in order, and cuSPARSE does not."""
+    bounds, columns, values = matrix
     return embedding_bag(
         columns, dense.detach(), bounds[:-1], mode="sum", per_sample_weights=values
     )

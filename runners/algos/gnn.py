@@ -5,6 +5,7 @@ Each layer weighs a node and its neighbours apart, normalises, and adds to what 
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -27,7 +28,8 @@ STOPPING_SHARE = 0.1  # of the training labels, so that no validation label deci
 MIN_STOPPING = 50
 MAX_BYTES = 2**30  # that training on the whole graph may hold, beside the graph itself
 PART_NODES, MIN_PART_NODES = 2**14, 2**8
-EPOCH_PARTS = 4  # at most, so that an epoch costs the same however large the graph is
+EPOCH_PARTS = 8  # at most, so that an epoch costs the same however large the graph is
+AVERAGED_STEPS = 32  # on parts, where each step is noisy
 OTHER_GRAPH = (
     "This is no newer form of the training graph, so its labels are no inputs here, and the GNN "
     "may score lower. One that is tuned with shown=0 never relies on them."
@@ -76,7 +78,7 @@ class GNN(NodeAlgorithm):
 
         if (size := part_size(params, nodes, edges)) is None:
             return 0.05 + params["epochs"] * step(1)
-        once = 5e-7 * (nodes + edges) + step(1) / 2  # the communities, and inference
+        once = 6e-7 * (nodes + edges) + step(1) / 2  # the communities, and inference
         return once + params["epochs"] * EPOCH_PARTS * step(size / nodes)
 
     def fit(self, data: NodeData, params: Params, seed: int, threads: int) -> Embedding:
@@ -114,7 +116,10 @@ class GNN(NodeAlgorithm):
                 return islice(parts.around(scored), EPOCH_PARTS)
 
         checked = [*batches(stopping)] if labels[stopping].any() else []
-        return network.train(lambda: batches(training), checked, params, self.patience, seed)
+        averaged = AVERAGED_STEPS if size else 1
+        return network.train(
+            partial(batches, training), checked, params, self.patience, seed, averaged
+        )
 
 
 @dataclass(eq=False)

@@ -80,25 +80,35 @@ class ResidualNetwork:
         params: Params,
         patience: int,
         seed: int,
+        averaged_steps: int,
     ) -> dict[str, Array]:
         """The weights with the least loss on `stopping`, or the last if that is empty.
 
-        `batches` gives those of one epoch.
+        `batches` gives those of one epoch. What is checked and kept is a running average of the
+        weights over about `averaged_steps`.
         """
         optimiser = Adam(self.parameters.values(), params["lr"], WEIGHT_DECAY, decoupled=True)
+        average, steps = ResidualNetwork(self.weights(), self.multi_label, self.device), 0
         random, best, least, waited = random_stream(seed, "shown labels"), None, np.inf, 0
         for epoch in range(1, params["epochs"] + 1):
             for batch in batches():
                 optimiser.step(self._training_loss(batch, params, random))
+                steps += 1
+                average._approach(self, 1 / min(1 + steps / 4, averaged_steps))
             optimiser.lr = params["lr"] * (1 - (1 - LAST_RATE) * epoch / params["epochs"])
             if epoch % CHECK_EVERY or not stopping:
                 continue
-            found = np.sum([self._stopping_losses(batch) for batch in stopping], axis=0).min()
+            found = np.sum([average._stopping_losses(batch) for batch in stopping], axis=0).min()
             if found < least:
-                best, least, waited = self.weights(), found, 0
+                best, least, waited = average.weights(), found, 0
             elif (waited := waited + 1) >= patience:
                 break
-        return best or self.weights()
+        return best or average.weights()
+
+    @torch.no_grad()
+    def _approach(self, other: "ResidualNetwork", share: float) -> None:
+        for name, weight in self.parameters.items():
+            weight.lerp_(other.parameters[name], share)
 
     def _training_loss(self, batch: Batch, params: Params, random: np.random.Generator) -> Tensor:
         """Some labels are inputs, and the others are to be predicted (Shi et al., IJCAI 2021)."""

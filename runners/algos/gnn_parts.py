@@ -60,19 +60,23 @@ class Parts:
             done += count
 
     def _batch(self, nodes: Array, centres: Array, seed: int) -> Batch:
-        steps = [induced(step, nodes) for step in self._steps]
+        training, scored = np.flatnonzero(self._training[nodes]), np.searchsorted(nodes, centres)
+        steps = [induced(step, nodes, scored) for step in self._steps]
         features = scaled(self._graph.require_features()[nodes], self._feature_scale)
         operators = operators_for(steps, features, seed, self._device, [s.T.tocsr() for s in steps])
-        training, scored = np.flatnonzero(self._training[nodes]), np.searchsorted(nodes, centres)
         return Batch(operators, self._labels[nodes], training, scored)
 
 
-def induced(step: csr_array, nodes: Array) -> csr_array:
-    """The neighbours that are left stand in for the others, so each row keeps its sum."""
-    rows = step[nodes]
+def induced(step: csr_array, nodes: Array, centres: Array) -> csr_array:
+    """The rows of the `centres`, which are places in `nodes`, are scaled to keep their sums.
+
+    Scaling up the one or two neighbours that a node further out has kept would only add noise.
+    """
+    rows, scale = step[nodes], np.ones(len(nodes), np.float32)
     kept = rows[:, nodes]
-    sums = kept.sum(axis=1)
-    kept.data *= np.repeat(rows.sum(axis=1) / np.where(sums > 0, sums, 1), np.diff(kept.indptr))
+    sums = kept[centres].sum(axis=1)
+    scale[centres] = rows[centres].sum(axis=1) / np.where(sums > 0, sums, 1)
+    kept.data *= np.repeat(scale, np.diff(kept.indptr))
     return kept
 
 
@@ -111,6 +115,6 @@ def _add(node: int, inside: Array, nodes: Array, count: int) -> int:
 @njit(inline="always")
 def _neighbour(bounds: Array, columns: Array, node: int, turn: int, seed: int) -> int:
     """The turns are spread evenly over the neighbours, from a random one."""
-    degree = np.int64(bounds[node + 1] - bounds[node])
+    degree = bounds[node + 1] - bounds[node]
     first = np.int64(below(random_bits(seed, node), degree))
     return columns[bounds[node] + (first + turn * degree // min(degree, FAN_OUT)) % degree]

@@ -88,7 +88,8 @@ def test_inference_layer_by_layer_equals_the_whole_forward_pass(graph):
 @pytest.mark.parametrize(("on_part", "hidden"), [(False, 16), (True, 80)])
 def test_the_gradients_match_autograd(on_part, hidden):
     nodes = np.arange(0, 1200, 2) if on_part else np.arange(1200)
-    steps, features = [induced(s, nodes) for s in gnn.steps_of(DIRECTED)], GRAPH.features[nodes]
+    steps = [induced(step, nodes, np.arange(300)) for step in gnn.steps_of(DIRECTED)]
+    features = GRAPH.features[nodes]
     transposes = [step.T.tocsr() for step in steps if on_part]
     operators = gcn_operators.operators_for(steps, features, 0, CPU, transposes)
     given, labels = np.arange(0, len(nodes), 3), ONE_HOT[nodes]
@@ -145,7 +146,7 @@ def test_a_hub_brings_a_random_few_neighbours_that_weigh_as_much_as_all():
     one, other = (grow(star.indptr, star.indices, np.array([0]), 100, 1, s)[0] for s in (0, 1))
     assert len(one) == len(other) == 1 + FAN_OUT
     assert set(one) != set(other)
-    assert induced(star, one)[[0]].sum() == pytest.approx(500)
+    assert induced(star, one, np.array([0]))[[0]].sum() == pytest.approx(500)
 
 
 def test_parts_cover_the_scored_nodes_and_offer_only_training_labels():
