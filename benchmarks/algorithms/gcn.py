@@ -24,7 +24,7 @@ from benchmarks.command import DATA_DIR
 from benchmarks.defaults import Classification
 from benchmarks.scoring import score
 from runners.algos.base import Embedding, NodeData
-from runners.algos.gcn import GCN, scaled, typical_length
+from runners.algos.gcn import GCN, divided, typical_length
 from runners.arrays import Params
 from runners.graphs.named import load
 
@@ -47,7 +47,7 @@ class Stock:
 
     def inputs(self, data: NodeData, rate: float) -> Callable[[bool], Tensor]:
         """Gives the features, for training or not."""
-        matrix = scaled(data.graph.features, typical_length(data.graph.features))
+        matrix = divided(data.graph.features, typical_length(data.graph.features))
         parts = [torch.tensor(part) for part in (matrix.indptr, matrix.indices, matrix.data)]
         ends = torch.tensor(np.int64(matrix.tocoo().coords))
         places, dense = ends[0] * matrix.shape[1] + ends[1], torch.zeros(matrix.shape)

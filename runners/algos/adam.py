@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
+from torch.optim.adamw import adamw
 
 
 class Adam:
@@ -30,7 +31,7 @@ class Adam:
         self.follow(torch.autograd.grad(loss, self.weights))
 
     def follow(self, gradients: Iterable[Tensor]) -> None:
-        adam(
+        (adamw if self.decoupled else adam)(
             self.weights,
             [each.contiguous() for each in gradients],
             self.means,
@@ -38,7 +39,6 @@ class Adam:
             [],
             self.steps,
             fused=True,
-            decoupled_weight_decay=self.decoupled,
             amsgrad=False,
             beta1=0.9,
             beta2=0.999,

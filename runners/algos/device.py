@@ -53,6 +53,7 @@ def pick_device(name: str) -> "torch.device":
     import torch
 
     check_device(name)
+    torch.init_num_threads()  # a new thread would not know torch's limit
     if not is_gpu(name):
         return torch.device("cpu")
     # By default, a GPU adds up in whatever order its threads finish. `seeded` undoes this.

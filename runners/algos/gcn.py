@@ -118,7 +118,7 @@ class GCNModel(NodeModel):
         from runners.algos.gcn_operators import normalised_adjacency, operators_for
 
         device = pick_device(self.device)
-        features = scaled(graph.require_features(len(self.weights["weight1"])), self.feature_scale)
+        features = divided(graph.require_features(len(self.weights["weight1"])), self.feature_scale)
         operators = operators_for([normalised_adjacency(graph)], features, seed, device)
         return Network(self.weights, operators, device)
 
@@ -129,7 +129,7 @@ class GCNModel(NodeModel):
         return Embedding(output, model=self)
 
 
-def scaled(features: csr_array, divisor: float) -> csr_array:
+def divided(features: csr_array, divisor: float) -> csr_array:
     """In float32. Only the values are copied."""
     values = features.data.astype(np.float32, copy=False) / np.float32(divisor)
     return csr_array((values, features.indices, features.indptr), features.shape)

@@ -16,7 +16,7 @@ from runners.algos.kernels import convolution
 from runners.algos.kernels.convolution import Sparse
 from runners.algos.kernels.lanes import aligned_zeros
 from runners.arrays import Array
-from runners.graphs.graph import Graph, unit_mean
+from runners.graphs.graph import Graph, scaled, unit_mean
 from runners.parallel import side_by_side, slices
 
 BLOCK = 2**17  # entries of a dense matrix in one piece of work, so that it stays in the cache
@@ -29,9 +29,7 @@ def normalised_adjacency(graph: Graph) -> csr_array:
     """Â = D^−½ (A + I) D^−½, where D holds the row sums of A + I."""
     looped = unit_mean(graph.adjacency) + eye_array(graph.nodes, dtype=np.float32, format="csr")
     scale = looped.sum(axis=1) ** -0.5
-    looped.data *= np.repeat(scale, np.diff(looped.indptr))
-    looped.data *= scale[looped.indices]
-    return looped
+    return scaled(looped, scale, scale)
 
 
 class _Step(torch.autograd.Function):
@@ -278,12 +276,7 @@ def _bag_product(matrix: tuple[Tensor, Tensor, Tensor], dense: Tensor) -> Tensor
 def _pieces(matrix: csr_array, least: int) -> list[tuple[slice, Sparse]]:
     """Runs of rows with about as many entries each. Only the bounds are copied."""
     bounds = matrix.indptr.astype(np.uint64)
-    columns, values = (
-        matrix.indices.astype(np.int32, copy=False).view(np.uint32),
-        matrix.data.view(),
-    )
-    # Shared graphs are read-only, and numba would compile every loop again for each mixture.
-    columns.flags.writeable = values.flags.writeable = False
+    columns, values = matrix.indices.astype(np.int32, copy=False).view(np.uint32), matrix.data
     count = min(max(matrix.nnz // least, 1), MAX_PIECES)
     starts = np.searchsorted(matrix.indptr, np.arange(count) * matrix.nnz // count).tolist()
     ends = pairwise([*starts, matrix.shape[0]])

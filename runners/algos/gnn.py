@@ -20,7 +20,7 @@ from runners.algos.base import (
     require_whole,
 )
 from runners.algos.device import check_device, pick_device
-from runners.algos.gcn import scaled, typical_length
+from runners.algos.gcn import divided, typical_length
 from runners.arrays import Array, Params, random_stream
 from runners.graphs.graph import Graph, damped, neighbourhoods, normalised, symmetric_adjacency
 
@@ -103,7 +103,7 @@ class GNN(NodeAlgorithm):
         held = int(STOPPING_SHARE * len(order))
         stopping, training = np.split(order, [held * (held >= MIN_STOPPING)])
         if (size := part_size(params, graph.nodes, graph.edges)) is None:
-            operators = operators_for(steps, scaled(features, scale), seed, device)
+            operators = operators_for(steps, divided(features, scale), seed, device)
 
             def batches(scored: Array) -> Iterable[Batch]:
                 return [Batch(operators, labels, training, scored)]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from runners.algos.gcn import scaled
+from runners.algos.gcn import divided
 from runners.algos.kernels.convolution import normalise
 from runners.algos.kernels.lanes import aligned_zeros
 from runners.algos.kernels.products import times
@@ -27,7 +27,7 @@ def infer(
     hidden, spare = (aligned_zeros(len(labels), weights["input"].shape[1]) for _ in range(2))
 
     def project(rows: slice) -> None:
-        times(scaled(features[rows], feature_scale), weights["input"], hidden[rows])
+        times(divided(features[rows], feature_scale), weights["input"], hidden[rows])
         hidden[rows] += labels[rows].astype(np.float32) @ weights["label"]
 
     def apply(layer: int, before: Array, after: Array, rows: slice) -> None:

@@ -11,7 +11,7 @@ import torch
 from numba import njit
 from scipy.sparse import csr_array
 
-from runners.algos.gcn import scaled
+from runners.algos.gcn import divided
 from runners.algos.gcn_operators import operators_for
 from runners.algos.gnn_network import Batch
 from runners.algos.kernels.draws import below, random_bits
@@ -62,7 +62,7 @@ class Parts:
     def _batch(self, nodes: Array, centres: Array, seed: int) -> Batch:
         training, scored = np.flatnonzero(self._training[nodes]), np.searchsorted(nodes, centres)
         steps = [induced(step, nodes, scored) for step in self._steps]
-        features = scaled(self._graph.require_features()[nodes], self._feature_scale)
+        features = divided(self._graph.require_features()[nodes], self._feature_scale)
         operators = operators_for(steps, features, seed, self._device, [s.T.tocsr() for s in steps])
         return Batch(operators, self._labels[nodes], training, scored)
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 
 from runners.algos.model import Model, State
 from runners.arrays import Array, Params
+from runners.parallel import side_by_side, slices
 
+PIECE_ROWS = 4096
 LIGHTGBM = {
     "objective": "binary",
     "max_bin": 63,
@@ -56,7 +58,9 @@ class BoostedTrees(Model):
         return lightgbm.Booster(model_str=self.text.tobytes().decode())
 
     def logits(self, inputs: Array) -> Array:
-        return self._booster.predict(inputs, raw_score=True, num_threads=1)
+        predict = partial(self._booster.predict, raw_score=True, num_threads=1)
+        pieces = (inputs[rows] for rows in slices(len(inputs), PIECE_ROWS))
+        return np.concatenate(side_by_side(predict, pieces))
 
 
 @dataclass(eq=False)

@@ -134,7 +134,8 @@ class ClassFinal(Final):
             partial(Combiner.fit, self.views, truth, multi_label, context, self.seed),
         )
         self.test = Outputs.of(self.combiner.logits(test_views, self.context(problem.split.test)))
-        return replace(problem.val_score(self.val), test=problem.test_score(self.val, self.test))
+        test = problem.test_score(decision := problem.decide(self.val), self.test)
+        return replace(problem.val_score(self.val, decision), test=test)
 
     def refits(self, refit: Callable[[Finalist], T]) -> list[T]:
         algorithms = (each.member.algorithm for each in self.finalists)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -41,7 +41,14 @@ C = TypeVar("C", bound=ClassFit)
 Tested = tuple[dict[str, Any], Outputs]
 # A call for each fold's fit, and one for the test score's. None of them depends on another.
 Plan: TypeAlias = tuple[Sequence[Callable[[], C]], Callable[[], Tested]]
-_Validated: TypeAlias = tuple[Scores, Outputs, list[C], Callable[[], Tested]]
+
+
+class _Validated(NamedTuple, Generic[C]):
+    scores: Scores
+    val: Outputs
+    decision: Decision
+    fits: list[C]
+    test: Callable[[], Tested]
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,8 @@ class ClassFold(Fold[C]):
         logits, blank = outputs
         return decision.calibrated(logits, None if self.scoring.known_count else blank)
 
-    def val_score(self, val: Outputs) -> Scores:
-        decision, truth = self.decide(val), self.truth(self.val_items)
+    def val_score(self, val: Outputs, decision: Decision | None = None) -> Scores:
+        decision, truth = decision or self.decide(val), self.truth(self.val_items)
         return Scores.of(self.scoring.measure(decision, self.calibrated(decision, val), truth))
 
     def predicted(self, val: Outputs, more: Columns) -> Columns:
@@ -117,8 +124,8 @@ class ClassProblem(ClassFold[C], Problem[C]):
     def plan(self, candidate: Candidate, seed: int, threads: int) -> Plan[C]:
         """Does what several of the fits depend on, and leaves the rest to be called."""
 
-    def test_score(self, val: Outputs, test: Outputs) -> Estimate:
-        decision, items = self.decide(val), self.split.test
+    def test_score(self, decision: Decision, test: Outputs) -> Estimate:
+        items = self.split.test
         groups = None if self.groups is None else self.groups[items]
         calibrated = self.calibrated(decision, test)
         return self.scoring.measure(decision, calibrated, self.truth(items), True, groups)
@@ -130,15 +137,14 @@ class ClassProblem(ClassFold[C], Problem[C]):
             return self._out_of_fold(candidate, seed, threads, tested=len(candidates) == 1)
 
         safe = may_overlap(self.profile, *(candidate.algorithm for candidate in candidates))
-        validated = side_by_side(validate, candidates, safe)
-        scores, val, fits, tested = max(validated, key=lambda each: each[0].val)
-        changes, test = tested()
-        scores = replace(scores, test=self.test_score(val, test))
-        by_fold = [*zip(self.folds or [self], fits, strict=True)]
-        return ClassEvaluation(scores, replace(fits[0], **changes), by_fold, val, test)
+        best = max(side_by_side(validate, candidates, safe), key=lambda each: each.scores.val)
+        changes, test = best.test()
+        scores = replace(best.scores, test=self.test_score(best.decision, test))
+        by_fold = [*zip(self.folds or [self], best.fits, strict=True)]
+        return ClassEvaluation(scores, replace(best.fits[0], **changes), by_fold, best.val, test)
 
     def validated(self, candidate: Candidate, seed: int, threads: int) -> Scores:
-        return self._out_of_fold(candidate, seed, threads)[0]
+        return self._out_of_fold(candidate, seed, threads).scores
 
     def _out_of_fold(
         self, candidate: Candidate, seed: int, threads: int, tested: bool = False
@@ -148,7 +154,9 @@ class ClassProblem(ClassFold[C], Problem[C]):
         test, safe = cache(test), may_overlap(self.profile, candidate.algorithm)
         fits = together(*folds, *[test] * tested, safe=safe)[: len(folds)]
         val = Outputs(*map(np.concatenate, zip(*(fit.val for fit in fits), strict=True)))
-        return self.val_score(val) if self.folds else fits[0].scores, val, fits, test
+        decision = self.decide(val)
+        scores = self.val_score(val, decision) if self.folds else fits[0].scores
+        return _Validated(scores, val, decision, fits, test)
 
     def out_of_fold_of(self, val: Outputs) -> Columns:
         table = self.predicted(val, {"fold": self.val_folds})

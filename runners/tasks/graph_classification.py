@@ -25,6 +25,7 @@ from runners.process_state import seeded
 from runners.tasks.base import Scores, Task
 from runners.tasks.class_problem import ClassFit, ClassFold, ClassProblem, Outputs, Plan, Tested
 from runners.tasks.classes import Scoring, class_metric, dominated, require_classes
+from runners.tasks.decision import Decision
 from runners.tasks.export import Columns, Predictions
 from runners.tasks.graph_predictor import GraphPredictor
 from runners.tasks.scaffolds import duplicates, scaffold_split
@@ -216,8 +217,8 @@ class CollectionFold(ClassFold[GraphFit]):
         val, note = Outputs.of(output.logits), getattr(model, "note", "")
         return replace(self.val_score(val), note=note), val, output.vectors.shape[-1]
 
-    def val_score(self, val: Outputs) -> Scores:
-        found, count = super().val_score(val), len(val.logits)
+    def val_score(self, val: Outputs, decision: Decision | None = None) -> Scores:
+        found, count = super().val_score(val, decision), len(val.logits)
         # Laplace's rule, so that a perfect score has an error.
         smoothed = (found.val * count + 1) / (count + 2)
         binomial = math.sqrt(smoothed * (1 - smoothed) / count)
