@@ -51,7 +51,7 @@ class _Scheduler:
         self.cores: Callable[[], int] | None = None
         self._changed = threading.Condition()
         self._jobs: list[_Job] = []
-        self._running, self._idle = 1, 0
+        self._running, self._idle, self._polling = 1, 0, False
 
     def run(self, job: _Job) -> None:
         with self._changed:
@@ -64,6 +64,8 @@ class _Scheduler:
             with self._changed:
                 self._jobs.remove(job)
         with self._changed:
+            if not job.with_helpers:
+                return
             self._running -= 1
             self._changed.notify_all()
             try:
@@ -79,7 +81,8 @@ class _Scheduler:
         if not self._idle:
             self._idle += 1
             threading.Thread(target=self._help, daemon=True).start()
-        self._changed.notify_all()
+        if self._has_room() or not self._polling:
+            self._changed.notify_all()
 
     def _help(self) -> None:
         while True:
@@ -89,7 +92,8 @@ class _Scheduler:
         with self._changed:
             # The oldest job has the largest pieces.
             while not (job := next((j for j in self._jobs if j.open and self._has_room()), None)):
-                self._changed.wait(POLL_SECONDS if self._jobs else None)
+                self._polling = self.cores is not None
+                self._changed.wait(POLL_SECONDS if self._polling else None)
             place = job.take()
             job.with_helpers += 1
             self._running, self._idle = self._running + 1, self._idle - 1

@@ -14,12 +14,14 @@ from scipy.special import expit, log_softmax, logit, softmax
 from runners.algos.model import Model
 from runners.algos.trees import BoostedTrees
 from runners.arrays import Array, random_stream
+from runners.parallel import side_by_side, slices
 
 FLOOR = 1e-4  # so that no model rules a class out
 MAX_CELLS = 100_000  # items × classes, from which the weights are learnt
 MIN_FOR_TREES = 500  # items
 TOP_CLASSES = 8  # of each item, which the trees judge
 MAX_ROWS = 300_000
+PIECE_ITEMS = 4096  # that are combined at a time
 RIDGE = 5.0  # pulls the weights towards equal ones, which matters where items are few
 TREES = {
     "num_iterations": 150,
@@ -64,6 +66,14 @@ class Combiner(Model):
         return expit(logits) if self.multi_label else softmax(logits, axis=1)
 
     def logits(self, probabilities: Array, context: Array | None) -> Array:
+        def of(items: slice) -> Array:
+            return self._logits(
+                probabilities[:, items], None if context is None else context[items]
+            )
+
+        return np.concatenate(side_by_side(of, slices(probabilities.shape[1], PIECE_ITEMS)))
+
+    def _logits(self, probabilities: Array, context: Array | None) -> Array:
         product = self._product(probabilities)
         parts = [np.tensordot(self.mean_weights, probabilities, 1), product]
         if self.trees is not None and context is not None:

@@ -16,6 +16,7 @@ from runners.auto.signals import Signal, measured
 from runners.errors import one_line
 from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
+from runners.study.ablation_fits import beside_ablations
 from runners.study.auto_loop import AutoLoop
 from runners.study.conclusion import (
     Baselines,
@@ -29,7 +30,7 @@ from runners.study.conclusion import (
 from runners.study.loop import Progress
 from runners.study.result import COMBINATION, AutoSummary, Best, Standing, standing
 from runners.tasks.base import Problem, Scores
-from runners.workers.requests import Limits, Request
+from runners.workers.requests import Request
 
 LAST_SHARE, LAST_SECONDS = 0.02, 0.3  # of a `time_budget`, kept for the summary and the page
 
@@ -114,7 +115,7 @@ def _export(
         requests = [replace(request, fatal=(OSError,), folder=staged.absolute())]
         if baselines is not None:
             requests.append(Request(FULL, partial(score_baselines, study.task.name, study.seed)))
-        outcomes = list(loop.pool.run(requests, Limits(), deadline))
+        outcomes = beside_ablations(loop, requests, deadline)
         if not outcomes or outcomes[0].value is None:
             raise _NoExport(outcomes[0].reason if outcomes else "")
         found.append(outcomes[0].value)

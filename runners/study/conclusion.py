@@ -13,6 +13,7 @@ from runners.algos.function import own_code
 from runners.arrays import Params
 from runners.errors import InputError
 from runners.parallel import side_by_side, together, using_cores
+from runners.study.ablation_fits import beside_ablations
 from runners.study.loop import Budget, Progress, TrialLoop
 from runners.study.result import AutoSummary, Best
 from runners.tasks.base import Problem, Scores, may_overlap
@@ -20,7 +21,6 @@ from runners.tasks.export import Columns, Predictions, write_table
 from runners.tasks.metrics import BINARY_METRICS
 from runners.tasks.predictors import OneGraphPredictor, Predictor
 from runners.trial import Trial, best_trial
-from runners.workers.requests import Limits
 
 Baselines = dict[str, tuple[Scores, float]]  # with the seconds that each took
 
@@ -103,7 +103,7 @@ def _export(loop: TrialLoop, best: Trial) -> None:
     def write(staged: Path) -> tuple[list[str], int]:
         call = partial(_write_winner, best.params, study.seed, loop.full_threads, settings)
         request = replace(loop.fitting(call), fatal=(OSError,), folder=staged.absolute())
-        (outcome,) = loop.pool.run([request], Limits())
+        (outcome,) = beside_ablations(loop, [request])
         if outcome.value is None:
             raise export_error(loop, outcome.reason)
         return outcome.value

@@ -78,6 +78,7 @@ class TrialLoop:
         self.study, self.budget, self.folder = study, budget, folder
         self.pool, self.observe, self.started = pool, observe, started
         self.notes: list[str] = []
+        self.ahead: list[Trial] = []  # fits for ablations, which may not have been asked for yet
         self.deadline = None if budget.seconds is None else started + budget.seconds
         self.full_threads = 1 if study.repeatable else budget.threads
 

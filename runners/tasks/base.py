@@ -196,7 +196,7 @@ class Task(ABC):
     val_folds: int | None
 
     name: ClassVar[str]
-    method_version: ClassVar[int] = 2
+    method_version: ClassVar[int] = 3
 
     def __post_init__(self) -> None:
         if self.val_folds is not None:

@@ -20,6 +20,9 @@ PR_SET_PDEATHSIG = 1
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # loky takes a worker that has grown for a leak and replaces it. Ours grow by their caches.
 ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
+# By default glibc returns each freed array to the system, and a training loop faults it in again.
+ENVIRONMENT |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+ENVIRONMENT |= {"MALLOC_TOP_PAD_": str(2**26)}
 
 
 class ChildProcess:

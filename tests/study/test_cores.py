@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from runners.study import explaining
+from runners.study.ablation_fits import AblationFits
 from runners.workers import pool
 from tests.cli.command import TOY, run
 
@@ -43,6 +43,6 @@ def contents(folder):
 def test_threads_and_workers_change_no_file(tmp_path, monkeypatch, words):
     run(*words, "threads=1", f"out={tmp_path / 'one'}")
     monkeypatch.setattr(pool, "START_SECONDS", 0)
-    monkeypatch.setattr(explaining, "_worth_workers", lambda *_: True)
+    monkeypatch.setattr(AblationFits, "_worth_workers", lambda *_: True)
     run(*words, "threads=3", f"isolate={'algo=toy' in words}", f"out={tmp_path / 'three'}")
     assert contents(tmp_path / "three") == contents(tmp_path / "one")
