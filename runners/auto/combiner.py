@@ -67,9 +67,8 @@ class Combiner(Model):
 
     def logits(self, probabilities: Array, context: Array | None) -> Array:
         def of(items: slice) -> Array:
-            return self._logits(
-                probabilities[:, items], None if context is None else context[items]
-            )
+            own = None if context is None else context[items]
+            return self._logits(probabilities[:, items], own)
 
         return np.concatenate(side_by_side(of, slices(probabilities.shape[1], PIECE_ITEMS)))
 
