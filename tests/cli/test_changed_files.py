@@ -58,7 +58,7 @@ def test_an_edited_config_runs_and_stays(folder):
 
 
 def test_a_sweep_leaves_a_changed_page(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(Launcher, "launch", lambda self, job, jobs, _: list(map(job, range(jobs))))
+    monkeypatch.setattr(Launcher, "launch", lambda self, calls, _: [call() or "" for call in calls])
     words = ["run", "-m", *STUDY, "isolate=false", f"out={tmp_path}"]
     assert main([*words, "seed=0"]) == 0
     changed = edit(tmp_path / "report.html")

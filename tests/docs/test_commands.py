@@ -104,7 +104,7 @@ def run_eautogr(line, monkeypatch):
         words += [] if re.search(r"algo=|experiment=|yaml", line) else [FEW_MEMBERS]
     with monkeypatch.context() as patch:
         # The launcher's keys are checked. Other tests start real launchers.
-        patch.setattr(Launcher, "launch", lambda self, job, jobs, _: list(map(job, range(jobs))))
+        patch.setattr(Launcher, "launch", lambda self, calls, _: [call() or "" for call in calls])
         assert main([command, *words]) == 0, line
 
 
@@ -116,10 +116,10 @@ def run_line(line, monkeypatch):
             run_eautogr(command, monkeypatch)
     elif program == "python" and words[1].startswith("benchmarks."):  # see tests/benchmarks
         assert import_module(words[1]).__doc__
-    elif program == "eautogr" and "hydra/launcher=ray" not in words:
+    elif program == "eautogr" and not {"hydra/launcher=ray", "cluster=auto"} & set(words):
         run_eautogr(line, monkeypatch)
     else:  # these need a cluster, or the package index
-        assert "ray" in line or "pecanpy" in line, line
+        assert re.search("ray|cluster|pecanpy", line), line
 
 
 def run_page(page, monkeypatch):
