@@ -13,6 +13,7 @@ from scipy.linalg import solve
 from runners.algos.model import Model
 from runners.arrays import Array, random_stream
 from runners.graphs.graph import Graph, damped, neighbourhoods, unit_mean
+from runners.parallel import side_by_side
 
 MAX_EXAMPLES = 4000  # known nodes of each side, from which the function is learnt
 RIDGE = 1e-3
@@ -105,8 +106,9 @@ class Placement(Model):
             parts = zip(np.hsplit(_ridge(inputs, rows), ends), np.hsplit(rows, ends), strict=True)
             return [Regression.fit(inputs, *part) for part in parts]
 
-        options = (Pooling(each, *way) for each, way in product({False, graph.weighted}, POOLINGS))
-        best = min(options, key=lambda pooling: sum(error(pooling, nodes) for nodes in sides))
+        options = [Pooling(each, *way) for each, way in product({False, graph.weighted}, POOLINGS)]
+        errors = side_by_side(lambda pooling: sum(error(pooling, own) for own in sides), options)
+        best = options[np.argmin(errors)]
         return cls(best, [regressions(*examples(best, nodes)) for nodes in sides])
 
     def fill(self, graph: Graph, matrices: list[Array], known: Array, stretched: bool) -> None:

@@ -10,6 +10,8 @@ from runners.arrays import Array
 from runners.auto.combiner import Combiner
 from runners.graphs.graph_set import GraphSet
 from runners.graphs.structure import node_roles
+from runners.parallel import side_by_side
+from runners.tasks.base import may_overlap
 from runners.tasks.decision import Decision
 from runners.tasks.predictors import NodeClassifier
 
@@ -28,15 +30,14 @@ class NodeEnsemble(NodeModel):
     combiner: Combiner
 
     def embed_nodes(self, data: NodeData) -> Embedding:
-        nodes, views = np.arange(data.graph.nodes), []
-        vectors = np.empty((len(nodes), 0), np.float32)
-        for model, classifier, decision in zip(
-            self.models, self.classifiers, self.decisions, strict=True
-        ):
-            embedding = as_embedding(model, data)
-            vectors = vectors if vectors.size else embedding.exported_vectors
-            outputs = classifier.applying(data).outputs(embedding, data.graph, nodes)
-            views.append(probabilities(decision, *outputs))
+        def applied(place: int) -> tuple[Array, Array]:
+            embedding, nodes = as_embedding(self.models[place], data), np.arange(data.graph.nodes)
+            outputs = self.classifiers[place].applying(data).outputs(embedding, data.graph, nodes)
+            return embedding.exported_vectors, probabilities(self.decisions[place], *outputs)
+
+        safe = may_overlap(data.graph, *self.models)
+        embedded, views = zip(*side_by_side(applied, range(len(self.models)), safe), strict=True)
+        vectors = next((each for each in embedded if each.size), embedded[0])
         logits = self.combiner.logits(np.array(views), node_roles(data.graph))
         return Embedding(vectors, class_logits=logits)
 

@@ -18,7 +18,7 @@ from runners.auto.members import Member
 from runners.auto.ranker import LinkRanker, RankerModel
 from runners.graphs.structure import node_roles
 from runners.parallel import side_by_side, together
-from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores, T, may_overlap
+from runners.tasks.base import DEFAULT_FOLDS, Evaluation, Problem, Scores, may_overlap
 from runners.tasks.class_problem import ClassEvaluation, ClassProblem, Outputs
 from runners.tasks.classification import NodeClassificationProblem
 from runners.tasks.decision import Decision, fit_decision
@@ -73,6 +73,11 @@ class Final(ABC):
     @property
     @abstractmethod
     def can_combine(self) -> bool: ...
+
+    @property
+    def may_overlap(self) -> bool:
+        """Whether the last fits may run side by side, and beside `signals`."""
+        return False
 
     @abstractmethod
     def combine(self) -> Scores:
@@ -137,9 +142,9 @@ class ClassFinal(Final):
         test = problem.test_score(decision := problem.decide(self.val), self.test)
         return replace(problem.val_score(self.val, decision), test=test)
 
-    def refits(self, refit: Callable[[Finalist], T]) -> list[T]:
-        algorithms = (each.member.algorithm for each in self.finalists)
-        return side_by_side(refit, self.finalists, may_overlap(self.problem.profile, *algorithms))
+    @property
+    def may_overlap(self) -> bool:
+        return may_overlap(self.problem.profile, *(f.member.algorithm for f in self.finalists))
 
     def _cross_fitted(self, views: Array, context: Array | None) -> Outputs:
         """Each item's logits come from a combiner that has not seen its label."""
@@ -193,7 +198,7 @@ class NodeFinal(ClassFinal):
 
     def fit_combination(self) -> Fitted:
         problem, model = self.problem, NodeEnsemble([], [], self.decisions, self.combiner)
-        for embedding, classifier in self.refits(self._refit):
+        for embedding, classifier in side_by_side(self._refit, self.finalists, self.may_overlap):
             model.models.append(model_of(embedding, problem.graph, classifier.positional))
             model.classifiers.append(classifier)
         plain = NodeClassifier(None, problem.scoring.multi_label, unseen=False)
@@ -220,7 +225,11 @@ class GraphFinal(ClassFinal):
         return *packaged, self.problem.out_of_fold_of(val)
 
     def fit_combination(self) -> Fitted:
-        model = GraphEnsemble(self.refits(self._refit), self.decisions, self.combiner)
+        model = GraphEnsemble(
+            side_by_side(self._refit, self.finalists, self.may_overlap),
+            self.decisions,
+            self.combiner,
+        )
         packaged = self.problem.packaged(model, self.val, self.test)
         return *packaged, self.problem.out_of_fold_of(self.val)
 

@@ -83,7 +83,7 @@ class AblationFits:
         """One must start, and repeat what the first full trial has left in another's caches."""
         first, *later = (trial.seconds for trial in self._trials if trial.graph == FULL)
         usual = median(later or [first])
-        return self.loop.workers > 1 and usual > max(START_SECONDS, first - usual)
+        return self.loop.workers > 1 and usual > max(START_SECONDS / 3, first - usual)
 
     def _rehearsed(self, val: float | None) -> list[Wish]:
         """The open fits, if each change were to score `val`."""

@@ -1,7 +1,8 @@
 """The end of a study of `algo=auto`: combine the members, export the winner, and rank them all."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from runners.auto.members import Member, MemberError
 from runners.auto.signals import Signal, measured
 from runners.errors import one_line
 from runners.graphs.profile import FULL
+from runners.parallel import together
 from runners.process_state import limited_threads
 from runners.study.ablation_fits import beside_ablations
 from runners.study.auto_loop import AutoLoop
@@ -156,17 +158,27 @@ def _write_winner(
         final = final_for(problem, ranker)(finalists, seed, threads, settings["top_links"])
         best, names = finalists[0], [finalist.member.name for finalist in finalists]
         found, start = Exported(names[0], best.evidence.scores, names), time.monotonic()
-        try:
+
+        @contextmanager
+        def combining() -> Iterator[None]:
+            try:
+                yield
+            except (ValueError, MemoryError) as error:
+                found.notes.append(f"The members could not be combined: {one_line(error)}.")
+
+        @combining()
+        def find_signals() -> None:
+            if found.combination:
+                found.signals = measured(*final.signals(), _alone(finalists))
+
+        with combining():
             if len(finalists) > 1 and final.can_combine:
                 found.combination, found.seconds = final.combine(), time.monotonic() - start
-                found.signals = measured(*final.signals(), _alone(finalists))
-        except (ValueError, MemoryError) as error:
-            found.notes.append(f"The members could not be combined: {one_line(error)}.")
         if found.combination and found.combination.val > found.scores.val:
             found.winner, found.scores = COMBINATION, found.combination
-        model, predictions, out_of_fold = (
-            final.fit_combination() if found.winner == COMBINATION else final.fit_single(best)
-        )
+        combined = found.winner == COMBINATION
+        fit = final.fit_combination if combined else partial(final.fit_single, best)
+        _, (model, predictions, out_of_fold) = together(find_signals, fit, safe=final.may_overlap)
         if embedder := next((each for each in finalists if each.evidence.embeds), None):
             found.embedder = embedder.member.name
             found.notes.append(f"The embeddings are from {found.embedder}, the best with vectors.")

@@ -33,8 +33,8 @@ def fit_bytes(graph: Graph | Profile) -> int:
     return NODE_BYTES * graph.nodes + EDGE_BYTES * graph.edges
 
 
-def may_overlap(graph: Graph | Profile, *algorithms: Algorithm) -> bool:
-    """Whether their fits may run side by side. On a large graph, each fills the cores alone."""
+def may_overlap(graph: Graph | Profile, *algorithms: object) -> bool:
+    """Whether they, or their models, may run side by side. On a large graph each runs alone."""
     return fit_bytes(graph) < MAX_OVERLAPPING and all(map(thread_safe, algorithms))
 
 

@@ -23,9 +23,11 @@ class WorkerPool(Pool):
 
     def __init__(self) -> None:
         self._workers = [Worker()]
+        self._modules: Sequence[str] = ()
 
     def preload(self, *modules: str) -> None:
         """Let the first worker start and import them, while the caller does other things."""
+        self._modules = modules
         self._workers[0].preload(*modules)
 
     def assign(
@@ -84,8 +86,10 @@ class WorkerPool(Pool):
         # A request with threads of its own takes all the cores.
         size = self._size if all(each.threads == 1 for each in waiting.values()) else 1
         while len(busy) < size and waiting:
+            hurry &= not all(request.gpu for request in waiting.values())
             if hurry and len(busy) == len(self._workers):
                 self._workers.append(Worker())
+                self._workers[-1].preload(*self._modules)
                 self._workers[-1].assign(*self._study)
             pairs = [
                 (place, worker)
