@@ -15,7 +15,7 @@ from runners.graphs.dataset import GraphCollection
 from runners.graphs.profile import FULL
 from runners.process_state import limited_threads
 from runners.study.loop import TrialLoop, checked
-from runners.tasks.base import Fold
+from runners.tasks.base import Fold, Problem
 from runners.trial import Trial
 from runners.tuners.base import Proposal
 from runners.workers.requests import Outcome, Request
@@ -149,5 +149,7 @@ def _trial(
     member.algorithm.warm_up()
     with limited_threads(threads):  # also of what the member has just imported
         found = fold.evaluate(member.candidate(params), seed, threads)
+    if isinstance(fold, Problem):
+        fold.forget_winner()  # the members are fitted anew for the export
     checked(found.scores)
     return Evidence.of(found)
