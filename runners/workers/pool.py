@@ -52,7 +52,12 @@ class WorkerPool(Pool):
         began, alone = time.monotonic(), None
         try:
             for place in range(len(requests)):
-                while place not in finished:
+                while place not in finished or (alone != place and self._starved(finished[place])):
+                    if finished.pop(place, None):  # it runs again by itself
+                        self.stop()
+                        waiting |= {number: requests[number] for number in busy.values()}
+                        busy, alone = {self._workers[0]: place}, place
+                        self._workers[0].start(requests[place])
                     if deadline is not None and time.monotonic() > deadline:
                         return
                     if alone != place:
@@ -65,19 +70,14 @@ class WorkerPool(Pool):
                     for worker in list(busy):
                         if (outcome := worker.poll(limits)) is not None:
                             finished[busy.pop(worker)] = outcome
-                    short = place in finished and finished[place].status == OUT_OF_MEMORY
-                    if short and self.cores > 1 and alone != place:
-                        # The memory may have gone to work beside it, so it runs again by itself.
-                        self.stop()
-                        waiting |= {number: requests[number] for number in busy.values()}
-                        busy, alone = {self._workers[0]: place}, place
-                        del finished[place]
-                        self._workers[0].allow(1)
-                        self._workers[0].start(requests[place])
                 yield finished.pop(place)
         finally:
             for worker in busy:
                 worker.stop()
+
+    def _starved(self, outcome: Outcome[Any]) -> bool:
+        """Whether the memory that it lacked may have gone to work beside it."""
+        return outcome.status == OUT_OF_MEMORY and self.cores > 1
 
     def _hand_out(
         self, waiting: dict[int, Request[Any]], busy: dict[Worker, int], hurry: bool

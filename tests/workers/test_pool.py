@@ -108,6 +108,23 @@ def test_a_request_that_lacked_memory_runs_again_by_itself(pool, tmp_path):
     assert values(pool, Request("a", hungry), Request("b", neighbour)) == ["fed", "neighbour"]
 
 
+def test_so_does_one_that_lacked_it_before_its_turn_to_be_reported(pool, tmp_path):
+    def earlier(shared, own):
+        while not (tmp_path / "tried").exists():
+            time.sleep(0.01)
+        time.sleep(0.3)
+        (tmp_path / "freed").touch()
+        return "earlier"
+
+    def hungry(shared, own):
+        if not (tmp_path / "freed").exists():
+            (tmp_path / "tried").touch()
+            raise MemoryError
+        return "fed"
+
+    assert values(pool, Request("a", earlier), Request("b", hungry)) == ["earlier", "fed"]
+
+
 def test_only_one_worker_opens_the_gpu_and_a_lone_request_finds_its_kind(pool):
     def pid(shared, own):
         time.sleep(0.2)
