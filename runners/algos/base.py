@@ -76,13 +76,6 @@ class NodeData:
         known[self.train_nodes] = self.train_labels
         return known
 
-    def only(self, places: Array) -> "NodeData":
-        """With these of the training nodes, by their places in `train_nodes`."""
-        assert self.train_nodes is not None and self.train_labels is not None
-        return replace(
-            self, train_nodes=self.train_nodes[places], train_labels=self.train_labels[places]
-        )
-
     @cached_property
     def pyg(self) -> "Data":
         """As a torch-geometric `Data`: `x`, `edge_index`, `edge_weight`, `train_mask`, `y`.

@@ -34,7 +34,7 @@ def _search(path: list[str]) -> None:
 
 
 def import_quickly(*modules: str) -> None:
-    """Imports leave little garbage. Searching them for it takes a fifth of their time."""
+    """Imports leave little garbage. So the collector does not search them for it."""
     if missing := [name for name in modules if name not in sys.modules]:
         gc.disable()
         try:
